@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.21...4.1)
+
+# pyproject.toml reads the version from this line.
+project(hornbeam VERSION 0.1.0 LANGUAGES CXX)
+
+option(HORNBEAM_USE_OPENMP "Use OpenMP where the compiler has it" ON)
+option(HORNBEAM_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(HORNBEAM_BUILD_PYTHON "Build the Python module hornbeam._core" OFF)
+option(HORNBEAM_BUILD_TESTS "Build the C++ tests" OFF)
+option(HORNBEAM_BUILD_EXAMPLES "Build the C++ examples" OFF)
+option(HORNBEAM_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
+option(HORNBEAM_WERROR "Treat warnings in Hornbeam's own targets as errors" OFF)
+
+add_library(hornbeam INTERFACE)
+add_library(hornbeam::hornbeam ALIAS hornbeam)
+target_include_directories(hornbeam INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(hornbeam INTERFACE cxx_std_20)
+# A fused multiply-add rounds differently, so the same seed would grow other trees on another CPU.
+target_compile_options(hornbeam INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-ffp-contract=off>")
+
+find_package(Threads REQUIRED)
+target_link_libraries(hornbeam INTERFACE Threads::Threads)
+
+if(HORNBEAM_USE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    # Not exported: the installed package looks for OpenMP again, with its user's compiler.
+    target_link_libraries(hornbeam INTERFACE "$<BUILD_INTERFACE:OpenMP::OpenMP_CXX>")
+  endif()
+endif()
+
+if(HORNBEAM_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(cmake/OwnTargets.cmake)
+include(cmake/HeaderCheck.cmake)
+enable_testing()
+
+if(HORNBEAM_BUILD_PYTHON OR HORNBEAM_BUILD_TESTS OR HORNBEAM_BUILD_BENCHMARKS)
+  add_subdirectory(src)
+endif()
+if(HORNBEAM_BUILD_PYTHON)
+  add_subdirectory(bindings)
+endif()
+if(HORNBEAM_BUILD_TESTS)
+  add_subdirectory(tests/cpp)
+endif()
+if(HORNBEAM_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(HORNBEAM_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
