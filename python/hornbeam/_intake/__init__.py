@@ -1,0 +1,20 @@
+"""Turn the tables, targets and weights that users have into the arrays that the core reads."""
+
+from .row_data import read_groups, read_side_data, read_weights
+from .schema import Column, Matrix, Schema
+from .tables import learn_table, read_table
+from .targets import Targets, read_classes, read_numbers
+
+__all__ = [
+    "Column",
+    "Matrix",
+    "Schema",
+    "Targets",
+    "learn_table",
+    "read_classes",
+    "read_groups",
+    "read_numbers",
+    "read_side_data",
+    "read_table",
+    "read_weights",
+]

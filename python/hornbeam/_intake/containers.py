@@ -1,0 +1,156 @@
+"""Open an array, a data frame or a sparse matrix, to be read whole or column by column."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_pandas_dataframe
+from scipy import sparse
+
+from .schema import Array
+from .sparse_input import from_sparse_frame
+from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series
+
+
+class Table(ABC):
+    """A two-dimensional input."""
+
+    shape: tuple[int, ...]
+    headers: Sequence[Any]  # Column labels of any type; positions, outside a data frame.
+    names: tuple[str, ...] | None = None
+
+    @abstractmethod
+    def numbers(self) -> Any:
+        """Return the table as one numeric array or sparse matrix, or None unless it is one."""
+
+    @abstractmethod
+    def column(self, index: int) -> Values:
+        """Read one column."""
+
+    def column_name(self, index: int) -> str:
+        """Refer to a column in a message."""
+        return f"column {self.headers[index]!r}"
+
+
+class ArrayTable(Table):
+    """A NumPy array."""
+
+    def __init__(self, array: Array) -> None:
+        if array.ndim != 2:
+            raise ValueError(
+                f"Expected 2D array, got {array.ndim}D array instead. Reshape your data with "
+                "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one row."
+            )
+        self._array = array
+        self.shape = array.shape
+        self.headers = range(array.shape[1])
+
+    def numbers(self) -> Array | None:
+        """Return the array itself if its dtype is numeric."""
+        return self._array if self._array.dtype.kind in "biuf" else None
+
+    def column(self, index: int) -> Values:
+        """Read one column."""
+        return from_array(self._array[:, index], self.column_name(index))
+
+
+class SparseTable(ArrayTable):
+    """A SciPy sparse matrix or array."""
+
+    def numbers(self) -> Any:
+        """Return the matrix itself."""
+        if self._array.dtype.kind == "c":
+            raise ValueError("Complex data not supported, but X holds some.")
+        return self._array
+
+    def column(self, index: int) -> Values:
+        """Refuse, since only categories and dates need this and it would make the matrix dense."""
+        raise ValueError(
+            "A sparse matrix can hold only plain numbers, but the model has categorical or date "
+            "features. Pass a data frame or a dense array."
+        )
+
+
+class FrameTable(Table):
+    """A data frame of pandas, polars, Arrow or another library that narwhals knows."""
+
+    def __init__(self, native: Any) -> None:
+        self._frame = open_frame(native)
+        self.shape = self._frame.shape
+        self.headers = self._frame.columns
+        is_text = [isinstance(header, str) for header in self.headers]
+        if any(is_text) and not all(is_text):
+            raise TypeError(
+                "Feature names are only supported if all input features have string names, but "
+                f"{self.column_name(is_text.index(False))} has none. "
+                "Convert them with X.columns = X.columns.astype(str)."
+            )
+        self.names = tuple(map(str, self.headers)) if any(is_text) else None
+
+    def numbers(self) -> Any:
+        """Return a sparse frame as sparse, and one of a single float dtype as a view if it can."""
+        native = self._frame.to_native()
+        if is_pandas_dataframe(native):
+            dtypes = {str(dtype) for dtype in set(native.dtypes)}
+            if any(dtype.startswith("Sparse") for dtype in dtypes):
+                return from_sparse_frame(native)
+            return native.to_numpy() if dtypes in ({"float32"}, {"float64"}) else None
+        is_float = set(self._frame.schema.dtypes()) in ({nw.Float32()}, {nw.Float64()})
+        return self._frame.to_numpy() if is_float else None
+
+    def column(self, index: int) -> Values:
+        """Read one column."""
+        return from_series(self._frame.get_column(self.headers[index]), self.column_name(index))
+
+
+def open_table(X: Any) -> Table:
+    """Wrap any supported input, which must have a row and a column."""
+    table: Table
+    if sparse.issparse(X):
+        table = SparseTable(X)
+    else:
+        table = FrameTable(X) if is_frame(X) else ArrayTable(to_array(X))
+    for size, unit in zip(table.shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise ValueError(
+                f"Found array with 0 {unit}(s) (shape={table.shape}) while a minimum of 1 is "
+                "required. If it comes from a file, check the separator and the header row."
+            )
+    return table
+
+
+def is_frame(data: Any) -> bool:
+    """Recognise a data frame, even a lazy one."""
+    arrow = get_pyarrow()
+    if is_into_dataframe(data) or (arrow and isinstance(data, arrow.RecordBatch)):
+        return True
+    return isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
+
+
+def open_frame(native: Any) -> nw.DataFrame[Any]:
+    """Wrap a data frame, which must be in memory and have distinct column names."""
+    arrow = get_pyarrow()
+    if arrow and isinstance(native, arrow.RecordBatch):
+        native = arrow.table(native)
+    frame: nw.DataFrame[Any] | nw.LazyFrame[Any] = nw.from_native(native)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("A lazy data frame holds no values yet. Collect or compute it first.")
+    return frame
+
+
+def to_array(data: Any) -> Array:
+    """Convert like `numpy.asarray`, but heed masks and change no value to suit its neighbours."""
+    if isinstance(data, np.ma.MaskedArray):
+        masked_value: Any = np.nan if data.dtype.kind == "f" else None
+        return np.where(np.ma.getmaskarray(data), masked_value, np.asarray(data))
+    array = np.asarray(data)
+    if not isinstance(data, list | tuple):
+        return array
+    if array.dtype.kind in "US":
+        cells = np.array(data, object)
+        return array if all(isinstance(cell, str | bytes) for cell in cells.flat) else cells
+    if array.dtype.kind == "f" and (abs(array) >= np.float64(EXACT_INTEGER_LIMIT)).any():
+        return np.array(data, object)
+    return array

@@ -1,0 +1,79 @@
+"""Decide which column is which: by name at prediction, and in `categorical_features`."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .containers import Table
+from .schema import Schema
+
+_NAMES_SHOWN = 5
+
+
+def match_columns(table: Table, schema: Schema, estimator_name: str) -> Sequence[int]:
+    """Return where each of the model's features is in the table."""
+    if table.names is not None and schema.names is not None:
+        if set(table.names) != set(schema.names):
+            raise ValueError(
+                "The feature names should match those that were passed during fit.\n"
+                + _listing("unseen at fit time", {*table.names} - {*schema.names})
+                + _listing("seen at fit time, yet now missing", {*schema.names} - {*table.names})
+            )
+        positions = {name: position for position, name in enumerate(table.names)}
+        return [positions[name] for name in schema.names]
+
+    if table.names is not None:
+        message = f"X has feature names, but {estimator_name} was fitted without feature names"
+        warnings.warn(message, stacklevel=4)
+    elif schema.names is not None:
+        message = f"X does not have valid feature names, but {estimator_name} was fitted with"
+        warnings.warn(f"{message} feature names", stacklevel=4)
+    if table.shape[1] != len(schema.columns):
+        raise ValueError(
+            f"X has {table.shape[1]} features, but {estimator_name} is expecting "
+            f"{len(schema.columns)} features as input."
+        )
+    return range(table.shape[1])
+
+
+def listed_columns(categorical_features: Any, table: Table, estimator_name: str) -> set[int]:
+    """Return the positions that a list of names, a list of indices or a mask selects."""
+    if categorical_features is None or (
+        isinstance(categorical_features, str) and categorical_features == "from_dtype"
+    ):
+        return set()
+    parameter = f"The 'categorical_features' parameter of {estimator_name}"
+    is_list = np.iterable(categorical_features) and not isinstance(categorical_features, str)
+    if not is_list:
+        raise ValueError(
+            f"{parameter} must be 'from_dtype', None, or a list of names, indices or booleans. "
+            f"Got {categorical_features!r} instead."
+        )
+    entries, n_columns = list(categorical_features), table.shape[1]
+    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
+        if len(entries) != n_columns:
+            raise ValueError(
+                f"{parameter} is a mask of length {len(entries)}, but X has {n_columns} features."
+            )
+        return set(np.flatnonzero(entries).tolist())
+
+    positions = {name: position for position, name in enumerate(table.names or ())}
+    listed = set()
+    for entry in entries:
+        if isinstance(entry, str) and entry in positions:
+            listed.add(positions[entry])
+        elif np.issubdtype(type(entry), np.integer) and -n_columns <= entry < n_columns:
+            listed.add(int(entry) % n_columns)
+        else:
+            raise ValueError(
+                f"{parameter} lists {entry!r}, which is neither the name nor the index of one of "
+                f"the {n_columns} columns of X."
+            )
+    return listed
+
+
+def _listing(title: str, names: set[str]) -> str:
+    shown = sorted(names)[:_NAMES_SHOWN] + ["..."] * (len(names) > _NAMES_SHOWN)
+    return f"Feature names {title}:\n" + "".join(f"- {name}\n" for name in shown) if names else ""

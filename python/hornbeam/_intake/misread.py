@@ -1,0 +1,154 @@
+"""Recognise the traces of a misread file. The patterns only diagnose: nothing here is parsed."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from .schema import Array, Label
+from .values import Labels
+
+_NEARLY_ALL = 0.9
+_SAMPLED_LABELS = 1000
+_MIN_MEASUREMENTS = 20  # Fewer, as in "36 months" and "60 months", make good categories.
+_ROWS_ABOVE_DATA = 2  # A header and a row of units.
+_MIN_ROWS_TO_JUDGE = 30
+_MIN_COLUMNS_TO_JUDGE = 3
+
+_DIGITS = r"(?:\d{1,3}(?:[,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d+)(?:[.,]\d*)?|[.,]\d+"
+_NUMBER = rf"[-+\u2212]?(?:{_DIGITS})(?:e[-+]?\d+)?"
+_CURRENCY = r"(?:[a-z]{0,2}[$€£¥₹₩₽]|usd|eur|gbp|chf)"
+_AMOUNT = rf"""['(<>]?-?{_CURRENCY}?\s?{_NUMBER}\s?(?:%|{_CURRENCY})?[-)]?|="{_NUMBER}\""""
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?:1[89]|2[01])\d\d"
+_DATE = "|".join(
+    [
+        r"\d{4}[-/.]\s?\d\d?[-/.]\s?\d\d?\.?|\d\d?[-/.]\s?\d\d?[-/.]\s?\d\d(?:\d\d)?",
+        rf"{_YEAR}[-/](?:0?[1-9]|1[0-2])|\d\d?/{_YEAR}|{_YEAR}-?w\d\d(?:-\d)?|{_YEAR}\d{{4}}",
+        rf"(?:{_DAY}[-/\s]?)?{_MONTH}[-/,\s]*\d\d(?:\d\d)?|{_DAY}[-\s]{_MONTH}",
+        rf"{_MONTH}[-/\s]+{_DAY}(?:[-/,\s]+\d\d(?:\d\d)?)?|{_YEAR}[-/\s]{_MONTH}(?:[-/\s]\d\d?)?",
+        rf"{_DAY}[-\s](?:de\s)?[^\W\d]{{3,10}}\.?[-\s](?:de\s)?{_YEAR}",  # Any language's months.
+        r"\d{4}[年년]\s?\d\d?[月월]\s?(?:\d\d?[日일])?",
+    ]
+)
+_TIME = r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?"
+_ZONE = r"\s?(?:[a-z]{1,4})?(?:[-+]\d\d:?(?:\d\d)?)?"
+_MOMENT = (
+    rf"(?:[^\W\d]{{2,10}}\.?,?\s)?(?:{_DATE})(?:[t,\s]+(?:{_TIME}|\d{{6}}){_ZONE}(?:\s{_YEAR})?)?"
+    rf"|(?:-?\d+\sdays?,?\s\+?)?{_TIME}"
+)
+
+_is_number = re.compile(rf"{_AMOUNT}|[-+]?inf(?:inity)?", re.IGNORECASE).fullmatch
+_is_date = re.compile(_MOMENT, re.IGNORECASE).fullmatch
+_is_plain_number = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?").fullmatch
+_is_gap_marker = re.compile(
+    r"\W*|n\.?/?[ad]\.?|na[nt]|<na>|null|none|missing|unknown|\\n|#[a-z/0]+[!?]?", re.IGNORECASE
+).fullmatch
+_find_unit = re.compile(r"(?<=\d)\s?[^\d\s.,_-]{1,10}$").search
+_joins_numbers = re.compile(
+    r"(?:^|[;\t|])-?\d[\d.,]*[;\t|]|[;\t|]-?\d[\d.,]*$|(?:^|,)-?[\d.]+,-?[\d.]+,"
+).search
+
+_IF_CATEGORIES = (
+    "If they really are categories, give the column a category dtype or list it in "
+    "categorical_features."
+)
+_DIAGNOSES = [
+    (
+        _is_number,
+        "numbers as text",
+        "Read the file with its decimal mark, thousands separator, marker for gaps and header row "
+        "(pandas: decimal=, thousands=, na_values=, skiprows=), or convert the column.",
+    ),
+    (
+        _is_date,
+        "dates or times as text",
+        "Convert the column with its format (pandas: to_datetime; polars: str.to_datetime).",
+    ),
+    (
+        _joins_numbers,
+        "several fields run together",
+        "Read the file with its separator (pandas: sep=; polars: separator=).",
+    ),
+]
+
+
+def refuse_misread_text(column: Labels, name: str) -> None:
+    """Raise if an undeclared column is nearly all numbers, dates or unsplit lines."""
+    if column.is_declared:
+        return
+    # An even sample keeps a column of a million IDs cheap.
+    step = len(column.labels) // _SAMPLED_LABELS + 1
+    texts = [_text(label) for label in column.labels[::step]]
+    counts = np.bincount(column.positions + 1)[1::step]
+    is_value = np.array([not _is_gap_marker(text) for text in texts], bool)
+    for matches, content, fix in _DIAGNOSES:
+        candidates = _without_unit(texts) if matches is _is_number else texts
+        fits = np.array([bool(matches(text)) for text in candidates], bool)
+        if _is_nearly_all(fits[is_value], counts[is_value]):
+            example = find_spoiler(column, is_date=matches is _is_date)
+            raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
+
+
+def find_spoiler(column: Labels, is_date: bool = False) -> str:
+    """Quote the value most likely to have kept a column from being read as numbers or dates."""
+    tests = [_is_date] if is_date else [_is_number, _is_plain_number]
+    misfits = (i for test in tests for i, x in enumerate(column.labels) if not test(_text(x)))
+    position = next(misfits, 0)
+    return f"row {np.argmax(column.positions == position)} has {column.labels[position]!r:.80}"
+
+
+def refuse_unsplit_header(names: Sequence[str]) -> None:
+    """Raise if the only column's name is a whole header line."""
+    if len(names) == 1 and any(names[0].count(separator) > 1 for separator in ";\t"):
+        raise ValueError(
+            f"The only column is named {names[0]!r:.80}, which is a whole header line. Read the "
+            "file with its separator (pandas: sep=; polars: separator=), or rename the column."
+        )
+
+
+def refuse_empty_rows(matrix: Array) -> None:
+    """Raise for rows without any value, if the rest is too complete for that to be chance."""
+    n_rows, n_columns = matrix.shape
+    if n_columns < _MIN_COLUMNS_TO_JUDGE:
+        return
+    empty = np.flatnonzero(np.isnan(matrix[:, 0]))
+    for column in matrix.T[1:]:
+        empty = empty[np.isnan(column[empty])]
+    if len(empty) == 0 or n_rows - len(empty) < _MIN_ROWS_TO_JUDGE:
+        return
+    n_complete = sum(np.isnan(column).sum() == len(empty) for column in matrix.T)
+    if n_complete > n_columns / 2:
+        raise ValueError(
+            f"X has {len(empty)} empty row(s), with a gap in every column; the first is row "
+            f"{empty[0]}. If they are blank lines of a file, drop them (pandas: "
+            "dropna(how='all')). If they are real cases, add a column that marks them."
+        )
+
+
+def _text(label: Label) -> str:
+    return str(label).strip()[:100]  # No number or date is longer, and this bounds the matching.
+
+
+def _without_unit(texts: list[str]) -> list[str]:
+    units = Counter(match[0] for match in map(_find_unit, texts) if match)
+    for unit, count in units.most_common(1):
+        if count >= _MIN_MEASUREMENTS:
+            return [text.removesuffix(unit) for text in texts]
+    return texts
+
+
+def _is_nearly_all(fits: Array, counts: Array) -> bool:
+    fitting_rows, other_rows = counts[fits].sum(), counts[~fits].sum()
+    if fitting_rows == 0:
+        return False
+    return bool(
+        fitting_rows >= _NEARLY_ALL * counts.sum()
+        or fits.mean() >= _NEARLY_ALL  # One frequent marker among many different numbers.
+        or other_rows <= min(_ROWS_ABOVE_DATA, fitting_rows / 2)
+    )

@@ -1,0 +1,125 @@
+"""Read X, for fitting and for prediction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .coding import encode, learn_column, refuse_merged_integers
+from .containers import FrameTable, Table, open_table
+from .features import listed_columns, match_columns
+from .misread import refuse_empty_rows, refuse_unsplit_header
+from .one_row import read_one_row
+from .schema import Array, Column, Matrix, Schema
+from .sparse_input import compress, with_float_data
+from .values import as_labels, may_merge, to_floats
+
+_FLOAT_DTYPES = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple[Schema, Matrix]:
+    """Read a table for fitting.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix
+    categorical_features : "from_dtype", None, or names, indices or a mask
+        Columns to take for categories, besides those of a text or category dtype.
+    estimator_name : str
+        For messages.
+
+    Returns
+    -------
+    schema : Schema
+    matrix : Matrix
+        A view of `X` where its dtype allows, and CSC if it is sparse.
+    """
+    table = open_table(X)
+    refuse_unsplit_header(table.names or ())
+    listed = listed_columns(categorical_features, table, estimator_name)
+    numbers = None if listed else table.numbers()
+    if numbers is None:
+        columns, matrix = _learn_columns(table, listed)
+    else:
+        columns, matrix = (Column(),) * table.shape[1], _learn_numbers(table, numbers)
+    if isinstance(table, FrameTable) and isinstance(matrix, np.ndarray):
+        refuse_empty_rows(matrix)
+    return Schema(table.names, columns), matrix
+
+
+def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
+    """Read a table for prediction.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix
+    schema : Schema
+        What `learn_table` returned.
+    estimator_name : str
+        For messages.
+
+    Returns
+    -------
+    Matrix
+        The columns in the schema's order; CSR if `X` is sparse. An unseen level is a gap.
+    """
+    if _is_ready(X, schema):
+        return X
+    if (row := read_one_row(X, schema)) is not None:
+        return row
+
+    table = open_table(X)
+    order = match_columns(table, schema, estimator_name)
+    numbers = table.numbers() if schema.is_numeric else None
+    if numbers is None:
+        columns = zip(order, schema.columns, strict=True)
+        return _stack([encode(table.column(i), c, table.column_name(i)) for i, c in columns])
+    if table.names != schema.names and table.names and schema.names:
+        numbers = numbers[:, order]
+    if sparse.issparse(numbers):
+        return with_float_data(compress(numbers, by_column=False))
+    return to_floats(numbers)
+
+
+def _is_ready(X: Any, schema: Schema) -> bool:
+    return (
+        type(X) is np.ndarray
+        and schema.names is None
+        and schema.is_numeric
+        and X.shape[1:] == (len(schema.columns),)
+        and len(X) > 0
+        and X.dtype in _FLOAT_DTYPES
+        and X.flags.aligned
+    )
+
+
+def _learn_columns(table: Table, listed: set[int]) -> tuple[tuple[Column, ...], Array]:
+    columns, coded = [], []
+    for index in range(table.shape[1]):
+        values, name = table.column(index), table.column_name(index)
+        if index in listed:
+            values = as_labels(values, name)
+        columns.append(learn_column(values, name))
+        coded.append(encode(values, columns[-1], name))
+    return tuple(columns), _stack(coded)
+
+
+def _learn_numbers(table: Table, numbers: Any) -> Matrix:
+    if sparse.issparse(numbers):
+        numbers = compress(numbers, by_column=True)
+        if may_merge(numbers.data):
+            _check_integers(table, np.split(numbers.data, numbers.indptr[1:-1]))
+        return with_float_data(numbers)
+    if may_merge(numbers):
+        _check_integers(table, numbers.T)
+    return to_floats(numbers)
+
+
+def _check_integers(table: Table, columns: Sequence[Array]) -> None:
+    for index, column in enumerate(columns):
+        refuse_merged_integers(column, table.column_name(index))
+
+
+def _stack(columns: list[Array]) -> Array:
+    return np.stack(columns).T  # Column-major, so that each is one contiguous copy.
