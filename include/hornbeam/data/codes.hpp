@@ -1,0 +1,62 @@
+// Ranks packed into 8, 16 or 32 bits.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+
+#include "hornbeam/data/ranker.hpp"
+#include "hornbeam/data/table_view.hpp"
+
+namespace hornbeam {
+
+static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
+
+/// Reads four bytes and masks them whatever the width, so that no caller branches on it.
+struct CodeView {
+  const std::byte* bytes = nullptr;
+  std::uint32_t stride = 0;
+  std::uint32_t mask = 0;
+
+  [[nodiscard]] const std::byte* address(RowIndex row) const {
+    return bytes + (std::size_t{row} * stride);
+  }
+
+  Rank operator[](RowIndex row) const {
+    Rank code = 0;
+    std::memcpy(&code, address(row), sizeof code);
+    return code & mask;
+  }
+};
+
+/// One column's codes, in the narrowest width that holds them.
+class Codes {
+ public:
+  Codes() = default;
+  Codes(std::size_t n_rows, Rank largest)
+      : width_(width_for(largest)),
+        bytes_(std::make_unique_for_overwrite<std::byte[]>((n_rows * width_) + sizeof(Rank))) {}
+
+  static std::uint32_t width_for(Rank largest) {
+    if (largest <= 0xff) return 1;
+    return largest <= 0xffff ? 2 : 4;
+  }
+
+  [[nodiscard]] CodeView view() const { return {bytes_.get(), width_, ~0U >> (32 - (8 * width_))}; }
+
+  /// Calls `fill` with the first code's address, as a pointer to integers of the codes' width.
+  template <class Fill>
+  void write(const Fill& fill) {
+    if (width_ == 1) return fill(reinterpret_cast<std::uint8_t*>(bytes_.get()));
+    if (width_ == 2) return fill(reinterpret_cast<std::uint16_t*>(bytes_.get()));
+    fill(reinterpret_cast<std::uint32_t*>(bytes_.get()));
+  }
+
+ private:
+  std::uint32_t width_ = 4;
+  std::unique_ptr<std::byte[]> bytes_;
+};
+
+}  // namespace hornbeam

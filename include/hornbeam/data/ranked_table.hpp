@@ -1,0 +1,195 @@
+// The training table in the form that growth works on.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/data/codes.hpp"
+#include "hornbeam/data/ranker.hpp"
+#include "hornbeam/data/table_view.hpp"
+#include "hornbeam/support/job.hpp"
+#include "hornbeam/support/require.hpp"
+#include "hornbeam/support/scratch.hpp"
+
+namespace hornbeam {
+
+/// One feature's ranks. Those of a categorical feature are its level codes.
+struct Column {
+  CodeView codes;     ///< By row; in a sparse table, by stored entry.
+  Rank gap_rank = 0;  ///< The rank of missing values, above all others.
+  bool is_categorical = false;
+
+  /// By rank, for a dense column of few values. Any other is read from the caller's table, as a
+  /// list of its values would outweigh its codes.
+  const double* values = nullptr;
+};
+
+/// Ranks each column once for a whole fit. The caller's table must outlive it.
+class RankedTable {
+ public:
+  /// `n_levels` is empty, or gives each feature's count of levels, with 0 for a numeric one.
+  RankedTable(const TableView& X, std::span<const std::uint32_t> n_levels, Job& job)
+      : source_(checked(X, n_levels).by(Compressed::kColumns)),
+        n_levels_(n_levels.begin(), n_levels.end()),
+        columns_(X.n_features()) {
+    for (std::uint32_t feature = 0; feature < n_levels.size(); ++feature) {
+      if (n_levels[feature] > 0) categorical_.push_back(feature);
+    }
+    if (const MatrixView* dense = source_.dense()) {
+      dense->with_values([&](const auto* values) { rank_dense(*dense, values, job); });
+    } else {
+      require(categorical_.empty(), "a sparse X cannot have categorical features");
+      rank_sparse(*source_.sparse(), job);
+    }
+    largest_rank_ = std::ranges::max(columns_, {}, &Column::gap_rank).gap_rank;
+  }
+  RankedTable(const RankedTable&) = delete;
+  RankedTable& operator=(const RankedTable&) = delete;
+
+  /// The caller's table; a sparse one is compressed by columns.
+  [[nodiscard]] const TableView& source() const { return source_; }
+  [[nodiscard]] std::span<const Column> columns() const { return columns_; }
+  [[nodiscard]] std::span<const std::uint32_t> categorical_features() const { return categorical_; }
+
+  [[nodiscard]] Rank largest_rank() const { return largest_rank_; }
+
+  /// In a sparse table, the rank of the rows that store nothing.
+  [[nodiscard]] Rank zero_rank(std::size_t feature) const { return zero_ranks_[feature]; }
+
+ private:
+  static constexpr double kNanosecondsPerValue = 8;
+  static constexpr Rank kMostListedValues = 256;
+
+  template <class T>
+  struct Workspace {
+    Ranker<T> ranker;
+    Scratch<T> values;
+    Scratch<Rank> ranks;
+  };
+
+  static const TableView& checked(const TableView& X, std::span<const std::uint32_t> n_levels) {
+    require(X.n_features() > 0 && X.n_features() <= kMostItems, "X has ", X.n_features(),
+            " features, but needs from 1 to ", kMostItems);
+    require(n_levels.empty() || n_levels.size() == X.n_features(), "n_levels has ", n_levels.size(),
+            " counts for ", X.n_features(), " features");
+    require(n_levels.empty() || std::ranges::max(n_levels) <= kMostItems,
+            "a feature can have at most ", kMostItems, " levels");
+    return X;
+  }
+
+  // Neighbouring columns are copied out together, so that a row-major table is read once.
+  template <class T>
+  void rank_dense(const MatrixView& X, const T* values, Job& job) {
+    constexpr std::size_t kMostBytesCopied = std::size_t{4} << 20;
+    const std::size_t n_rows = X.n_rows();
+    const std::size_t n_features = X.n_features();
+    const std::size_t n_workers = job.workers_for(
+        n_features, kNanosecondsPerValue * static_cast<double>(n_rows * n_features));
+    const std::size_t group = std::clamp<std::size_t>(
+        std::min(kMostBytesCopied / (n_rows * sizeof(T)), n_features / (2 * n_workers)), 1, 16);
+    codes_.resize(n_features);
+    listed_values_.resize(n_features);
+
+    std::vector<Workspace<T>> workspaces(n_workers);
+    job.for_each((n_features + group - 1) / group, n_workers, [&](auto task, auto worker) {
+      const std::size_t first = task * group;
+      const std::size_t size = std::min(group, n_features - first);
+      const std::size_t pitch = n_rows + 16;  // Keeps the copies out of one cache set.
+      T* copies = workspaces[worker].values.take(size * pitch);
+      for (std::size_t row = 0; row < n_rows; ++row) {
+        for (std::size_t i = 0; i < size; ++i) {
+          copies[(i * pitch) + row] = values[X.offset(row, first + i)];
+        }
+        if (row + 16 < n_rows) __builtin_prefetch(values + X.offset(row + 16, first));
+        if (row % (1U << 20) == 0) job.checkpoint();
+      }
+      for (std::size_t i = 0; i < size; ++i) {
+        rank_column<T>(first + i, {copies + (i * pitch), n_rows}, workspaces[worker]);
+      }
+    });
+  }
+
+  template <class T>
+  void rank_column(std::size_t feature, std::span<const T> values, Workspace<T>& workspace) {
+    const std::span<Rank> ranks(workspace.ranks.take(values.size()), values.size());
+    const bool is_categorical = !n_levels_.empty() && n_levels_[feature] > 0;
+    const Ranking ranking = is_categorical ? read_levels(feature, values, ranks)
+                                           : workspace.ranker.rank(values, ranks.data());
+    const Rank largest = ranking.n_ranks - (ranking.has_gaps ? 0 : 1);
+    codes_[feature] = Codes(values.size(), largest);
+    codes_[feature].write([&](auto* codes) { std::ranges::copy(ranks, codes); });
+    columns_[feature] = {codes_[feature].view(), ranking.n_ranks, is_categorical};
+
+    if (is_categorical || largest >= std::min<std::size_t>(kMostListedValues, values.size() / 4)) {
+      return;
+    }
+    std::vector<double>& listed = listed_values_[feature];
+    listed.resize(largest + 1);
+    for (std::size_t row = 0; row < values.size(); ++row) listed[ranks[row]] = values[row];
+    columns_[feature].values = listed.data();
+  }
+
+  template <class T>
+  Ranking read_levels(std::size_t feature, std::span<const T> values, std::span<Rank> ranks) const {
+    Ranking ranking{n_levels_[feature], false};
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      const double code = values[row];
+      const bool is_gap = std::isnan(code);
+      require(is_gap || (code >= 0 && code < ranking.n_ranks && code == std::floor(code)),
+              "feature ", feature, " has ", ranking.n_ranks, " levels, coded from 0, but row ", row,
+              " holds ", code);
+      ranks[row] = is_gap ? ranking.n_ranks : static_cast<Rank>(code);
+      ranking.has_gaps |= is_gap;
+    }
+    return ranking;
+  }
+
+  void rank_sparse(const SparseView& X, Job& job) {
+    constexpr std::size_t kFeaturesPerTask = 64;
+    const std::size_t n_tasks = (X.n_features() + kFeaturesPerTask - 1) / kFeaturesPerTask;
+    const std::size_t n_workers =
+        job.workers_for(n_tasks, kNanosecondsPerValue * static_cast<double>(X.n_stored()));
+    stored_ranks_.resize(X.n_stored());
+    zero_ranks_.resize(X.n_features());
+
+    std::vector<Workspace<double>> workspaces(n_workers);
+    job.for_each(n_tasks, n_workers, [&](std::size_t task, std::size_t worker) {
+      const std::size_t end = std::min((task + 1) * kFeaturesPerTask, X.n_features());
+      for (std::size_t feature = task * kFeaturesPerTask; feature < end; ++feature) {
+        rank_sparse_column(X, feature, workspaces[worker]);
+      }
+    });
+  }
+
+  void rank_sparse_column(const SparseView& X, std::size_t feature, Workspace<double>& workspace) {
+    const std::span<const double> stored = X.line(feature).values;
+    double* with_zero = workspace.values.take(stored.size() + 1);
+    *std::ranges::copy(stored, with_zero).out = 0;
+    Rank* ranks = workspace.ranks.take(stored.size() + 1);
+    const Ranking ranking = workspace.ranker.rank({with_zero, stored.size() + 1}, ranks);
+
+    Rank* kept = stored_ranks_.data() + X.start(feature);
+    std::copy_n(ranks, stored.size(), kept);
+    zero_ranks_[feature] = ranks[stored.size()];
+    const CodeView codes{reinterpret_cast<const std::byte*>(kept), sizeof(Rank), ~0U};
+    columns_[feature] = {codes, ranking.n_ranks};
+  }
+
+  TableView source_;
+  std::vector<std::uint32_t> n_levels_;
+  std::vector<std::uint32_t> categorical_;
+  std::vector<Column> columns_;
+  Rank largest_rank_ = 0;
+
+  std::vector<Codes> codes_;
+  std::vector<std::vector<double>> listed_values_;
+
+  std::vector<Rank> stored_ranks_;
+  std::vector<Rank> zero_ranks_;
+};
+
+}  // namespace hornbeam

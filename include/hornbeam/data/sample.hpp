@@ -1,0 +1,190 @@
+// The training table as one tree sees it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "hornbeam/data/codes.hpp"
+#include "hornbeam/data/ranked_table.hpp"
+#include "hornbeam/data/rows.hpp"
+#include "hornbeam/support/math.hpp"
+
+namespace hornbeam {
+
+/// A tree's rows and weights, and its features. Each node is a range of the rows, in ascending
+/// order. A categorical feature appears as the positions that this tree gives to its levels.
+class Sample {
+ public:
+  /// `is_shared` if several threads will work on its nodes at once.
+  Sample(const RankedTable& table, const Targets& targets, bool is_shared)
+      : table_(&table),
+        sparse_(table.source().sparse()),
+        columns_(table.columns()),
+        weights_(targets.n_rows()),
+        source_(targets, weights_.data()) {
+    if (table.categorical_features().empty()) return;
+    own_columns_.assign(columns_.begin(), columns_.end());
+    columns_ = own_columns_;
+    positions_.resize(n_features());
+    for (const std::uint32_t feature : table.categorical_features()) {
+      // Reading a narrow code touches its neighbours, which another thread may be writing.
+      Column& column = own_columns_[feature];
+      ++column.gap_rank;  // Makes room for the pool of rare levels.
+      positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.gap_rank);
+      column.codes = positions_[feature].view();
+    }
+  }
+  Sample(const Sample&) = delete;
+  Sample& operator=(const Sample&) = delete;
+
+  /// Starts a tree. `weigh(weights)` gives each row of the table its weight; 0 leaves it out.
+  template <class Weigh>
+  void draw(const Weigh& weigh) {
+    weigh(std::span<double>(weights_));
+    rows_.resize(weights_.size());
+    std::size_t n_kept = 0;
+    for (RowIndex row = 0; row < weights_.size(); ++row) {
+      rows_[n_kept] = row;
+      n_kept += weights_[row] > 0 ? 1 : 0;
+    }
+    rows_.resize(n_kept);
+    if (is_sparse()) position_of_row_.assign(weights_.size(), kAbsent);
+    note_moved(rows());
+  }
+
+  [[nodiscard]] const RankedTable& table() const { return *table_; }
+  [[nodiscard]] Rows rows() const { return {source_, rows_}; }
+  [[nodiscard]] bool is_sparse() const { return sparse_ != nullptr; }
+  [[nodiscard]] std::size_t n_features() const { return columns_.size(); }
+  [[nodiscard]] const Column& column(std::size_t feature) const { return columns_[feature]; }
+
+  /// Where a node's rows start among the tree's.
+  [[nodiscard]] std::size_t first_position(const Rows& node) const {
+    return static_cast<std::size_t>(node.indices().data() - rows_.data());
+  }
+
+  /// A number, a level's position, or NaN.
+  [[nodiscard]] double value(RowIndex row, std::size_t feature) const {
+    if (is_sparse()) return (*sparse_)(row, feature);
+    double value = 0;
+    with_value_reader(feature, [&](auto read) { value = read(row); });
+    return value;
+  }
+
+  /// Calls `use(read)`, where `read(row)` is the row's value. For a dense table only.
+  template <class Use>
+  void with_value_reader(std::size_t feature, const Use& use) const {
+    const Column& ranked = column(feature);
+    if (ranked.values != nullptr) {
+      return use([codes = ranked.codes, values = ranked.values](RowIndex row) {
+        return values[codes[row]];
+      });
+    }
+    if (ranked.is_categorical) {
+      return use([codes = ranked.codes, gap = ranked.gap_rank](RowIndex row) {
+        return select(codes[row] == gap, kNaN, codes[row]);
+      });
+    }
+    const MatrixView& X = *table_->source().dense();
+    X.with_values([&](const auto* values) {
+      use([first = values + X.offset(0, feature), stride = X.row_stride()](RowIndex row) {
+        return double{first[static_cast<std::ptrdiff_t>(row) * stride]};
+      });
+    });
+  }
+
+  /// Writes the value of each of a node's rows.
+  void gather_values(const Rows& node, std::size_t feature, double* values) const {
+    if (is_sparse()) {
+      std::fill_n(values, node.size(), 0.0);
+      for_each_stored(node, feature,
+                      [&](std::size_t position, Rank, double value) { values[position] = value; });
+      return;
+    }
+    with_value_reader(feature,
+                      [&](auto read) { std::ranges::transform(node.indices(), values, read); });
+  }
+
+  /// Writes the rank of each of a node's rows.
+  void gather_ranks(const Rows& node, std::size_t feature, Rank* ranks) const {
+    if (is_sparse()) {
+      std::fill_n(ranks, node.size(), table_->zero_rank(feature));
+      for_each_stored(node, feature,
+                      [&](std::size_t position, Rank rank, double) { ranks[position] = rank; });
+      return;
+    }
+    const CodeView codes = column(feature).codes;
+    for (const RowIndex row : node.indices()) *ranks++ = codes[row];
+  }
+
+  /// In a sparse table, calls `use(position in the node, rank, value)` for each row of the node
+  /// that stores a value, in order. The time follows the smaller of the node and the column.
+  template <class Use>
+  void for_each_stored(const Rows& node, std::size_t feature, const Use& use) const {
+    const auto [rows, values] = sparse_->line(feature);
+    const auto emit = [&, values = values](std::size_t position, std::size_t entry) {
+      use(position, column(feature).codes[static_cast<RowIndex>(entry)], values[entry]);
+    };
+    if (rows.size() <= kEntriesPerSearch * node.size()) {
+      const std::size_t first = first_position(node);
+      for (std::size_t entry = 0; entry < rows.size(); ++entry) {
+        const std::size_t position = position_of_row_[static_cast<RowIndex>(rows[entry])] - first;
+        if (position < node.size()) emit(position, entry);
+      }
+      return;
+    }
+    auto at = rows.begin();
+    for (std::size_t position = 0; position < node.size(); ++position) {
+      const auto row = static_cast<std::int32_t>(node.indices()[position]);
+      at = std::lower_bound(at, rows.end(), row);
+      if (at == rows.end()) return;
+      if (*at == row) emit(position, static_cast<std::size_t>(at - rows.begin()));
+    }
+  }
+
+  /// A node's rows, to be reordered. `note_moved` follows.
+  std::span<RowIndex> writable(const Rows& node) {
+    return std::span(rows_).subspan(first_position(node), node.size());
+  }
+
+  void note_moved(const Rows& node) {
+    if (!is_sparse()) return;
+    auto position = static_cast<std::uint32_t>(first_position(node));
+    for (const RowIndex row : node.indices()) position_of_row_[row] = position++;
+  }
+
+  /// Makes a categorical feature of these rows read as `position_of(level)`. A position past the
+  /// count of levels reads as a gap.
+  template <class PositionOf>
+  void place_levels(const Rows& rows, std::size_t feature, const PositionOf& position_of) {
+    const Column levels = table_->columns()[feature];
+    const Rank gap = column(feature).gap_rank;
+    positions_[feature].write([&]<class Code>(Code* positions) {
+      for (const RowIndex row : rows.indices()) {
+        const Rank level = levels.codes[row];
+        positions[row] =
+            static_cast<Code>(level == levels.gap_rank ? gap : std::min(position_of(level), gap));
+      }
+    });
+  }
+
+ private:
+  static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::size_t kEntriesPerSearch = 32;
+
+  const RankedTable* table_;
+  const SparseView* sparse_;
+  std::span<const Column> columns_;
+  std::vector<Column> own_columns_;
+  std::vector<Codes> positions_;
+  std::vector<double> weights_;
+  RowSource source_;
+  std::vector<RowIndex> rows_;
+  std::vector<std::uint32_t> position_of_row_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,123 @@
+// A fitted model: one tree or many.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/data/table_view.hpp"
+#include "hornbeam/model/leaf_blocks.hpp"
+#include "hornbeam/model/tree.hpp"
+#include "hornbeam/support/job.hpp"
+#include "hornbeam/support/require.hpp"
+
+namespace hornbeam {
+
+/// Predicts the mean of its trees. Copies share the trees, and const calls are thread-safe.
+/// Results are row-major.
+class Forest {
+ public:
+  explicit Forest(std::vector<SharedTree> trees) : trees_(std::move(trees)) {
+    require(!trees_.empty(), "a forest needs at least one tree");
+    for (const SharedTree& tree : trees_) {
+      require(tree != nullptr && tree->shape() == shape(),
+              "the trees of a forest must have the same features, outputs and classes");
+    }
+  }
+
+  explicit Forest(Tree tree) : trees_{std::make_shared<const Tree>(std::move(tree))} {}
+
+  [[nodiscard]] const Shape& shape() const { return trees_.front()->shape(); }
+  [[nodiscard]] std::size_t n_trees() const { return trees_.size(); }
+  [[nodiscard]] std::span<const SharedTree> trees() const { return trees_; }
+  [[nodiscard]] const Tree& tree(std::size_t index) const { return *trees_.at(index); }
+
+  /// Adds another forest's trees after these.
+  void join(const Forest& other) {
+    require(other.shape() == shape(),
+            "only forests with the same features, outputs and classes can be joined");
+    const std::vector<SharedTree> added = other.trees_;  // `other` may be this forest.
+    trees_.insert(trees_.end(), added.begin(), added.end());
+  }
+
+  /// For each row and output, the predicted number or the index of the likeliest class.
+  [[nodiscard]] std::vector<double> predict(const TableView& X,
+                                            const Execution& execution = {}) const {
+    std::vector<double> values = predict_values(X, execution);
+    if (!shape().is_classifier()) return values;
+    std::vector<double> classes;
+    classes.reserve(X.n_rows() * shape().n_outputs());
+    for (auto shares = values.begin(); shares != values.end();) {
+      for (const std::uint32_t n_classes : shape().n_classes) {
+        const auto likeliest = std::max_element(shares, shares + n_classes);
+        classes.push_back(static_cast<double>(likeliest - shares));
+        shares += n_classes;
+      }
+    }
+    return classes;
+  }
+
+  /// For each row, `shape().n_values` numbers: a classifier's probabilities, output after output.
+  [[nodiscard]] std::vector<double> predict_values(const TableView& X,
+                                                   const Execution& execution = {}) const {
+    std::vector<double> values(X.n_rows() * shape().n_values);
+    predict_values(X, values, execution);
+    return values;
+  }
+
+  void predict_values(const TableView& X, std::span<double> out,
+                      const Execution& execution = {}) const {
+    const std::size_t width = shape().n_values;
+    require(out.size() == X.n_rows() * width, "the output needs room for ", X.n_rows() * width,
+            " values, but has ", out.size());
+    Job job(execution);
+    for_each_leaf_block(trees_, X, job, [&](const LeafBlock& block) {
+      const auto sums = out.subspan(block.first_row * width, block.leaves.size() * width);
+      if (block.tree == 0) std::ranges::fill(sums, 0.0);
+      add_leaf_values(trees_[block.tree]->values(), block.leaves, sums.data());
+      if (block.tree + 1 == n_trees()) {
+        for (double& sum : sums) sum /= static_cast<double>(n_trees());
+      }
+    });
+  }
+
+  /// For each row, its leaf in each tree.
+  [[nodiscard]] std::vector<NodeId> apply(const TableView& X,
+                                          const Execution& execution = {}) const {
+    std::vector<NodeId> leaves(X.n_rows() * n_trees());
+    Job job(execution);
+    for_each_leaf_block(trees_, X, job, [&](const LeafBlock& block) {
+      for (std::size_t i = 0; i < block.leaves.size(); ++i) {
+        leaves[((block.first_row + i) * n_trees()) + block.tree] = block.leaves[i];
+      }
+    });
+    return leaves;
+  }
+
+ private:
+  static void add_leaf_values(const NodeValues& values, std::span<const NodeId> leaves,
+                              double* sums) {
+    const double* dense = values.dense();
+    if (values.width() == 1) {
+      for (const std::size_t leaf : leaves) *sums++ += dense[leaf];
+    } else if (values.width() == 2) {
+      for (const std::size_t leaf : leaves) {
+        *sums++ += dense[2 * leaf];
+        *sums++ += dense[(2 * leaf) + 1];
+      }
+    } else {
+      for (const std::size_t leaf : leaves) {
+        values.add_to(leaf, sums);
+        sums += values.width();
+      }
+    }
+  }
+
+  std::vector<SharedTree> trees_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,89 @@
+// What the nodes of a tree predict.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/model/shape.hpp"
+
+namespace hornbeam {
+
+/// One vector for each node. Most nodes hold few of many classes, so then only non-zeros are kept.
+class NodeValues {
+ public:
+  explicit NodeValues(const Shape& shape)
+      : width_(shape.n_values), is_sparse_(shape.is_classifier() && width_ > kWidestDense) {
+    if (is_sparse_) starts_.push_back(0);
+  }
+
+  [[nodiscard]] std::size_t width() const { return width_; }
+
+  /// The vectors one after another, or nullptr if only their non-zeros are kept.
+  [[nodiscard]] const double* dense() const { return is_sparse_ ? nullptr : values_.data(); }
+
+  /// Calls `use(slot, value)` by ascending slot. Zeros may be left out.
+  template <class Use>
+  void for_each(std::size_t node, const Use& use) const {
+    if (is_sparse_) {
+      for (std::size_t i = starts_[node]; i < starts_[node + 1]; ++i) use(slots_[i], values_[i]);
+    } else {
+      for (std::size_t slot = 0; slot < width_; ++slot) use(slot, values_[(node * width_) + slot]);
+    }
+  }
+
+  /// Adds a node's vector to `sums`, which has `width()` places.
+  void add_to(std::size_t node, double* sums) const {
+    for_each(node, [sums](std::size_t slot, double value) { sums[slot] += value; });
+  }
+
+  /// Writes a node's vector to `out`, which has `width()` places.
+  void copy_to(std::size_t node, double* out) const {
+    if (is_sparse_) std::fill_n(out, width_, 0.0);
+    for_each(node, [out](std::size_t slot, double value) { out[slot] = value; });
+  }
+
+  void push_back(std::span<const double> value) {
+    for (std::size_t slot = 0; slot < width_; ++slot) {
+      if (is_sparse_ && value[slot] == 0) continue;
+      values_.push_back(value[slot]);
+      if (is_sparse_) slots_.push_back(static_cast<std::uint32_t>(slot));
+    }
+    if (is_sparse_) starts_.push_back(values_.size());
+  }
+
+  /// Appends a node's vector from values of the same shape.
+  void push_back(const NodeValues& source, std::size_t node) {
+    source.for_each(node, [this](std::size_t slot, double value) {
+      values_.push_back(value);
+      if (is_sparse_) slots_.push_back(static_cast<std::uint32_t>(slot));
+    });
+    if (is_sparse_) starts_.push_back(values_.size());
+  }
+
+  void reserve(std::size_t n_nodes) {
+    if (is_sparse_) starts_.reserve(n_nodes + 1);
+    values_.reserve(is_sparse_ ? 2 * n_nodes : n_nodes * width_);
+  }
+
+  void clear() {
+    values_.clear();
+    slots_.clear();
+    starts_.resize(is_sparse_ ? 1 : 0);
+  }
+
+  bool operator==(const NodeValues&) const = default;
+
+ private:
+  static constexpr std::size_t kWidestDense = 4;
+
+  std::size_t width_;
+  bool is_sparse_;
+  std::vector<double> values_;
+  std::vector<std::uint32_t> slots_;
+  std::vector<std::size_t> starts_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,156 @@
+// The only way to make a Tree.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/data/table_view.hpp"
+#include "hornbeam/model/tree.hpp"
+#include "hornbeam/support/require.hpp"
+
+namespace hornbeam {
+
+/// Takes the nodes of a tree in preorder. That leaves no way to state a cycle, and every index is
+/// checked, so a tree that comes out is safe to walk whatever the source of its nodes.
+class TreeWriter {
+ public:
+  TreeWriter(Shape shape, std::uint32_t seed, std::vector<LevelOrder> orders = {})
+      : tree_(checked(std::move(shape)), seed, std::move(orders)) {
+    for (const LevelOrder& order : tree_.orders_) check_feature(order.feature());
+  }
+
+  void reserve(std::size_t n_nodes) {
+    tree_.branches_.reserve(n_nodes / 2);
+    tree_.branch_nodes_.reserve(n_nodes / 2);
+    tree_.gains_.reserve(n_nodes / 2);
+    tree_.links_.reserve(n_nodes);
+    tree_.impurities_.reserve(n_nodes);
+    tree_.weights_.reserve(n_nodes);
+    tree_.n_rows_.reserve(n_nodes);
+    tree_.values_.reserve(n_nodes);
+  }
+
+  /// Gives the next node its value. `add_leaf` or `add_split` follows.
+  void add_value(std::span<const double> value) {
+    require(value.size() == tree_.shape_.n_values, "a node needs ", tree_.shape_.n_values,
+            " values, but has ", value.size());
+    tree_.values_.push_back(value);
+    ++n_valued_;
+  }
+
+  /// The same, from a node of a tree of this shape.
+  void add_value(const NodeValues& source, std::size_t node) {
+    tree_.values_.push_back(source, node);
+    ++n_valued_;
+  }
+
+  /// A rule of another tree, restated for this one. Orders are copied from `source` as they are
+  /// first used, which leaves out the unused and numbers the rest alike however the tree grew.
+  SplitRule adopt(SplitRule rule, std::span<const LevelOrder> source) {
+    if (!rule.is_categorical()) return rule;
+    adopted_.resize(source.size(), SplitRule::kNumeric);
+    std::int32_t& own = adopted_.at(static_cast<std::size_t>(rule.order));
+    if (own == SplitRule::kNumeric) {
+      own = static_cast<std::int32_t>(tree_.orders_.size());
+      tree_.orders_.push_back(source[static_cast<std::size_t>(rule.order)]);
+    }
+    rule.order = own;
+    return rule;
+  }
+
+  void add_leaf(const NodeStats& stats) {
+    add_node(stats, ~static_cast<Branch::Link>(tree_.n_nodes()));
+    is_complete_ = waiting_.empty();
+    if (is_complete_) return;
+    next_ = waiting_.back();
+    waiting_.pop_back();
+  }
+
+  void add_split(const NodeStats& stats, const SplitRule& rule, double gain) {
+    const std::size_t index = tree_.branches_.size();
+    tree_.branches_.push_back({rule.threshold, {}, input_of(rule)});
+    tree_.branch_nodes_.push_back(static_cast<NodeId>(tree_.n_nodes()));
+    tree_.gains_.push_back(gain);
+    add_node(stats, static_cast<Branch::Link>(index));
+
+    const std::size_t depth = next_.depth + 1;
+    tree_.depth_ = std::max(tree_.depth_, depth);
+    waiting_.push_back({index, depth, 1, !rule.missing_left});
+    next_ = {index, depth, 0, rule.missing_left};
+  }
+
+  /// Whether every split has both children.
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
+
+  [[nodiscard]] Tree finish() && {
+    require(is_complete_, "the tree ends before each split has two children");
+    return std::move(tree_);
+  }
+
+ private:
+  /// A place that a node has yet to fill.
+  struct Vacancy {
+    std::size_t branch = 0;
+    std::size_t depth = 0;
+    std::uint8_t side = 0;
+    bool takes_missing = false;
+  };
+
+  static Shape checked(Shape shape) {
+    require(shape.n_features >= 1 && shape.n_features <= kMostItems && shape.n_values >= 1 &&
+                shape.n_values <= kMostItems,
+            "a tree needs from 1 to ", kMostItems, " features and values");
+    const auto& classes = shape.n_classes;
+    require(classes.empty() ||
+                (std::ranges::count(classes, 0U) == 0 &&
+                 std::accumulate(classes.begin(), classes.end(), std::size_t{0}) == shape.n_values),
+            "a classifier needs one value for each class, and a class for each output");
+    return shape;
+  }
+
+  void check_feature(std::size_t feature) const {
+    require(feature < tree_.shape_.n_features, "a tree of ", tree_.shape_.n_features,
+            " features cannot split on feature ", feature);
+  }
+
+  [[nodiscard]] std::uint32_t input_of(const SplitRule& rule) const {
+    require(!std::isnan(rule.threshold), "a split's threshold is NaN");
+    check_feature(rule.feature);
+    if (!rule.is_categorical()) return rule.feature;
+    const auto order = static_cast<std::size_t>(rule.order);
+    require(order < tree_.orders_.size() && tree_.orders_[order].feature() == rule.feature,
+            "a split names an order of levels that its feature does not have");
+    return static_cast<std::uint32_t>(tree_.shape_.n_features + order);
+  }
+
+  void add_node(const NodeStats& stats, Branch::Link link) {
+    require(!is_complete_, "the tree goes on after its last leaf");
+    require(n_valued_ == tree_.n_nodes() + 1, "each node needs one value");
+    require(n_valued_ <= std::numeric_limits<Branch::Link>::max(), "the tree has too many nodes");
+    if (next_.depth > 0) {
+      auto& links = tree_.branches_[next_.branch].links;
+      links[next_.side] = link;
+      links[2] = next_.takes_missing ? link : links[2];
+    }
+    tree_.links_.push_back(link);
+    tree_.impurities_.push_back(stats.impurity);
+    tree_.weights_.push_back(stats.weight);
+    tree_.n_rows_.push_back(stats.n_rows);
+  }
+
+  Tree tree_;
+  Vacancy next_;
+  std::vector<Vacancy> waiting_;
+  std::vector<std::int32_t> adopted_;
+  std::size_t n_valued_ = 0;
+  bool is_complete_ = false;
+};
+
+}  // namespace hornbeam

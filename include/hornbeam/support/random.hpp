@@ -1,0 +1,41 @@
+// Random numbers that are the same on every platform, which <random>'s distributions are not.
+#pragma once
+
+#include <cstdint>
+
+#include "hornbeam/support/compiler.hpp"
+
+namespace hornbeam {
+
+/// SplitMix64 (Steele, Lea and Flood). Its state is one word, so every node can have its own.
+class Random {
+ public:
+  explicit Random(std::uint64_t key) : state_(key) {}
+
+  std::uint64_t next() {
+    state_ += 0x9e3779b97f4a7c15;
+    std::uint64_t bits = (state_ ^ (state_ >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  /// Uniform in [0, bound), with a bias under 2^-32.
+  std::uint32_t below(std::uint32_t bound) {
+    const std::uint64_t bits = next();
+    const std::uint64_t low = (bits & 0xffffffff) * bound;
+    return static_cast<std::uint32_t>((((bits >> 32) * bound) + (low >> 32)) >> 32);
+  }
+
+  /// Uniform in [0, 1).
+  double uniform() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+
+ private:
+  std::uint64_t state_;
+};
+
+/// The key of an independent stream: a tree's within a forest, or a child's under its parent.
+inline std::uint64_t derive_key(std::uint64_t parent, std::uint64_t branch) {
+  return Random(parent ^ Random(branch).next()).next();
+}
+
+}  // namespace hornbeam
