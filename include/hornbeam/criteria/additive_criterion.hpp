@@ -1,0 +1,170 @@
+// The base for a loss that is a function of a few sums.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <span>
+
+#include "hornbeam/criteria/block_criterion.hpp"
+#include "hornbeam/criteria/totals.hpp"
+#include "hornbeam/support/cpu.hpp"
+#include "hornbeam/support/math.hpp"
+
+namespace hornbeam {
+
+/// As the count of statistics: it depends on the targets.
+inline constexpr std::size_t kDynamic = std::dynamic_extent;
+
+namespace detail {
+
+template <class C>
+concept GivesImpurity = requires(const C& c, const Totals& totals) { double{c.impurity(totals)}; };
+template <class C>
+concept GivesGain = requires(const C& c, const Totals& side) { double{c.gain(side, side)}; };
+template <class C>
+concept GivesSideScore = requires(const C& c, const Totals& side) { double{c.side_score(side)}; };
+template <class C>
+concept GivesOneValue = requires(const C& c, const Totals& totals) { double{c.value(totals)}; };
+template <class C>
+concept GivesValues =
+    requires(const C& c, const Totals& totals, std::span<double> out) { c.value(totals, out); };
+
+}  // namespace detail
+
+/// You name the sums and the formula; the library sorts, sums and searches. `Derived` writes
+///
+///     Sums statistics(const Row& row) const;
+///
+/// or, with `kDynamic` for K, `n_statistics(targets)` and `statistics(row, std::span<double>)`.
+/// It then writes one of
+///
+///     double impurity(const Totals& totals) const;                 // per unit of weight
+///     double gain(const Totals& left, const Totals& right) const;  // -inf refuses the split
+///     double side_score(const Totals& side) const;
+///
+/// where `side_score` is minus weight times impurity, less any terms that add up over rows and so
+/// need no statistic. It comes with Criterion's `node_impurity(rows)`. These are optional:
+///
+///     double value(const Totals& totals) const;  // or value(totals, std::span<double>)
+///     static constexpr bool kCentred = true;     // scores get statistics less the node's means
+///     static constexpr bool kConvex = true;      // a split's score is convex in its left totals
+///
+/// Convexity bounds the score of a range of thresholds, which lets most be skipped. It is used
+/// where there is one statistic.
+template <class Derived, std::size_t K>
+class AdditiveCriterion : public BlockCriterion {
+ public:
+  using Sums = std::array<double, K == kDynamic ? 1 : K>;
+  using Totals = hornbeam::Totals;
+
+  static constexpr bool kCentred = false;
+  static constexpr bool kConvex = false;
+
+  [[nodiscard]] AdditiveTraits traits() const final {
+    static_assert(
+        int{detail::GivesImpurity<Derived>} + int{detail::GivesGain<Derived>} +
+                int{detail::GivesSideScore<Derived>} ==
+            1,
+        "an AdditiveCriterion needs exactly one of `double impurity(const Totals&) const`, "
+        "`double gain(const Totals&, const Totals&) const` and `side_score`");
+    static_assert(
+        !detail::GivesSideScore<Derived> || !std::same_as<decltype(&Derived::node_impurity),
+                                                          decltype(&BlockCriterion::node_impurity)>,
+        "side_score comes with `double node_impurity(const Rows&) const`");
+    constexpr bool kHasValue = detail::GivesOneValue<Derived> || detail::GivesValues<Derived>;
+    static_assert(
+        kHasValue || !requires { &Derived::value; },
+        "value must be `double value(const Totals&) const` or "
+        "`void value(const Totals&, std::span<double>) const`");
+    static_assert(!Derived::kCentred || (detail::GivesSideScore<Derived> && !kHasValue),
+                  "kCentred is for a criterion with side_score and without value");
+    Formula formula = detail::GivesGain<Derived> ? Formula::kGain : Formula::kImpurity;
+    if (detail::GivesSideScore<Derived>) formula = Formula::kSideScore;
+    return {formula, kHasValue, Derived::kCentred, Derived::kConvex};
+  }
+
+  /// With `kDynamic`, one for each output unless `Derived` overrides this.
+  [[nodiscard]] std::size_t n_statistics(const Targets& targets) const override {
+    return K == kDynamic ? targets.n_outputs : K;
+  }
+
+  [[nodiscard]] std::size_t n_values(const Targets& targets) const override {
+    return detail::GivesOneValue<Derived> ? 1 : targets.n_slots();
+  }
+
+  void write_statistics(const Rows& rows, std::span<double> statistics) const final {
+    constexpr bool kReturns = requires(const Row& row) {
+      { self().statistics(row) } -> std::same_as<Sums>;
+    };
+    constexpr bool kWrites = requires(const Row& row) { self().statistics(row, statistics); };
+    static_assert(
+        (kReturns && K != kDynamic) || kWrites,
+        "an AdditiveCriterion needs `Sums statistics(const Row&) const`, or with kDynamic "
+        "`void statistics(const Row&, std::span<double>) const`");
+    const std::size_t k = n_statistics(rows.targets());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      [[maybe_unused]] const std::span<double> own = statistics.subspan(i * k, k);
+      if constexpr (kWrites) {
+        self().statistics(rows[i], own);
+      } else if constexpr (kReturns) {
+        std::ranges::copy(self().statistics(rows[i]), own.begin());
+      }
+    }
+  }
+
+  void score_splits(const TotalsBlock& left, const TotalsBlock& right,
+                    std::span<double> scores) const final {
+    // Only with the layout known to the compiler does the formula vectorise across splits.
+    constexpr std::size_t kUsual = K == kDynamic ? 1 : K;
+    constexpr std::size_t kWidth = padded_width(1 + kUsual);
+    if (left.n_statistics == kUsual && left.width == kWidth) {
+      vectorized([this, scores, lefts = left.numbers, rights = right.numbers] {
+        tabulate(scores, [&](std::size_t i) {
+          return score({lefts + (i * kWidth), kUsual}, {rights + (i * kWidth), kUsual});
+        });
+      });
+    } else {
+      for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = score(left[i], right[i]);
+    }
+  }
+
+  void score_groups([[maybe_unused]] const TotalsBlock& groups,
+                    std::span<double> answers) const final {
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      if constexpr (detail::GivesImpurity<Derived>) answers[i] = self().impurity(groups[i]);
+      if constexpr (detail::GivesSideScore<Derived>) answers[i] = self().side_score(groups[i]);
+    }
+  }
+
+  void write_values(const TotalsBlock& groups,
+                    [[maybe_unused]] std::span<double> values) const final {
+    for (std::size_t i = 0; i < groups.size; ++i) {
+      if constexpr (detail::GivesOneValue<Derived>) {
+        values[i] = self().value(groups[i]);
+      } else if constexpr (detail::GivesValues<Derived>) {
+        const std::size_t width = values.size() / groups.size;
+        self().value(groups[i], values.subspan(i * width, width));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
+
+  [[nodiscard]] double score([[maybe_unused]] const Totals& left,
+                             [[maybe_unused]] const Totals& right) const {
+    if constexpr (detail::GivesGain<Derived>) {
+      return self().gain(left, right);
+    } else if constexpr (detail::GivesSideScore<Derived>) {
+      return self().side_score(left) + self().side_score(right);
+    } else if constexpr (detail::GivesImpurity<Derived>) {
+      return -((left.weight() * self().impurity(left)) + (right.weight() * self().impurity(right)));
+    } else {
+      return kNaN;  // Keeps the static_assert above the only error.
+    }
+  }
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,116 @@
+// The base for a loss that sums a term over the weights of the classes.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "hornbeam/criteria/slot_criterion.hpp"
+#include "hornbeam/criteria/totals.hpp"
+#include "hornbeam/support/cpu.hpp"
+#include "hornbeam/support/lanes.hpp"
+#include "hornbeam/support/with_constant.hpp"
+
+namespace hornbeam {
+
+/// An additive criterion in which a row adds to a single slot, its class. `Derived` writes
+///
+///     double term(double class_weight) const;          // 0 for a weight of 0
+///     double loss(double weight, double terms) const;  // weight times impurity; 0 if pure
+///
+/// where `terms` sums `term` over the classes, averaged over outputs. Moving a row changes one
+/// term, so scans keep a running score. `kConvex` is as for AdditiveCriterion.
+template <class Derived>
+class ClassCriterion : public SlotCriterion {
+ public:
+  static constexpr bool kConvex = false;
+
+  [[nodiscard]] bool is_convex() const final { return Derived::kConvex; }
+
+  [[nodiscard]] double impurity_of(std::span<const double> shares,
+                                   std::size_t n_outputs) const final {
+    double terms = 0;
+    for (const double share : shares) terms += self().term(share);
+    return self().loss(1.0, terms / static_cast<double>(n_outputs));
+  }
+
+  void score_splits(const ClassSplits& splits, std::span<double> scores) const final {
+    vectorized([this, splits, scores] {
+      const auto score_all = [&](std::size_t width, double per_output) {
+        tabulate(scores, [&](std::size_t i) {
+          return -(side_loss(splits.left + (i * width), width, per_output) +
+                   side_loss(splits.right + (i * width), width, per_output));
+        });
+      };
+      // Only with the width known to the compiler does the formula vectorise across splits.
+      if (splits.n_outputs == 1 && splits.width == 2) return score_all(2, 1.0);
+      if (splits.n_outputs == 1 && splits.width == 4) return score_all(4, 1.0);
+      score_all(splits.width, 1 / static_cast<double>(splits.n_outputs));
+    });
+  }
+
+  void score_cuts(const ClassRows& rows, std::span<const std::uint32_t> order, Cuts cuts,
+                  std::span<double> room, std::span<double> scores) const final {
+    const std::size_t n = order.size();
+    double* left = room.data() + (4 * rows.n_slots);
+    double* right = left + (2 * (n + 1));
+    std::fill(room.data(), left, 0.0);
+    with_constant<1>(rows.n_outputs, [&](auto n_outputs) {
+      RunningSide from_left{room.data()};
+      RunningSide from_right{room.data() + (2 * rows.n_slots)};
+      for (std::size_t i = 1; i < n; ++i) {
+        add_row(rows, n_outputs, order[i - 1], from_left, left + (2 * i));
+        add_row(rows, n_outputs, order[n - i], from_right, right + (2 * (n - i)));
+      }
+    });
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      store_lanes(left + (2 * i), load_pair(left + (2 * std::size_t{cuts[i]})));
+      store_lanes(right + (2 * i), load_pair(right + (2 * std::size_t{cuts[i]})));
+    }
+    vectorized([this, left, right, scores, per_output = 1 / static_cast<double>(rows.n_outputs)] {
+      tabulate(scores, [&](std::size_t i) {
+        return -(self().loss(left[2 * i], left[(2 * i) + 1] * per_output) +
+                 self().loss(right[2 * i], right[(2 * i) + 1] * per_output));
+      });
+    });
+  }
+
+ private:
+  struct RunningSide {
+    double* slots;  ///< Each slot's weight, and its term.
+    double weight = 0;
+    double terms = 0;
+  };
+
+  [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
+
+  /// Adds a row to a side, and writes the side's weight and terms to `out`.
+  [[gnu::always_inline]] void add_row(const ClassRows& rows, std::size_t n_outputs, std::size_t row,
+                                      RunningSide& side, double* out) const {
+    const double weight = rows.weights[row];
+    for (std::size_t output = 0; output < n_outputs; ++output) {
+      double* slot = side.slots + (2 * std::size_t{rows.slots[(row * n_outputs) + output]});
+      const double sum = slot[0] + weight;
+      const double term = self().term(sum);
+      side.terms += term - slot[1];
+      slot[0] = sum;
+      slot[1] = term;
+    }
+    side.weight += weight;
+    out[0] = side.weight;
+    out[1] = side.terms;
+  }
+
+  [[nodiscard]] double side_loss(const double* sums, std::size_t width, double per_output) const {
+    double weight = sums[0] + sums[1];
+    double terms = self().term(sums[0]) + self().term(sums[1]);
+    for (std::size_t slot = 2; slot < width; slot += 2) {
+      weight += sums[slot] + sums[slot + 1];
+      terms += self().term(sums[slot]) + self().term(sums[slot + 1]);
+    }
+    return self().loss(weight * per_output, terms * per_output);
+  }
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,158 @@
+// The abstract base of every loss.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hornbeam/criteria/mean_value.hpp"
+#include "hornbeam/data/rows.hpp"
+#include "hornbeam/support/require.hpp"
+#include "hornbeam/support/type_name.hpp"
+
+namespace hornbeam {
+
+enum class Task : std::uint8_t { kEither, kRegression, kClassification };
+
+/// The things that a criterion is asked, to name the method behind a bad answer.
+enum class Answer : std::uint8_t { kImpurity, kValue, kScore };
+
+struct NodeSummary {
+  double weight = 0;
+  double impurity = 0;
+  bool is_pure = false;  ///< The criterion cannot tell the rows apart, so the node is a leaf.
+};
+
+/// Places to cut sorted rows, ascending. Cut c puts the first c rows on the left.
+using Cuts = std::span<const std::uint32_t>;
+
+/// One thread's means of scoring cuts. Unlike a criterion, it may keep state between calls.
+class CutScorer {
+ public:
+  virtual ~CutScorer() = default;
+
+  /// The calls up to the next `prepare` get these rows in one order or another.
+  virtual void prepare(const Rows& /*node*/) {}
+
+  /// As `Criterion::proxy_impurity_improvement`.
+  virtual void score(const Rows& sorted, Cuts cuts, std::span<double> scores) = 0;
+
+  /// For monotonic constraints: the last value of both children at each cut.
+  virtual void children_values(const Rows& sorted, Cuts cuts, std::span<double> left,
+                               std::span<double> right) = 0;
+};
+
+/// Judges groups of rows, and knows nothing of features or thresholds. Subclass it and write
+/// `node_impurity` and `node_value`; AdditiveCriterion and IncrementalCriterion are much faster
+/// where they fit. Several threads call one criterion at once.
+class Criterion {
+ public:
+  virtual ~Criterion() = default;
+
+  /// The loss per unit of weight.
+  [[nodiscard]] virtual double node_impurity(const Rows& rows) const = 0;
+
+  /// Writes the `n_values` numbers that a node of these rows predicts. See `mean_value`.
+  virtual void node_value(const Rows& rows, std::span<double> value) const = 0;
+
+// IncrementalCriterion's users hide this name on purpose, and GCC would blame this line.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverloaded-virtual"
+  /// Scores cuts of rows that are sorted by a feature: minus the sum of both children's weight
+  /// times impurity, give or take a term that all cuts of a node share. -inf refuses a cut.
+  /// This version takes quadratic time.
+  virtual void proxy_impurity_improvement(const Rows& rows, Cuts cuts,
+                                          std::span<double> scores) const {
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      scores[i] = -(loss(rows.before(cuts[i])) + loss(rows.from(cuts[i])));
+    }
+  }
+#pragma GCC diagnostic pop
+
+  /// What a split gains, per unit of its node's weight.
+  [[nodiscard]] virtual double impurity_improvement(const Rows& left, const Rows& right,
+                                                    const NodeSummary& node) const {
+    return node.impurity - ((loss(left) + loss(right)) / node.weight);
+  }
+
+  /// Writes the node's value and returns the rest. Override it to share work between them.
+  [[nodiscard]] virtual NodeSummary summarize(const Rows& rows, std::span<double> value) const {
+    node_value(rows, value);
+    return {rows.weight(), node_impurity(rows), are_alike(rows)};
+  }
+
+  [[nodiscard]] virtual Task task() const { return Task::kEither; }
+
+  /// Throws if the loss is not defined for these targets. Called once, before growth.
+  virtual void check(const Targets& /*targets*/) const {}
+
+  /// The numbers that a node predicts. A classifier needs one for each class.
+  [[nodiscard]] virtual std::size_t n_values(const Targets& targets) const {
+    return targets.n_slots();
+  }
+
+  /// False if only whole splits are scored. Impurities are then NaN.
+  [[nodiscard]] virtual bool has_impurity() const { return true; }
+
+  [[nodiscard]] virtual std::unique_ptr<CutScorer> make_scorer() const;
+
+  [[nodiscard]] virtual std::string name() const { return type_name(typeid(*this)); }
+
+  [[nodiscard]] virtual std::string method_behind(Answer answer) const {
+    if (answer == Answer::kScore) return "node_impurity or proxy_impurity_improvement";
+    return answer == Answer::kValue ? "node_value" : "node_impurity";
+  }
+
+ protected:
+  /// Whether all rows have the same targets and side data.
+  static bool are_alike(const Rows& rows) {
+    return std::ranges::all_of(rows, [first = rows[0]](const Row& row) {
+      return std::ranges::equal(row.targets, first.targets) &&
+             std::ranges::equal(row.side_data, first.side_data);
+    });
+  }
+
+ private:
+  [[nodiscard]] double loss(const Rows& rows) const { return rows.weight() * node_impurity(rows); }
+};
+
+/// Reports NaN, or an infinity where none can be used, as the fault of the method that gave it.
+[[noreturn]] inline void refuse_answer(const Criterion& criterion, Answer answer) {
+  refuse(criterion.name(), ".", criterion.method_behind(answer), " gave NaN",
+         answer == Answer::kValue ? "" : " or an infinity",
+         answer == Answer::kScore ? " for a possible split" : " for a node");
+}
+
+/// Scores cuts through a criterion's own const methods.
+class StatelessScorer : public CutScorer {
+ public:
+  explicit StatelessScorer(const Criterion& criterion) : criterion_(&criterion) {}
+
+  void score(const Rows& sorted, Cuts cuts, std::span<double> scores) override {
+    criterion_->proxy_impurity_improvement(sorted, cuts, scores);
+  }
+
+  void children_values(const Rows& sorted, Cuts cuts, std::span<double> left,
+                       std::span<double> right) override {
+    std::vector<double> value(criterion_->n_values(sorted.targets()));
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      criterion_->node_value(sorted.before(cuts[i]), value);
+      left[i] = value.back();
+      criterion_->node_value(sorted.from(cuts[i]), value);
+      right[i] = value.back();
+    }
+  }
+
+ private:
+  const Criterion* criterion_;
+};
+
+inline std::unique_ptr<CutScorer> Criterion::make_scorer() const {
+  return std::make_unique<StatelessScorer>(*this);
+}
+
+}  // namespace hornbeam

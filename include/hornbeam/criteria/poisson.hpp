@@ -1,0 +1,54 @@
+// Poisson deviance.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "hornbeam/criteria/additive_criterion.hpp"
+#include "hornbeam/support/math.hpp"
+
+namespace hornbeam {
+
+/// Half the Poisson deviance, averaged over outputs. Nodes predict their mean.
+struct Poisson final : AdditiveCriterion<Poisson, kDynamic> {
+  static constexpr bool kConvex = true;
+
+  static void statistics(const Row& row, std::span<double> out) {
+    std::ranges::copy(row.targets, out.begin());
+  }
+
+  /// A side without any count is refused: it would predict a rate of 0.
+  static double side_score(const Totals& side) {
+    double score = 0;
+    for (std::size_t k = 0; k < side.size(); ++k) {
+      score += select(side.sum(k) > 0, side.sum(k) * log(side.mean(k)), -kInfinity);
+    }
+    return score / static_cast<double>(side.size());
+  }
+
+  [[nodiscard]] double node_impurity(const Rows& rows) const override {
+    const std::size_t n_outputs = rows.targets().n_outputs;
+    double impurity = 0;
+    for (std::size_t output = 0; output < n_outputs; ++output) {
+      const auto [mean, weight] = weighted_mean(rows, output);
+      if (mean <= 0) continue;
+      double loss = 0;
+      for (const Row& row : rows) loss += row.weight * x_log_x(row.targets[output] / mean);
+      impurity += std::max(mean * loss / weight, 0.0);
+    }
+    return impurity / static_cast<double>(n_outputs);
+  }
+
+  [[nodiscard]] Task task() const override { return Task::kRegression; }
+
+  void check(const Targets& targets) const override {
+    const auto [lowest, highest] = std::ranges::minmax(targets.y);
+    require(lowest >= 0,
+            "Some value(s) of y are negative which is not allowed for Poisson regression.");
+    require(highest > 0,
+            "Sum of y is not strictly positive which is necessary for Poisson regression.");
+  }
+};
+
+}  // namespace hornbeam

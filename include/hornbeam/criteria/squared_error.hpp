@@ -1,0 +1,66 @@
+// Squared error.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "hornbeam/criteria/additive_criterion.hpp"
+
+namespace hornbeam {
+
+/// The variance of a node's targets, averaged over outputs. Nodes predict their mean.
+struct SquaredError final : AdditiveCriterion<SquaredError, kDynamic> {
+  static constexpr bool kCentred = true;
+  static constexpr bool kConvex = true;
+
+  static void statistics(const Row& row, std::span<double> out) {
+    std::ranges::copy(row.targets, out.begin());
+  }
+
+  static double side_score(const Totals& side) {
+    double score = side.sum(0) * side.mean(0);
+    for (std::size_t k = 1; k < side.size(); ++k) score += side.sum(k) * side.mean(k);
+    return score / static_cast<double>(side.size());
+  }
+
+  [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> means) const override {
+    if (rows.size() == 1) {
+      std::ranges::copy(rows[0].targets, means.begin());
+      return {rows[0].weight, 0.0, true};
+    }
+    double weight = 0;
+    double squares = 0;
+    bool varies = false;
+    for (std::size_t output = 0; output < means.size(); ++output) {
+      const WeightedMean centre = weighted_mean(rows, output);
+      for (const Row& row : rows) {
+        const double miss = row.targets[output] - centre.mean;
+        squares += row.weight * miss * miss;
+        varies |= miss != 0;
+      }
+      means[output] = centre.mean;
+      weight = centre.weight;
+    }
+    return {weight, squares / (weight * static_cast<double>(means.size())), !varies};
+  }
+
+  [[nodiscard]] double node_impurity(const Rows& rows) const override {
+    std::vector<double> means(rows.targets().n_outputs);
+    return summarize(rows, means).impurity;
+  }
+
+  [[nodiscard]] Task task() const override { return Task::kRegression; }
+
+  void check(const Targets& targets) const override {
+    const auto [lowest, highest] = std::ranges::minmax(targets.y);
+    const double range = highest - lowest;
+    const double weight = targets.weights.empty() ? 1 : std::ranges::max(targets.weights);
+    const auto fits = [](double square) { return square > 1e-290 && square < 1e295; };
+    require(range == 0 || (fits(range * range) && fits(weight * range * range)), "y spans ", range,
+            ", which is too much or too little to square in a double; rescale y or the weights");
+  }
+};
+
+}  // namespace hornbeam

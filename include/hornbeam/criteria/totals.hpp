@@ -1,0 +1,56 @@
+// Sums over groups of rows, one at a time and in blocks.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "hornbeam/support/compiler.hpp"
+
+namespace hornbeam {
+
+/// The weight of a group of rows and the weighted sum of each of their statistics.
+/// A sum of non-negative statistics is never negative, and is exactly 0 if no row adds to it.
+class Totals {
+ public:
+  /// `numbers` holds the weight and then the sums.
+  Totals(const double* numbers, std::size_t n_statistics)
+      : numbers_(numbers), size_(n_statistics) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] double weight() const { return numbers_[0]; }
+  [[nodiscard]] double sum(std::size_t statistic) const { return numbers_[1 + statistic]; }
+  [[nodiscard]] double mean(std::size_t statistic) const { return sum(statistic) / weight(); }
+
+ private:
+  const double* numbers_;
+  std::size_t size_;
+};
+
+/// Groups of sums are stored in an even number of places, to be added in pairs.
+constexpr std::size_t padded_width(std::size_t n_numbers) { return n_numbers + (n_numbers % 2); }
+
+/// The splits that compiled code scores in one call: enough to hide its cost, and within L1.
+inline constexpr std::size_t kCompiledBlockSize = 512;
+
+/// Many groups of rows, so that one virtual call covers them all.
+struct TotalsBlock {
+  const double* numbers;  ///< Group i starts at `i * width`.
+  std::size_t size;
+  std::size_t width;
+  std::size_t n_statistics;
+
+  Totals operator[](std::size_t group) const { return {numbers + (group * width), n_statistics}; }
+};
+
+/// Writes `answer(i)` to each `out[i]`. The main loop's length is a multiple of any vector's, which
+/// is what GCC asks for before it vectorises at -O2.
+template <class AnswerAt>
+void tabulate(std::span<double> out, const AnswerAt& answer) {
+  const std::size_t n_whole = out.size() & ~std::size_t{7};
+  double* __restrict answers = out.data();
+  HORNBEAM_INDEPENDENT_LOOP
+  for (std::size_t i = 0; i < n_whole; ++i) answers[i] = answer(i);
+  for (std::size_t i = 0; i < (out.size() & 7); ++i) answers[n_whole + i] = answer(n_whole + i);
+}
+
+}  // namespace hornbeam
