@@ -1,0 +1,130 @@
+// The rows that each tree of a forest gets.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "hornbeam/data/targets.hpp"
+#include "hornbeam/support/random.hpp"
+#include "hornbeam/support/require.hpp"
+
+namespace hornbeam {
+
+/// Draws units, which are rows or whole groups, with replacement and with chances that follow their
+/// weights. A bag follows from its tree's seed, so it is drawn again and never stored.
+class Bagging {
+ public:
+  /// `weights` and `groups` may be empty. An `n_draws` of 0 takes as many as there are units.
+  Bagging(std::size_t n_rows, std::span<const double> weights,
+          std::span<const std::uint32_t> groups, std::size_t n_draws)
+      : n_rows_(n_rows), n_units_(n_rows) {
+    require(n_rows > 0 && n_rows <= kMostItems && (groups.empty() || groups.size() == n_rows),
+            "a bootstrap needs rows, and a group for each or for none");
+    require(n_draws <= kMostItems, "max_samples can be at most ", kMostItems);
+    check_weights(weights, n_rows);
+    if (!groups.empty()) number_groups(groups);
+    if (std::ranges::adjacent_find(weights, std::not_equal_to{}) != weights.end())
+      weigh_units(weights);
+    n_draws_ = n_draws == 0 ? n_units_ : n_draws;
+  }
+
+  [[nodiscard]] std::size_t n_rows() const { return n_rows_; }
+
+  /// How often each row is in the bag of the tree with this seed.
+  [[nodiscard]] std::vector<std::uint32_t> counts(std::uint32_t seed) const {
+    Random random(derive_key(seed, 1));
+    std::vector<std::uint32_t> by_unit(n_units_);
+    if (chances_.empty()) {
+      const auto n_units = static_cast<std::uint32_t>(n_units_);
+      for (std::size_t i = 0; i < n_draws_; ++i) ++by_unit[random.below(n_units)];
+    } else {
+      draw_by_chances(random, by_unit);
+    }
+    if (unit_of_row_.empty()) return by_unit;
+    std::vector<std::uint32_t> by_row(n_rows_);
+    std::ranges::transform(unit_of_row_, by_row.begin(),
+                           [&](std::size_t unit) { return by_unit[unit]; });
+    return by_row;
+  }
+
+  /// Each row's weight in the tree with this seed.
+  void weigh(std::uint32_t seed, std::span<double> weights) const {
+    std::ranges::copy(counts(seed), weights.begin());
+    for (std::size_t row = 0; row < weights_within_group_.size(); ++row) {
+      weights[row] *= weights_within_group_[row];
+    }
+  }
+
+ private:
+  /// Heavy units are drawn for every tree and would never be out of bag, were none set aside.
+  static constexpr double kShareSetAside = 0.1;
+
+  /// Numbers groups by first appearance, so that their labels do not matter.
+  void number_groups(std::span<const std::uint32_t> groups) {
+    std::unordered_map<std::uint32_t, std::uint32_t> numbers;
+    for (const std::uint32_t label : groups) {
+      unit_of_row_.push_back(numbers.try_emplace(label, numbers.size()).first->second);
+    }
+    n_units_ = numbers.size();
+  }
+
+  /// A group's chance is its rows' mean weight, and they keep their weights relative to that.
+  void weigh_units(std::span<const double> weights) {
+    if (unit_of_row_.empty()) {
+      chances_.assign(weights.begin(), weights.end());
+      return;
+    }
+    chances_.resize(n_units_);
+    std::vector<double> sizes(n_units_);
+    for (const std::size_t unit : unit_of_row_) ++sizes[unit];
+    for (std::size_t row = 0; row < n_rows_; ++row) {
+      chances_[unit_of_row_[row]] += weights[row] / sizes[unit_of_row_[row]];
+    }
+    for (std::size_t row = 0; row < n_rows_; ++row) {
+      const double chance = chances_[unit_of_row_[row]];
+      weights_within_group_.push_back(chance > 0 ? weights[row] / chance : 0);
+    }
+  }
+
+  void draw_by_chances(Random& random, std::vector<std::uint32_t>& counts) const {
+    std::vector<double> through(n_units_);  // The chances of all units up to each.
+    while (through.back() == 0) {
+      double sum = 0;
+      for (std::size_t unit = 0; unit < n_units_; ++unit) {
+        through[unit] = sum += random.uniform() < kShareSetAside ? 0 : chances_[unit];
+      }
+    }
+    const double total = through.back();
+    for (double& sum : through) sum /= total;
+
+    // Cuts [0, 1) into equal slices and notes where each starts, so a draw takes about two steps.
+    const auto n_slices = static_cast<double>(std::bit_floor(n_units_));
+    std::vector<std::uint32_t> first_in_slice(std::bit_floor(n_units_));
+    std::uint32_t unit = 0;
+    for (std::size_t slice = 0; slice < first_in_slice.size(); ++slice) {
+      while (through[unit] <= static_cast<double>(slice) / n_slices) ++unit;
+      first_in_slice[slice] = unit;
+    }
+    for (std::size_t i = 0; i < n_draws_; ++i) {
+      const double point = random.uniform();
+      unit = first_in_slice[static_cast<std::size_t>(point * n_slices)];
+      while (through[unit] <= point) ++unit;
+      ++counts[unit];
+    }
+  }
+
+  std::size_t n_rows_;
+  std::size_t n_units_;
+  std::size_t n_draws_ = 0;
+  std::vector<std::uint32_t> unit_of_row_;    ///< Empty without groups.
+  std::vector<double> chances_;               ///< Empty if all are equal.
+  std::vector<double> weights_within_group_;  ///< Empty without groups or weights.
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,225 @@
+// The steps of growing a tree, for every criterion and splitter.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "hornbeam/data/sample.hpp"
+#include "hornbeam/growth/level_ordering.hpp"
+#include "hornbeam/growth/partition.hpp"
+#include "hornbeam/growth/sapling.hpp"
+#include "hornbeam/growth/stopping_rules.hpp"
+#include "hornbeam/growth/training.hpp"
+#include "hornbeam/support/random.hpp"
+
+namespace hornbeam {
+
+/// One thread's means of splitting nodes, any number at a time. In what order is up to its caller.
+class Builder {
+ public:
+  explicit Builder(const Training& training)
+      : training_(&training), splitter_(training.make_splitter()), sapling_(training.shape()) {}
+
+  /// Starts a tree, which makes up `share` of the job. Returns its root, unless that is a leaf.
+  std::vector<Node> plant(Sample& sample, std::uint32_t seed, double share) {
+    const Rows rows = sample.rows();
+    attach(sample, StoppingRules(training_->options(), rows.weight()),
+           share / static_cast<double>(rows.size()));
+    sapling_.clear();
+    if (!settings().orders_levels_by_node) {
+      for (const std::uint32_t feature : categorical())
+        sapling_.add_order(place_levels(rows, feature));
+    }
+    children_.assign(1, Node{.rows = rows, .key = derive_key(seed, 0)});
+    summarize_children();
+    std::vector<Node> open;
+    settle(0, open);
+    return open;
+  }
+
+  /// Joins in the tree that another builder planted.
+  void assist(const Builder& other) { attach(*other.sample_, other.rules_, other.share_per_row_); }
+
+  /// Starts a sapling of its own from an open node of that tree, to be grafted back.
+  Node plant_shoot(Node node) {
+    sapling_.clear();
+    node.id = sapling_.add(stats_of(node), std::vector<double>(settings().n_values));
+    return node;
+  }
+
+  [[nodiscard]] Sapling& sapling() { return sapling_; }
+  [[nodiscard]] const StoppingRules& rules() const { return rules_; }
+  [[nodiscard]] std::size_t batch_rows() const { return splitter_->batch_rows(); }
+
+  /// Finds each node's split. The result is valid until the next call.
+  std::span<const SplitRecord> search(std::span<const Node> nodes) {
+    for (const Node& node : nodes) {
+      work_ += node.rows.size() * settings().max_features;
+      if (!settings().orders_levels_by_node) continue;
+      for (const std::uint32_t feature : categorical()) place_levels(node.rows, feature);
+    }
+    if (work_ >= kWorkBetweenCheckpoints) report();
+    records_.resize(nodes.size());
+    splitter_->split_all(nodes, records_);
+    return records_;
+  }
+
+  /// Makes the splits that the rules accept, and appends the children that may split in turn.
+  /// `open` must not hold `nodes`.
+  void divide(std::span<const Node> nodes, std::span<const SplitRecord> splits,
+              std::vector<Node>& open) {
+    children_.clear();
+    divisions_.clear();
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (rules_.accepts(nodes[i], splits[i])) {
+        partition(nodes[i], splits[i]);
+      } else {
+        rows_finished_ += nodes[i].rows.size();
+      }
+    }
+    if (children_.empty()) return;
+    summarize_children();
+
+    for (std::size_t i = 0; i < divisions_.size(); ++i) {
+      Division& division = divisions_[i];
+      Node& left = children_[2 * i];
+      Node& right = children_[(2 * i) + 1];
+      if (!division.has_gaps) {
+        division.rule.missing_left =
+            left.summary.weight > right.summary.weight * (1 + kTieTolerance);
+      }
+      if (const int direction = settings().direction(division.rule.feature)) {
+        const double middle = (value_of(2 * i).back() / 2) + (value_of((2 * i) + 1).back() / 2);
+        (direction > 0 ? left : right).bounds.upper = middle;
+        (direction > 0 ? right : left).bounds.lower = middle;
+      }
+      sapling_.split(division.id, division.rule, division.gain, sapling_.size());
+      settle(2 * i, open);
+      settle((2 * i) + 1, open);
+    }
+  }
+
+  /// Tells the job how far this builder has come, and lets it stop.
+  void report() {
+    training_->job().advance(static_cast<double>(rows_finished_) * share_per_row_);
+    rows_finished_ = work_ = 0;
+    training_->job().checkpoint();
+  }
+
+ private:
+  static constexpr std::size_t kWorkBetweenCheckpoints = 1 << 14;
+
+  /// A split whose children have yet to be summarised.
+  struct Division {
+    SplitRule rule;
+    double gain;
+    std::uint32_t id;
+    bool has_gaps;
+  };
+
+  [[nodiscard]] const SplitSettings& settings() const { return training_->settings(); }
+  [[nodiscard]] std::span<const std::uint32_t> categorical() const {
+    return training_->table().categorical_features();
+  }
+  [[nodiscard]] std::span<double> value_of(std::size_t child) const {
+    return {&values_[child * settings().n_values], settings().n_values};
+  }
+  static NodeStats stats_of(const Node& node) {
+    return {node.summary.impurity, node.summary.weight,
+            static_cast<std::uint32_t>(node.rows.size())};
+  }
+
+  void attach(Sample& sample, const StoppingRules& rules, double share_per_row) {
+    sample_ = &sample;
+    rules_ = rules;
+    share_per_row_ = share_per_row;
+    splitter_->start_tree(sample, rules.min_weight_leaf());
+  }
+
+  LevelOrder place_levels(const Rows& rows, std::uint32_t feature) {
+    LevelOrder order = ordering_.order(*sample_, rows, feature, *splitter_, training_->shape());
+    sample_->place_levels(rows, feature,
+                          [&](Rank level) { return order.position_of_level(level); });
+    return order;
+  }
+
+  std::int32_t order_index(const Node& node, std::uint32_t feature) {
+    if (!sample_->column(feature).is_categorical) return SplitRule::kNumeric;
+    if (settings().orders_levels_by_node)
+      return sapling_.add_order(place_levels(node.rows, feature));
+    return static_cast<std::int32_t>(std::ranges::lower_bound(categorical(), feature) -
+                                     categorical().begin());
+  }
+
+  void partition(const Node& node, const SplitRecord& split) {
+    require(split.feature < sample_->n_features(), "the splitter chose feature ", split.feature,
+            ", which does not exist");
+    const std::int32_t order = order_index(node, split.feature);
+    const Partition sides = partitioner_.apply(*sample_, node.rows, split);
+    require(sides.n_left > 0 && sides.n_left < node.rows.size(),
+            "the splitter chose a split that leaves one side empty");
+    divisions_.push_back({{split.feature, sides.threshold, split.missing_left, order},
+                          rules_.gain(node, split),
+                          node.id,
+                          sides.has_gaps});
+    const std::uint32_t depth = node.depth + 1;
+    children_.push_back(
+        {node.rows.before(sides.n_left), derive_key(node.key, 1), depth, 0, node.bounds});
+    children_.push_back(
+        {node.rows.from(sides.n_left), derive_key(node.key, 2), depth, 0, node.bounds});
+  }
+
+  void summarize_children() {
+    const std::size_t size = children_.size() * settings().n_values;
+    const std::span<double> values(values_.take(size), size);
+    splitter_->summarize_all(children_, values);
+
+    const Criterion& criterion = *settings().criterion;
+    const auto is_nan = [](double value) { return std::isnan(value); };
+    if (std::ranges::any_of(values, is_nan)) refuse_answer(criterion, Answer::kValue);
+    const auto is_sound = [](const Node& node) { return std::isfinite(node.summary.impurity); };
+    if (!std::ranges::all_of(children_, is_sound) && criterion.has_impurity()) {
+      refuse_answer(criterion, Answer::kImpurity);
+    }
+    for (std::size_t i = 0; !settings().monotonic_cst.empty() && i < children_.size(); ++i) {
+      const std::span<double> value = value_of(i);
+      value.back() = std::clamp(value.back(), children_[i].bounds.lower, children_[i].bounds.upper);
+      if (value.size() == 2) value.front() = 1 - value.back();
+    }
+  }
+
+  /// Stores a summarised child, and opens it if it may split.
+  void settle(std::size_t child, std::vector<Node>& open) {
+    Node& node = children_[child];
+    node.id = sapling_.add(stats_of(node), value_of(child));
+    if (rules_.may_split(node)) {
+      open.push_back(node);
+    } else {
+      rows_finished_ += node.rows.size();
+    }
+  }
+
+  const Training* training_;
+  std::unique_ptr<Splitter> splitter_;
+  Sapling sapling_;
+  Sample* sample_ = nullptr;
+  StoppingRules rules_;
+  Partitioner partitioner_;
+  LevelOrdering ordering_;
+
+  std::vector<SplitRecord> records_;
+  std::vector<Division> divisions_;
+  std::vector<Node> children_;
+  Scratch<double> values_;
+
+  double share_per_row_ = 0;
+  std::size_t rows_finished_ = 0;
+  std::size_t work_ = 0;
+};
+
+}  // namespace hornbeam

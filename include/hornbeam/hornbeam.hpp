@@ -1,0 +1,17 @@
+// Hornbeam: decision trees and forests whose split rule is yours to write.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "hornbeam/criteria/absolute_error.hpp"
+#include "hornbeam/criteria/additive_criterion.hpp"
+#include "hornbeam/criteria/entropy.hpp"
+#include "hornbeam/criteria/gini.hpp"
+#include "hornbeam/criteria/incremental_criterion.hpp"
+#include "hornbeam/criteria/poisson.hpp"
+#include "hornbeam/criteria/squared_error.hpp"
+#include "hornbeam/explain/impurity_importance.hpp"
+#include "hornbeam/growth/grow.hpp"
+#include "hornbeam/growth/out_of_bag.hpp"
+#include "hornbeam/model/decision_path.hpp"
+#include "hornbeam/model/forest.hpp"
+// IWYU pragma: end_exports

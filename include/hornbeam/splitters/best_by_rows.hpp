@@ -1,0 +1,95 @@
+// The best split for any criterion at all.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "hornbeam/splitters/contest.hpp"
+#include "hornbeam/splitters/scans/items.hpp"
+#include "hornbeam/splitters/scans/node_ranks.hpp"
+#include "hornbeam/splitters/scans/ordered_scan.hpp"
+#include "hornbeam/splitters/splitter.hpp"
+
+namespace hornbeam {
+
+/// Sorts a node's rows by each feature, and has the criterion score every cut in one call.
+class BestByRows : public Splitter {
+ public:
+  SplitRecord node_split(const Node& node) override {
+    if (!scorer_) scorer_ = criterion().make_scorer();
+    scorer_->prepare(node.rows);
+    contest_.start(criterion(), tie_band(node.summary));
+    tried_.clear();
+
+    Random random(node.key);
+    for_each_feature(node, random, [&](std::uint32_t feature) {
+      if (!ranks_.load(sample(), node.rows, feature)) return false;
+      const CandidateId trial = first_id_of_trial(tried_.size());
+      tried_.push_back(feature);
+      scan_.scan(node.rows, SortedRows{ranks_.sort().data(), node.rows.size()}, ranks_.n_gaps(),
+                 {settings().min_samples_leaf, min_weight_leaf()}, trial,
+                 [&](const OrderedCuts& cuts) { score(node, feature, cuts); });
+      return true;
+    });
+    const Contest::Result result = contest_.finish();
+    return result.score > -kInfinity ? record_of(node, result.id) : SplitRecord{};
+  }
+
+ private:
+  void score(const Node& node, std::uint32_t feature, const OrderedCuts& arranged) {
+    const std::span<RowIndex> indices(rows_.take(node.rows.size()), node.rows.size());
+    std::ranges::transform(arranged.order, indices.begin(),
+                           [&](std::size_t position) { return node.rows.indices()[position]; });
+    const Rows sorted = node.rows.with(indices);
+    const std::size_t n = arranged.cuts.size();
+    const std::span<double> scores(numbers_.take((3 * n) + Contest::kPadding), n);
+    scorer_->score(sorted, arranged.cuts, scores);
+
+    if (const int direction = settings().direction(feature)) {
+      const std::span<double> left(scores.data() + n, n);
+      const std::span<double> right(left.data() + n, n);
+      scorer_->children_values(sorted, arranged.cuts, left, right);
+      for (std::size_t i = 0; i < n; ++i) {
+        if (!node.bounds.admit(direction, left[i], right[i])) scores[i] = -kInfinity;
+      }
+    }
+    contest_.enter(scores, arranged.ids);
+  }
+
+  /// Scores may leave terms out, so the winner's true improvement is computed here.
+  SplitRecord record_of(const Node& node, CandidateId winner) {
+    SplitRecord record{.feature = tried_[trial_of(winner)],
+                       .missing_left = has_gaps_left(winner),
+                       .last_left_rank = last_left_rank_of(winner)};
+    const std::size_t n = node.rows.size();
+    RowIndex* left = rows_.take(3 * n);
+    RowIndex* right = left + n;
+    Rank* ranks = right + n;
+    sample().gather_ranks(node.rows, record.feature, ranks);
+    const Rank gap = sample().column(record.feature).gap_rank;
+    std::size_t n_left = 0;
+    for (std::size_t i = 0; i < n; ++i) {
+      const bool goes_left =
+          ranks[i] == gap ? record.missing_left : ranks[i] <= last_left_rank_of(winner);
+      left[n_left] = right[i - n_left] = node.rows.indices()[i];
+      n_left += goes_left ? 1 : 0;
+    }
+    record.improvement =
+        improvement(node, node.rows.with({left, n_left}), node.rows.with({right, n - n_left}));
+    return record;
+  }
+
+  std::shared_ptr<CutScorer> scorer_;  ///< Made at first use, so after this object was copied.
+  Contest contest_;
+  NodeRanks ranks_;
+  OrderedScan scan_;
+  std::vector<std::uint32_t> tried_;
+  Scratch<RowIndex> rows_;
+  Scratch<double> numbers_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,102 @@
+// One feature's ranks within a node: where every scan starts.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "hornbeam/data/sample.hpp"
+#include "hornbeam/support/cpu.hpp"
+#include "hornbeam/support/key_sort.hpp"
+#include "hornbeam/support/scratch.hpp"
+
+namespace hornbeam {
+
+class NodeRanks {
+ public:
+  /// Reads a feature, and returns whether it varies in the node.
+  bool load(const Sample& sample, const Rows& node, std::size_t feature) {
+    size_ = node.size();
+    sample.gather_ranks(node, feature, ranks_.take(size_ + kPadding));
+    gap_rank_ = sample.column(feature).gap_rank;
+    n_gaps_ = 0;
+    find_extremes();
+    if (lowest_ == highest_) return false;
+    if (highest_ == gap_rank_) set_gaps_apart();
+    return true;
+  }
+
+  /// By position in the node.
+  [[nodiscard]] std::span<const Rank> all() const { return {ranks_.data(), size_}; }
+
+  /// The extremes of the rows that have a value.
+  [[nodiscard]] Rank lowest() const { return lowest_; }
+  [[nodiscard]] Rank highest() const { return highest_; }
+  [[nodiscard]] std::size_t span() const { return std::size_t{highest_} - lowest_ + 1; }
+  [[nodiscard]] std::size_t n_gaps() const { return n_gaps_; }
+
+  /// Gives the gaps a rank of the scan's choosing, above `highest()`.
+  void rank_gaps_as(Rank rank) {
+    if (n_gaps_ == 0) return;
+    vectorized([ranks = std::span(ranks_.data(), size_), old = gap_rank_, rank] {
+      for (Rank& each : ranks) each = each == old ? rank : each;
+    });
+    gap_rank_ = rank;
+  }
+
+  /// The node's positions by rank, gaps last.
+  std::span<const SortKey> sort() {
+    rank_gaps_as(highest_ + 1);
+    const std::span<SortKey> keys(keys_.take(size_), size_);
+    vectorized([keys, ranks = ranks_.data()] {
+      for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = make_key(ranks[i], i);
+    });
+    sorter_.sort(keys, lowest_, highest_ + (n_gaps_ > 0 ? 1 : 0));
+    return keys;
+  }
+
+  /// `all()` is followed by this many copies of a rank in it, so that loops need no tail.
+  static constexpr std::size_t kPadding = 16;
+
+ private:
+  void find_extremes() {
+    std::fill_n(ranks_.data() + size_, kPadding, ranks_[0]);
+    const std::size_t n_blocks = (size_ + kPadding - 1) / kPadding;
+    std::tie(lowest_, highest_) = vectorized([ranks = ranks_.data(), n_blocks] {
+      Rank lowest = ranks[0];
+      Rank highest = ranks[0];
+      for (std::size_t i = 0; i < n_blocks * kPadding; ++i) {
+        lowest = std::min(lowest, ranks[i]);
+        highest = std::max(highest, ranks[i]);
+      }
+      return std::pair(lowest, highest);
+    });
+  }
+
+  void set_gaps_apart() {
+    std::tie(highest_, n_gaps_) = vectorized([ranks = all(), gap = gap_rank_] {
+      Rank highest = 0;
+      std::uint32_t n_gaps = 0;
+      for (const Rank rank : ranks) {
+        const auto is_gap = static_cast<std::uint32_t>(rank == gap);
+        highest = std::max(highest, rank & (is_gap - 1));
+        n_gaps += is_gap;
+      }
+      return std::pair(highest, n_gaps);
+    });
+  }
+
+  Scratch<Rank> ranks_;
+  Scratch<SortKey> keys_;
+  KeySorter sorter_;
+  std::size_t size_ = 0;
+  std::size_t n_gaps_ = 0;
+  Rank lowest_ = 0;
+  Rank highest_ = 0;
+  Rank gap_rank_ = 0;
+};
+
+}  // namespace hornbeam

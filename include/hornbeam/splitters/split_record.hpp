@@ -1,0 +1,60 @@
+// What a splitter is asked, and what it answers.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/data/ranker.hpp"
+#include "hornbeam/data/rows.hpp"
+#include "hornbeam/support/math.hpp"
+
+namespace hornbeam {
+
+/// The values that monotonic constraints leave to a node.
+struct Bounds {
+  double lower = -kInfinity;
+  double upper = kInfinity;
+
+  /// Whether children with these values rise (`direction` 1) or fall (-1), within the bounds.
+  [[nodiscard]] bool admit(int direction, double left, double right) const {
+    return std::min(left, right) >= lower && std::max(left, right) <= upper &&
+           (direction > 0 ? left <= right : left >= right);
+  }
+};
+
+/// A node that may yet be split.
+struct Node {
+  Rows rows{};  ///< By ascending index.
+
+  /// Seeds the node's random numbers. It follows from the tree's seed and the path to the node, so
+  /// a tree is the same in whatever order its nodes are split.
+  std::uint64_t key = 0;
+
+  std::uint32_t depth = 0;
+  std::uint32_t id = 0;  ///< The builder's own.
+  Bounds bounds{};
+  NodeSummary summary{};
+};
+
+struct SplitRecord {
+  std::uint32_t feature = 0;
+  double threshold = 0;  ///< Values up to it go left.
+  bool missing_left = false;
+
+  /// The gain per unit of the node's weight; -inf if there is no split to make.
+  double improvement = -kInfinity;
+
+  /// If set, ranks up to it go left, and the builder puts the threshold midway to the next value.
+  std::optional<Rank> last_left_rank{};
+
+  [[nodiscard]] bool is_found() const { return improvement > -kInfinity; }
+
+  [[nodiscard]] bool sends_left(double value) const {
+    return (value <= threshold) | (std::isnan(value) & missing_left);
+  }
+};
+
+}  // namespace hornbeam

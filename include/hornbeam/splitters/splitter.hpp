@@ -1,0 +1,168 @@
+// The abstract base of every way to search for a split.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/data/sample.hpp"
+#include "hornbeam/splitters/contest.hpp"
+#include "hornbeam/splitters/feature_draw.hpp"
+#include "hornbeam/splitters/split_record.hpp"
+#include "hornbeam/support/job.hpp"
+#include "hornbeam/support/random.hpp"
+
+namespace hornbeam {
+
+/// What holds for all trees of a fit. All that it points to outlives the splitter's use.
+struct SplitSettings {
+  const Criterion* criterion = nullptr;
+  const Targets* targets = nullptr;
+  Job* job = nullptr;
+  std::size_t n_values = 1;
+  std::size_t max_features = 1;
+  std::size_t min_samples_leaf = 1;
+  std::span<const int> monotonic_cst{};  ///< Empty if no feature is constrained.
+
+  /// Whether a categorical feature's positions are set anew at each node.
+  bool orders_levels_by_node = false;
+
+  [[nodiscard]] int direction(std::size_t feature) const {
+    return monotonic_cst.empty() ? 0 : monotonic_cst[feature];
+  }
+};
+
+/// Proposes splits and lets the criterion judge them; it knows nothing of losses. To write one,
+/// subclass it and define `node_split`, with the protected members. Each thread gets its own copy,
+/// made after `start_fit`.
+class Splitter {
+ public:
+  virtual ~Splitter() = default;
+
+  virtual SplitRecord node_split(const Node& node) = 0;
+
+  virtual void start_fit(const SplitSettings& settings) { settings_ = settings; }
+
+  void start_tree(const Sample& sample, double min_weight_leaf) {
+    sample_ = &sample;
+    min_weight_leaf_ = min_weight_leaf;
+    draw_.start_tree(sample.n_features());
+  }
+
+  /// The builder hands over as many nodes at once as hold this many rows, and at least one.
+  [[nodiscard]] virtual std::size_t batch_rows() const { return 0; }
+
+  virtual void split_all(std::span<const Node> nodes, std::span<SplitRecord> records) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) records[i] = node_split(nodes[i]);
+  }
+
+  /// Sets each node's summary, and writes its value after those of the nodes before it.
+  virtual void summarize_all(std::span<Node> nodes, std::span<double> values) {
+    const std::size_t width = settings_.n_values;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      nodes[i].summary = criterion().summarize(nodes[i].rows, values.subspan(i * width, width));
+    }
+  }
+
+ protected:
+  [[nodiscard]] const SplitSettings& settings() const { return settings_; }
+  [[nodiscard]] const Criterion& criterion() const { return *settings_.criterion; }
+  [[nodiscard]] const Sample& sample() const { return *sample_; }
+  [[nodiscard]] double min_weight_leaf() const { return min_weight_leaf_; }
+
+  /// A feature's value for each row of the node, valid until the next call or `evaluate`.
+  std::span<const double> values(const Node& node, std::size_t feature) {
+    double* values = values_.take(node.rows.size());
+    sample().gather_values(node.rows, feature, values);
+    return {values, node.rows.size()};
+  }
+
+  /// Calls `try_feature(feature)`, which returns whether the feature varies in the node, for
+  /// `max_features` random features, and then for more until one has varied.
+  template <class TryFeature>
+  void for_each_feature(const Node& node, Random& random, const TryFeature& try_feature) {
+    draw_features(node, random, settings_.max_features, [&](auto features) {
+      bool any_varied = false;
+      for (const std::uint32_t feature : features) {
+        any_varied |= note_varies(feature, try_feature(feature));
+        stay_responsive(node);
+      }
+      return any_varied;
+    });
+  }
+
+  /// Completes a split by threshold with the criterion's improvement. That stays -inf if a side is
+  /// too small, a monotonic constraint is broken, or the split would do harm.
+  SplitRecord evaluate(const Node& node, SplitRecord split) {
+    left_.clear();
+    right_.clear();
+    const std::span<const double> column = values(node, split.feature);
+    for (std::size_t i = 0; i < column.size(); ++i) {
+      (split.sends_left(column[i]) ? left_ : right_).push_back(node.rows.indices()[i]);
+    }
+    const Rows left = node.rows.with(left_);
+    const Rows right = node.rows.with(right_);
+    split.improvement =
+        admits(node, split, left, right) ? improvement(node, left, right) : -kInfinity;
+    return split;
+  }
+
+  /// The criterion's improvement, or -inf if it is negative beyond rounding.
+  [[nodiscard]] double improvement(const Node& node, const Rows& left, const Rows& right) const {
+    const double gained = criterion().impurity_improvement(left, right, node.summary);
+    if (!(gained < kInfinity)) refuse_answer(criterion(), Answer::kScore);
+    return accept_improvement(gained, tie_band(node.summary), node.summary);
+  }
+
+  // For a splitter that tries several features at once; see FeatureDraw.
+
+  template <class TryAll>
+  void draw_features(const Node& node, Random& random, std::size_t n_wanted,
+                     const TryAll& try_all) {
+    const auto begin = static_cast<std::uint32_t>(sample().first_position(node.rows));
+    const auto end = static_cast<std::uint32_t>(begin + node.rows.size());
+    draw_.draw({begin, end}, n_wanted, random, try_all);
+  }
+
+  bool note_varies(std::uint32_t feature, bool varies) {
+    const bool may_change =
+        settings_.orders_levels_by_node && sample().column(feature).is_categorical;
+    draw_.note(feature, !varies & !may_change);
+    return varies;
+  }
+
+  /// Lets a cancellation through between the scans of a large node.
+  void stay_responsive(const Node& node) const {
+    constexpr std::size_t kLargeNode = 16384;
+    if (node.rows.size() >= kLargeNode) settings_.job->checkpoint();
+  }
+
+ private:
+  bool admits(const Node& node, const SplitRecord& split, const Rows& left, const Rows& right) {
+    if (std::min(left.size(), right.size()) < settings_.min_samples_leaf) return false;
+    if (min_weight_leaf_ > 0 && std::min(left.weight(), right.weight()) < min_weight_leaf_) {
+      return false;
+    }
+    const int direction = settings_.direction(split.feature);
+    if (direction == 0) return true;
+    const auto last_value = [this](const Rows& rows) {
+      const std::span<double> value(values_.take(settings_.n_values), settings_.n_values);
+      criterion().node_value(rows, value);
+      return value.back();
+    };
+    return node.bounds.admit(direction, last_value(left), last_value(right));
+  }
+
+  SplitSettings settings_;
+  const Sample* sample_ = nullptr;
+  double min_weight_leaf_ = 0;
+  FeatureDraw draw_;
+  Scratch<double> values_;
+  std::vector<RowIndex> left_;
+  std::vector<RowIndex> right_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,156 @@
+// Stands between a class criterion and the scans.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/criteria/slot_criterion.hpp"
+#include "hornbeam/splitters/scans/ordered_scan.hpp"
+#include "hornbeam/splitters/splitter.hpp"
+#include "hornbeam/splitters/totals/terms.hpp"
+#include "hornbeam/support/scratch.hpp"
+#include "hornbeam/support/with_constant.hpp"
+
+namespace hornbeam {
+
+/// A group's totals are its weight in each class. Only the classes that a node holds get a slot, so
+/// most nodes of a many-class tree take the paths made for two or four.
+class ClassSource {
+ public:
+  using Judged = SlotCriterion;
+  static constexpr bool kIsSigned = false;
+
+  void start_fit(const SlotCriterion& criterion, const SplitSettings& settings) {
+    criterion_ = &criterion;
+    const Targets& targets = *settings.targets;
+    n_outputs_ = targets.n_outputs;
+    n_classes_ = targets.n_slots();
+    slot_of_class_.resize(n_classes_);
+    auto classes = std::make_shared<std::vector<std::uint32_t>>();
+    classes->reserve(targets.y.size());
+    for (std::size_t row = 0; row < targets.n_rows(); ++row) {
+      SlotCriterion::append_slots(targets, row, *classes);
+    }
+    classes_ = classes;
+  }
+
+  [[nodiscard]] bool is_convex() const { return criterion_->is_convex(); }
+  static std::size_t block_size() { return kCompiledBlockSize; }
+  static bool summarize_all(std::span<Node> /*nodes*/, std::span<double> /*values*/) {
+    return false;
+  }
+
+  /// Lays the node's terms side by side, for `with_terms`.
+  LoadedNode load(const Node& node) {
+    if (n_classes_ == 2 && n_outputs_ == 1) {
+      lay_out_two_classes(node.rows);
+    } else {
+      lay_out_slots(node.rows);
+    }
+    const NodeSummary& summary = node.summary;
+    return {padded_width(n_slots_), -summary.weight * summary.impurity,
+            tie_band(summary, summary.weight)};
+  }
+
+  template <class Use>
+  void with_terms(const Use& use) const {
+    if (n_slots_ <= 2) return use(DenseTerms<2>{terms_.data()});
+    if (n_slots_ <= kMostDense) return use(DenseTerms<kMostDense>{terms_.data()});
+    use(SlotTerms{slotted()});
+  }
+
+  void score(const double* left, const double* right, std::size_t width,
+             std::span<double> scores) const {
+    criterion_->score_splits({left, right, width, n_outputs_}, scores);
+  }
+
+  /// Scores cuts of the loaded node with a running score, for SlotTerms.
+  void score(const OrderedCuts& arranged, std::span<double> scores) {
+    const std::size_t size = SlotCriterion::room_needed(slotted(), arranged.order.size());
+    criterion_->score_cuts(slotted(), arranged.order, arranged.cuts, {terms_.take(size), size},
+                           scores);
+  }
+
+  [[nodiscard]] double weight_of(const double* totals, std::size_t width) const {
+    return std::accumulate(totals, totals + width, 0.0) / static_cast<double>(n_outputs_);
+  }
+
+  /// For monotonic constraints, which need two classes: each group's share of the second.
+  static void last_values(const double* totals, std::size_t /*n_values*/, std::span<double> out) {
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      out[i] = totals[(2 * i) + 1] / (totals[2 * i] + totals[(2 * i) + 1]);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostDense = 4;
+
+  [[nodiscard]] ClassRows slotted() const {
+    return {slots_.data(), weights_.data(), n_outputs_, n_slots_};
+  }
+
+  void lay_out_two_classes(const Rows& rows) {
+    static constexpr std::array<double, 4> kOneHot{1, 0, 0, 1};
+    n_slots_ = 2;
+    const std::uint32_t* classes = classes_->data();
+    const double* weights = rows.source().weights;
+    double* terms = terms_.take(2 * rows.size());
+    for (const std::size_t row : rows.indices()) {
+      store_lanes(terms, weights[row] * load_pair(&kOneHot[2 * std::size_t{classes[row]}]));
+      terms += 2;
+    }
+  }
+
+  void lay_out_slots(const Rows& rows) {
+    const std::size_t n = rows.size();
+    const std::uint32_t* classes = classes_->data();
+    std::uint32_t* slots = slots_.take(n * n_outputs_);
+    double* weights = weights_.take(n);
+    with_constant<1>(n_outputs_, [&](auto n_outputs) {
+      for (std::size_t i = 0; i < n; ++i) {
+        const std::size_t row = rows.indices()[i];
+        weights[i] = rows.source().weights[row];
+        for (std::size_t output = 0; output < n_outputs; ++output) {
+          slots[(i * n_outputs) + output] = classes[(row * n_outputs) + output];
+        }
+      }
+    });
+    number_classes_present({slots, n * n_outputs_});
+    if (n_slots_ > kMostDense) return;
+
+    const std::size_t width = padded_width(n_slots_);
+    double* terms = terms_.take(n * width);
+    std::fill_n(terms, n * width, 0.0);
+    for (std::size_t i = 0; i < n; ++i) SlotTerms{slotted()}.add_to(terms + (i * width), i);
+  }
+
+  /// Replaces classes by slots, numbered from 0 in the order of the classes.
+  void number_classes_present(std::span<std::uint32_t> classes) {
+    std::uint32_t* slot_of_class = slot_of_class_.data();
+    std::fill_n(slot_of_class, n_classes_, 0);
+    for (const std::uint32_t present : classes) slot_of_class[present] = 1;
+    std::uint32_t n_slots = 0;
+    for (std::uint32_t& slot : slot_of_class_) slot = std::exchange(n_slots, n_slots + slot);
+    for (std::uint32_t& each : classes) each = slot_of_class[each];
+    n_slots_ = n_slots;
+  }
+
+  const SlotCriterion* criterion_ = nullptr;
+  std::size_t n_outputs_ = 1;
+  std::size_t n_classes_ = 0;
+  std::size_t n_slots_ = 0;
+  std::shared_ptr<const std::vector<std::uint32_t>> classes_;
+  std::vector<std::uint32_t> slot_of_class_;
+  Scratch<std::uint32_t> slots_;
+  Scratch<double> weights_;
+  Scratch<double> terms_;
+};
+
+}  // namespace hornbeam

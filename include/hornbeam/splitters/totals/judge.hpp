@@ -1,0 +1,189 @@
+// Collects candidate splits, has them scored a block at a time, and fills in the winners.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/splitters/contest.hpp"
+#include "hornbeam/splitters/splitter.hpp"
+#include "hornbeam/splitters/totals/terms.hpp"
+#include "hornbeam/support/scratch.hpp"
+
+namespace hornbeam {
+
+/// Where a scan writes candidates: the totals of both sides, and their ids.
+struct CandidateRoom {
+  double* left;
+  double* right;
+  CandidateId* ids;
+};
+
+/// Nodes are opened one after another, and a block may span many of them, or a part of one.
+template <class Source>
+class Judge {
+ public:
+  void start_batch(Source& source, const SplitSettings& settings, double min_weight_leaf) {
+    source_ = &source;
+    settings_ = &settings;
+    min_weight_leaf_ = min_weight_leaf;
+    block_size_ = source.block_size();
+    size_ = 0;
+    n_trials_ = 0;
+    cases_.clear();
+    is_under_way_ = false;
+  }
+
+  /// The candidates that follow are this node's. `record` is set by `finish_batch` at the latest.
+  void open(const Node& node, const LoadedNode& loaded, SplitRecord& record) {
+    if (!cases_.empty()) cases_.back().end = size_;
+    if (loaded.width != width_ || n_trials_ > kMostTrialsKept) finish_batch();
+    width_ = loaded.width;
+    cases_.push_back({&node, &record, loaded.unsplit_score, loaded.tie_band, 0});
+  }
+
+  /// Starts the candidates of a feature, and returns the part that their ids share.
+  /// Without a threshold, each id holds a rank.
+  CandidateId add_trial(std::uint32_t feature, double threshold = kNaN) {
+    trials_.extend(n_trials_, n_trials_ + 1)[n_trials_] = {threshold, feature};
+    return first_id_of_trial(n_trials_++);
+  }
+
+  /// Room for `n` more candidates, of which `commit` keeps the first.
+  CandidateRoom reserve(std::size_t n) {
+    if (size_ + n > block_size_ && size_ > 0) flush();
+    const std::size_t used = size_ * width_;
+    return {left_.extend(used, used + (n * width_)) + used,
+            right_.extend(used, used + (n * width_)) + used,
+            ids_.extend(size_, size_ + n + Contest::kPadding) + size_};
+  }
+
+  void commit(std::size_t n) { size_ += n; }
+
+  /// Enters candidates of the open node that were scored by other means.
+  void enter_scored(std::span<const double> scores, const CandidateId* ids) {
+    if (!is_under_way_ || cases_.size() > 1) flush();
+    contest_.enter(scores, ids);
+  }
+
+  /// Judges what is waiting. No candidate of the open node that scores below the result can win.
+  double floor() {
+    flush();
+    return contest_.floor();
+  }
+
+  void finish_batch() {
+    judge_block(cases_.size());
+    cases_.clear();
+    n_trials_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t kMostTrialsKept = std::size_t{1} << 20;
+
+  struct Trial {
+    double threshold;
+    std::uint32_t feature;
+  };
+
+  struct Case {
+    const Node* node;
+    SplitRecord* record;
+    double unsplit_score;
+    double tie_band;
+    std::size_t end;  ///< Of its candidates in the block.
+  };
+
+  /// Judges the block, but leaves the last node open.
+  void flush() {
+    judge_block(cases_.size() - 1);
+    cases_.erase(cases_.begin(), cases_.end() - 1);
+  }
+
+  void judge_block(std::size_t n_complete) {
+    if (cases_.empty()) return;
+    cases_.back().end = size_;
+    const std::span<double> scores(scores_.take(size_ + Contest::kPadding), size_);
+    if (size_ > 0) source_->score(left_.data(), right_.data(), width_, scores);
+    if (min_weight_leaf_ > 0) refuse_light_sides(scores);
+    if (!settings_->monotonic_cst.empty() && size_ > 0) refuse_unordered_sides(scores);
+
+    std::size_t begin = 0;
+    for (std::size_t i = 0; i < cases_.size(); begin = cases_[i++].end) {
+      const Case& current = cases_[i];
+      if (!is_under_way_) contest_.start(*settings_->criterion, current.tie_band);
+      const std::span<const double> own = scores.subspan(begin, current.end - begin);
+      is_under_way_ = i >= n_complete;
+      if (is_under_way_) {
+        contest_.enter(own, ids_.data() + begin);
+      } else {
+        decide(current, contest_.finish(own, ids_.data() + begin));
+      }
+    }
+    size_ = 0;
+  }
+
+  void decide(const Case& judged, Contest::Result result) const {
+    SplitRecord& record = *judged.record;
+    record = {};
+    if (result.score == -kInfinity) return;
+    const Trial& trial = trials_[trial_of(result.id)];
+    record.feature = trial.feature;
+    record.threshold = trial.threshold;
+    record.missing_left = has_gaps_left(result.id);
+    if (std::isnan(trial.threshold)) record.last_left_rank = last_left_rank_of(result.id);
+    const NodeSummary& node = judged.node->summary;
+    const double improvement = std::isnan(judged.unsplit_score)
+                                   ? result.score
+                                   : (result.score - judged.unsplit_score) / node.weight;
+    record.improvement = accept_improvement(improvement, judged.tie_band, node);
+  }
+
+  void refuse_light_sides(std::span<double> scores) const {
+    for (std::size_t i = 0; i < size_; ++i) {
+      const double lighter = std::min(source_->weight_of(&left_[i * width_], width_),
+                                      source_->weight_of(&right_[i * width_], width_));
+      if (lighter < min_weight_leaf_) scores[i] = -kInfinity;
+    }
+  }
+
+  void refuse_unordered_sides(std::span<double> scores) {
+    const std::span<double> left(values_.take(2 * size_), size_);
+    const std::span<double> right(left.data() + size_, size_);
+    source_->last_values(left_.data(), settings_->n_values, left);
+    source_->last_values(right_.data(), settings_->n_values, right);
+    std::size_t i = 0;
+    for (const Case& current : cases_) {
+      for (; i < current.end; ++i) {
+        const int direction = settings_->direction(trials_[trial_of(ids_[i])].feature);
+        if (direction != 0 && !current.node->bounds.admit(direction, left[i], right[i])) {
+          scores[i] = -kInfinity;
+        }
+      }
+    }
+  }
+
+  Source* source_ = nullptr;
+  const SplitSettings* settings_ = nullptr;
+  double min_weight_leaf_ = 0;
+  std::size_t block_size_ = 0;
+
+  std::size_t width_ = 0;
+  std::size_t size_ = 0;
+  Scratch<double> left_;
+  Scratch<double> right_;
+  Scratch<CandidateId> ids_;
+  Scratch<double> scores_;
+  Scratch<double> values_;
+
+  Scratch<Trial> trials_;
+  std::size_t n_trials_ = 0;
+  std::vector<Case> cases_;
+  Contest contest_;
+  bool is_under_way_ = false;  ///< Whether the first case has candidates in the contest already.
+};
+
+}  // namespace hornbeam
