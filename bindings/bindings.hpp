@@ -1,0 +1,15 @@
+// The parts of the module, one for each source file.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace hornbeam::python {
+
+namespace py = pybind11;
+
+void bind_runtime(py::module_& module);
+void bind_model(py::module_& module);
+void bind_criteria(py::module_& module);
+void bind_growth(py::module_& module);
+
+}  // namespace hornbeam::python

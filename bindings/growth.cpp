@@ -1,0 +1,112 @@
+#include <pybind11/stl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "arrays.hpp"
+#include "hornbeam/growth/grow.hpp"
+#include "hornbeam/growth/out_of_bag.hpp"
+#include "runtime.hpp"
+#include "targets.hpp"
+
+namespace hornbeam::python {
+namespace {
+
+using namespace py::literals;
+
+/// Calls `grow(splitter)` with the fastest splitter that the criterion allows.
+template <class Grow>
+Forest with_splitter(const Criterion& criterion, bool is_random, const Grow& grow) {
+  return with_criterion_kind(criterion, [&]<class C>(std::type_identity<C>) {
+    return is_random ? grow(RandomSplitter<C>()) : grow(BestSplitter<C>());
+  });
+}
+
+Forest fit_tree(const py::object& X, const HeldTargets& y, const Criterion& criterion,
+                bool is_random, const TreeOptions& options, std::uint32_t seed,
+                std::size_t n_threads, const py::object& on_progress) {
+  const Table table(X);
+  return run(n_threads, on_progress, [&](const Execution& execution) {
+    return with_splitter(criterion, is_random, [&](const auto& splitter) {
+      return grow_tree(table.view(), y.view(), criterion, splitter, options, seed, execution);
+    });
+  });
+}
+
+Forest fit_forest(const py::object& X, const HeldTargets& y, const Criterion& criterion,
+                  bool is_random, ForestOptions options, std::size_t n_threads,
+                  const py::object& on_progress) {
+  const Table table(X);
+  return run(n_threads, on_progress, [&](const Execution& execution) {
+    options.execution = execution;
+    return with_splitter(criterion, is_random, [&](const auto& splitter) {
+      return grow_forest(table.view(), y.view(), criterion, splitter, options);
+    });
+  });
+}
+
+py::array_t<double> out_of_bag(const Forest& forest, const py::object& X, const Bagging& bagging,
+                               std::size_t n_threads) {
+  const Table table(X);
+  std::vector<double> values = run(n_threads, [&](const Execution& execution) {
+    return out_of_bag_values(forest, table.view(), bagging, execution);
+  });
+  return to_numpy(std::move(values), {table.view().n_rows(), forest.shape().n_values});
+}
+
+void bind_options(py::module_& module) {
+  module.attr("NO_LIMIT") = kNoLimit;
+  py::class_<TreeOptions>(module, "TreeOptions")
+      .def(py::init<std::size_t, std::size_t, std::size_t, double, std::size_t, std::size_t, double,
+                    double, std::vector<int>, std::vector<std::uint32_t>>(),
+           "max_depth"_a, "min_samples_split"_a, "min_samples_leaf"_a, "min_weight_fraction_leaf"_a,
+           "max_features"_a, "max_leaf_nodes"_a, "min_impurity_decrease"_a, "ccp_alpha"_a,
+           "monotonic_cst"_a, "n_levels"_a);
+  py::class_<ForestOptions>(module, "ForestOptions")
+      .def(
+          py::init<std::size_t, std::uint64_t, TreeOptions, bool, std::size_t, bool, std::size_t>(),
+          "n_trees"_a, "seed"_a, "tree"_a, "bootstrap"_a, "max_samples"_a, "balance_each_tree"_a,
+          "first_tree"_a);
+}
+
+void bind_weights(py::module_& module) {
+  module.def("balanced_class_weights", [](const HeldTargets& y) {
+    return to_numpy(balanced_class_weights(y.view(), y.view().weights_or_ones()));
+  });
+  module.def("apply_class_weights", [](const HeldTargets& y, const Array<double>& class_weights) {
+    std::vector<double> weights = y.view().weights_or_ones();
+    apply_class_weights(y.view(), span_of(class_weights), weights);
+    return to_numpy(std::move(weights));
+  });
+  py::class_<Bagging>(module, "Bagging")
+      .def(py::init([](std::size_t n_rows, const std::optional<Array<double>>& weights,
+                       const std::optional<Array<std::uint32_t>>& groups, std::size_t n_draws) {
+        return Bagging(n_rows, span_of(weights), span_of(groups), n_draws);
+      }))
+      .def("counts", [](const Bagging& bagging, std::uint32_t seed) {
+        return to_numpy(bagging.counts(seed));
+      });
+}
+
+}  // namespace
+
+void bind_growth(py::module_& module) {
+  py::class_<HeldTargets>(module, "Targets")
+      .def(py::init<Array<double>, std::vector<std::uint32_t>, std::optional<Array<double>>,
+                    std::optional<Array<double>>, std::optional<Array<std::uint32_t>>>(),
+           "y"_a, "n_classes"_a, "weights"_a = py::none(), "side_data"_a = py::none(),
+           "groups"_a = py::none());
+  bind_options(module);
+  bind_weights(module);
+  module.def("grow_tree", &fit_tree);
+  module.def("grow_forest", &fit_forest);
+  module.def("out_of_bag_values", &out_of_bag);
+  module.def("pruning_path", [](const Tree& tree) {
+    PruningPath path = pruning_path(tree);
+    return py::make_tuple(to_numpy(std::move(path.alphas)), to_numpy(std::move(path.impurities)));
+  });
+}
+
+}  // namespace hornbeam::python

@@ -1,0 +1,133 @@
+#include <pybind11/stl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "arrays.hpp"
+#include "hornbeam/explain/impurity_importance.hpp"
+#include "hornbeam/model/decision_path.hpp"
+#include "hornbeam/model/forest.hpp"
+#include "runtime.hpp"
+
+namespace hornbeam::python {
+namespace {
+
+using namespace py::literals;
+
+template <class T, class Get>
+py::array_t<T> by_node(const Tree& tree, const Get& get) {
+  std::vector<T> column(tree.n_nodes());
+  for (NodeId node = 0; node < tree.n_nodes(); ++node) column[node] = static_cast<T>(get(node));
+  return to_numpy(std::move(column));
+}
+
+template <class T, class Get>
+py::array_t<T> by_split(const Tree& tree, T at_leaves, const Get& get) {
+  return by_node<T>(tree, [&](NodeId node) {
+    return tree.is_leaf(node) ? at_leaves : static_cast<T>(get(node));
+  });
+}
+
+/// With scikit-learn's names, and its marks for leaves.
+py::dict node_arrays(const Tree& tree) {
+  const std::size_t width = tree.shape().n_values;
+  std::vector<double> values(tree.n_nodes() * width);
+  for (NodeId node = 0; node < tree.n_nodes(); ++node)
+    tree.values().copy_to(node, &values[node * width]);
+  const auto threshold = [&](NodeId node) {
+    return tree.rule(node).is_categorical() ? kNaN : tree.rule(node).threshold;
+  };
+  using Index = py::ssize_t;
+  return py::dict(
+      "children_left"_a = by_split<Index>(tree, -1, Tree::left),
+      "children_right"_a = by_split<Index>(tree, -1, [&](NodeId n) { return tree.right(n); }),
+      "feature"_a = by_split<Index>(tree, -2, [&](NodeId n) { return tree.rule(n).feature; }),
+      "threshold"_a = by_split<double>(tree, -2, threshold),
+      "missing_go_to_left"_a =
+          by_split<std::uint8_t>(tree, 0, [&](NodeId n) { return tree.rule(n).missing_left; }),
+      "gain"_a = by_split<double>(tree, 0, [&](NodeId n) { return tree.gain(n); }),
+      "impurity"_a = by_node<double>(tree, [&](NodeId n) { return tree.stats(n).impurity; }),
+      "n_node_samples"_a = by_node<Index>(tree, [&](NodeId n) { return tree.stats(n).n_rows; }),
+      "weighted_n_node_samples"_a =
+          by_node<double>(tree, [&](NodeId n) { return tree.stats(n).weight; }),
+      "value"_a = to_numpy(std::move(values), {tree.n_nodes(), width}));
+}
+
+std::vector<std::uint32_t> left_levels(const Tree& tree, NodeId node) {
+  require(node < tree.n_nodes() && !tree.is_leaf(node) && tree.rule(node).is_categorical(), "node ",
+          node, " does not split on a categorical feature");
+  const SplitRule rule = tree.rule(node);
+  std::vector<std::uint32_t> levels;
+  for (std::uint32_t level = 0; level < tree.order(rule).n_levels(); ++level) {
+    if (tree.goes_left(rule, level)) levels.push_back(level);
+  }
+  return levels;
+}
+
+py::array_t<double> predict_values(const Forest& forest, const py::object& X,
+                                   std::size_t n_threads) {
+  const Table table(X);
+  py::array_t<double> values({table.view().n_rows(), forest.shape().n_values});
+  const std::span<double> out(values.mutable_data(), static_cast<std::size_t>(values.size()));
+  run(n_threads,
+      [&](const Execution& execution) { forest.predict_values(table.view(), out, execution); });
+  return values;
+}
+
+py::array_t<NodeId> leaves(const Forest& forest, const py::object& X, std::size_t n_threads) {
+  const Table table(X);
+  return to_numpy(
+      run(n_threads,
+          [&](const Execution& execution) { return forest.apply(table.view(), execution); }),
+      {table.view().n_rows(), forest.n_trees()});
+}
+
+py::tuple paths(const Forest& forest, const py::object& X, std::size_t n_threads) {
+  const Table table(X);
+  DecisionPaths found = run(n_threads, [&](const Execution& execution) {
+    return decision_paths(forest, table.view(), execution);
+  });
+  return py::make_tuple(to_numpy(std::move(found.nodes)), to_numpy(std::move(found.starts)));
+}
+
+Forest joined(const std::vector<Forest>& parts) {
+  require(!parts.empty(), "a forest needs at least one tree");
+  Forest forest = parts.front();
+  for (const Forest& part : std::span(parts).subspan(1)) forest.join(part);
+  return forest;
+}
+
+}  // namespace
+
+void bind_model(py::module_& module) {
+  py::class_<Tree>(module, "Tree")
+      .def_property_readonly("n_nodes", &Tree::n_nodes)
+      .def_property_readonly("n_leaves", &Tree::n_leaves)
+      .def_property_readonly("depth", &Tree::depth)
+      .def_property_readonly("seed", &Tree::seed)
+      .def("node_arrays", &node_arrays)
+      .def("left_levels", &left_levels)
+      .def("gain_by_feature", [](const Tree& tree) { return to_numpy(gain_by_feature(tree)); });
+
+  py::class_<Forest>(module, "Forest")
+      .def_static("joined", &joined)
+      .def_property_readonly("n_trees", &Forest::n_trees)
+      .def_property_readonly("n_features", [](const Forest& f) { return f.shape().n_features; })
+      .def_property_readonly("n_outputs", [](const Forest& f) { return f.shape().n_outputs(); })
+      .def_property_readonly("n_classes", [](const Forest& f) { return f.shape().n_classes; })
+      .def("tree", &Forest::tree, py::return_value_policy::reference_internal)
+      .def("split_up",
+           [](const Forest& forest) {
+             std::vector<Forest> singles;
+             for (const SharedTree& tree : forest.trees()) singles.emplace_back(std::vector{tree});
+             return singles;
+           })
+      .def("predict_values", &predict_values)
+      .def("apply", &leaves)
+      .def("decision_paths", &paths)
+      .def("impurity_importances",
+           [](const Forest& forest) { return to_numpy(impurity_importances(forest)); });
+}
+
+}  // namespace hornbeam::python

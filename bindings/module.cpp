@@ -1,0 +1,10 @@
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace hornbeam::python;
+  module.doc() = "Hornbeam's C++ library. Private: use the hornbeam package.";
+  bind_runtime(module);
+  bind_model(module);
+  bind_criteria(module);
+  bind_growth(module);
+}

@@ -1,0 +1,133 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._intake import Matrix
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Groups: TypeAlias = NDArray[np.uint32]
+_OnProgress: TypeAlias = Callable[[float], object] | None
+
+# runtime.cpp
+
+def available_threads() -> int: ...
+def instruction_set() -> str: ...
+
+# model.cpp
+
+class Tree:
+    @property
+    def n_nodes(self) -> int: ...
+    @property
+    def n_leaves(self) -> int: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def seed(self) -> int: ...
+    def node_arrays(self) -> dict[str, NDArray[Any]]: ...
+    def left_levels(self, node: int, /) -> list[int]: ...
+    def gain_by_feature(self) -> _Floats: ...
+
+class Forest:
+    @staticmethod
+    def joined(parts: Sequence[Forest], /) -> Forest: ...
+    @property
+    def n_trees(self) -> int: ...
+    @property
+    def n_features(self) -> int: ...
+    @property
+    def n_outputs(self) -> int: ...
+    @property
+    def n_classes(self) -> list[int]: ...
+    def tree(self, index: int, /) -> Tree: ...
+    def split_up(self) -> list[Forest]: ...
+    def predict_values(self, X: Matrix, n_threads: int, /) -> _Floats: ...
+    def apply(self, X: Matrix, n_threads: int, /) -> NDArray[np.uint32]: ...
+    def decision_paths(
+        self, X: Matrix, n_threads: int, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+    def impurity_importances(self) -> _Floats: ...
+
+# criteria.cpp
+
+class Criterion: ...
+class Gini(Criterion): ...
+class Entropy(Criterion): ...
+class SquaredError(Criterion): ...
+class AbsoluteError(Criterion): ...
+class Poisson(Criterion): ...
+
+# growth.cpp
+
+NO_LIMIT: int
+
+class Targets:
+    def __init__(
+        self,
+        y: _Floats,
+        n_classes: Sequence[int],
+        weights: _Floats | None = None,
+        side_data: _Floats | None = None,
+        groups: _Groups | None = None,
+    ) -> None: ...
+
+class TreeOptions:
+    def __init__(
+        self,
+        max_depth: int,
+        min_samples_split: int,
+        min_samples_leaf: int,
+        min_weight_fraction_leaf: float,
+        max_features: int,
+        max_leaf_nodes: int,
+        min_impurity_decrease: float,
+        ccp_alpha: float,
+        monotonic_cst: Sequence[int],
+        n_levels: Sequence[int],
+    ) -> None: ...
+
+class ForestOptions:
+    def __init__(
+        self,
+        n_trees: int,
+        seed: int,
+        tree: TreeOptions,
+        bootstrap: bool,
+        max_samples: int,
+        balance_each_tree: bool,
+        first_tree: int,
+    ) -> None: ...
+
+class Bagging:
+    def __init__(
+        self, n_rows: int, weights: _Floats | None, groups: _Groups | None, n_draws: int, /
+    ) -> None: ...
+    def counts(self, seed: int, /) -> NDArray[np.uint32]: ...
+
+def balanced_class_weights(y: Targets, /) -> _Floats: ...
+def apply_class_weights(y: Targets, class_weights: _Floats, /) -> _Floats: ...
+def grow_tree(
+    X: Matrix,
+    y: Targets,
+    criterion: Criterion,
+    is_random: bool,
+    options: TreeOptions,
+    seed: int,
+    n_threads: int,
+    on_progress: _OnProgress,
+    /,
+) -> Forest: ...
+def grow_forest(
+    X: Matrix,
+    y: Targets,
+    criterion: Criterion,
+    is_random: bool,
+    options: ForestOptions,
+    n_threads: int,
+    on_progress: _OnProgress,
+    /,
+) -> Forest: ...
+def out_of_bag_values(forest: Forest, X: Matrix, bags: Bagging, n_threads: int, /) -> _Floats: ...
+def pruning_path(tree: Tree, /) -> tuple[_Floats, _Floats]: ...

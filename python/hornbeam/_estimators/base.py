@@ -1,0 +1,173 @@
+"""What trees and forests share: the parameters of growth, and reading a fitted model."""
+
+from abc import ABCMeta, abstractmethod
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, MultiOutputMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _core
+from .._intake import (
+    Matrix,
+    Schema,
+    Targets,
+    learn_table,
+    read_groups,
+    read_side_data,
+    read_table,
+    read_weights,
+)
+from .._threads import n_threads
+from . import parameters
+from .fitted import Fitted
+from .problem import Problem
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
+    """The fields of this dataclass and its subclasses are the estimators' parameters."""
+
+    criterion: Any = None
+    max_depth: int | None = None
+    min_samples_split: int | float = 2
+    min_samples_leaf: int | float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: int | float | str | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    monotonic_cst: Any = None
+    categorical_features: Any = "from_dtype"
+    random_state: int | np.random.RandomState | np.random.Generator | None = None
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "max_depth": [Interval(Integral, 1, None, closed="left"), None],
+        "min_samples_split": [
+            Interval(Integral, 2, None, closed="left"),
+            Interval(RealNotInt, 0.0, 1.0, closed="right"),
+        ],
+        "min_samples_leaf": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(RealNotInt, 0.0, 1.0, closed="neither"),
+        ],
+        "min_weight_fraction_leaf": [Interval(Real, 0.0, 0.5, closed="both")],
+        "max_features": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(RealNotInt, 0.0, 1.0, closed="right"),
+            StrOptions({"sqrt", "log2"}),
+            None,
+        ],
+        "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
+        "min_impurity_decrease": [Interval(Real, 0.0, None, closed="left")],
+        "ccp_alpha": [Interval(Real, 0.0, None, closed="left")],
+        "monotonic_cst": ["array-like", None],
+        "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
+        "random_state": ["random_state", np.random.Generator],
+    }
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the gain of all splits.
+
+        It favours features with many distinct values, even if they are noise.
+        """
+        return self._state().forest.impurity_importances()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @abstractmethod
+    def _read_targets(self, y: Any, n_rows: int) -> Targets: ...
+
+    def _n_threads(self) -> int:
+        return n_threads(None)
+
+    def _read_problem(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        side_data: Any,
+        groups: Any = None,
+        schema: Schema | None = None,
+    ) -> Problem:
+        """Check the arguments of `fit`. With a `schema`, X must be a table like the earlier one."""
+        name = type(self).__name__
+        if schema is None:
+            schema, matrix = learn_table(X, self.categorical_features, name)
+        else:
+            matrix = read_table(X, schema, name)
+        n_rows = matrix.shape[0]
+        targets = self._read_targets(y, n_rows)
+        problem = Problem(
+            schema,
+            matrix,
+            targets.values,
+            targets.classes,
+            read_weights(sample_weight, n_rows),
+            read_side_data(side_data, n_rows),
+            read_groups(groups, n_rows),
+        )
+        return self._weighted(problem)
+
+    def _weighted(self, problem: Problem) -> Problem:
+        """Apply the estimator's own weights, if it has any."""
+        return problem
+
+    def _max_features(self, problem: Problem) -> int:
+        return parameters.feature_count(self.max_features, len(problem.schema.columns))
+
+    def _tree_options(self, problem: Problem) -> _core.TreeOptions:
+        n_levels = problem.schema.n_levels
+        return _core.TreeOptions(
+            max_depth=parameters.limit(self.max_depth),
+            min_samples_split=max(2, parameters.row_count(self.min_samples_split, problem.n_rows)),
+            min_samples_leaf=parameters.row_count(self.min_samples_leaf, problem.n_rows),
+            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
+            max_features=self._max_features(problem),
+            max_leaf_nodes=parameters.limit(self.max_leaf_nodes),
+            min_impurity_decrease=self.min_impurity_decrease,
+            ccp_alpha=self.ccp_alpha,
+            monotonic_cst=parameters.directions(self.monotonic_cst, len(n_levels)),
+            n_levels=n_levels if any(n_levels) else [],
+        )
+
+    def _set_fitted(self, fitted: Fitted) -> None:
+        """Replace the model, and all the attributes that follow from it."""
+        attributes = self._attributes_of(fitted)
+        kept = {name: value for name, value in vars(self).items() if not _is_learned(name)}
+        self.__dict__ = kept | attributes
+        self._fitted = fitted
+
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+        attributes: dict[str, Any] = {
+            "n_features_in_": fitted.forest.n_features,
+            "n_outputs_": fitted.forest.n_outputs,
+        }
+        if fitted.schema.names is not None:
+            attributes["feature_names_in_"] = np.array(fitted.schema.names, dtype=object)
+        return attributes
+
+    def _state(self) -> Fitted:
+        if "_fitted" not in self.__dict__:
+            check_is_fitted(self, "_fitted")
+        return self._fitted
+
+    def _read(self, X: Any) -> Matrix:
+        return read_table(X, self._state().schema, type(self).__name__)
+
+    def _predict_values(self, X: Any) -> NDArray[np.float64]:
+        return self._state().forest.predict_values(self._read(X), self._n_threads())
+
+
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("__")

@@ -1,0 +1,112 @@
+"""Each parameter and attribute is described once, and put in the docstring of all that have it."""
+
+import inspect
+import textwrap
+from typing import TypeVar
+
+from sklearn.base import ClassifierMixin
+
+Estimator = TypeVar("Estimator", bound=type)
+
+PARAMETERS = {
+    "n_estimators": ("int", "The number of trees."),
+    "criterion": (
+        "str or criterion",
+        'The loss. A classifier knows "gini" and "entropy" (or "log_loss"); a regressor '
+        '"squared_error" (or "friedman_mse"), "absolute_error" and "poisson". Also one of '
+        "`hornbeam.criteria`, or your own.",
+    ),
+    "splitter": ('{"best", "random"}', "Try every threshold of a feature, or a random one."),
+    "max_depth": ("int or None", "The most splits between the root and a leaf."),
+    "min_samples_split": ("int or float", "The fewest rows to split: a count or a share."),
+    "min_samples_leaf": ("int or float", "The fewest rows in a leaf: a count or a share."),
+    "min_weight_fraction_leaf": ("float", "The least share of the weight in a leaf."),
+    "max_features": (
+        '{"sqrt", "log2"}, int, float or None',
+        "How many features each node draws: a count, a share, or None for all. If none of them "
+        "varies in the node, it draws on until one does.",
+    ),
+    "max_leaf_nodes": ("int or None", "The most leaves. The splits that gain most come first."),
+    "min_impurity_decrease": (
+        "float",
+        "The least that a split must gain: its improvement times its share of the weight.",
+    ),
+    "ccp_alpha": ("float", "Prunes subtrees that gain no more than this for each split."),
+    "monotonic_cst": (
+        "array-like of shape (n_features,) or None",
+        "1 if predictions must not fall as the feature rises, -1 if they must not rise, else 0. "
+        "For one output only; a classifier needs two classes, and constrains the second.",
+    ),
+    "categorical_features": (
+        '"from_dtype" or array-like',
+        "Names, indices or a mask of the columns to take as categories, besides those that hold "
+        "text or have a category dtype.",
+    ),
+    "random_state": (
+        "int, RandomState, Generator or None",
+        "An int gives the same model on any machine and with any number of threads.",
+    ),
+    "bootstrap": ("bool", "Whether each tree draws its rows with replacement, or gets them all."),
+    "max_samples": ("int, float or None", "The rows, or groups, to draw: a count or a share."),
+    "oob_score": (
+        "bool or callable",
+        "Score each row by the trees that left it out: by accuracy or R², or by "
+        "`metric(y_true, y_pred)`.",
+    ),
+    "warm_start": ("bool", "Make `fit` keep the trees that there are, and add to them."),
+    "n_jobs": ("int or None", "The threads to use. None and -1 take all cores that are allowed."),
+    "verbose": ("int", "Show a progress bar from the start."),
+    "class_weight": (
+        'dict, list of dicts, "balanced" or None',
+        'Weights by label, with a dict for each output. "balanced" gives the classes equal weight, '
+        'and a forest\'s "balanced_subsample" does so within each tree.',
+    ),
+}
+
+ATTRIBUTES = {
+    "n_features_in_": ("int", "The number of features."),
+    "feature_names_in_": ("ndarray", "Only if X was a data frame with text for column names."),
+    "n_outputs_": ("int", "The number of outputs that are predicted."),
+    "feature_importances_": ("ndarray", "Each feature's share of the gain of all splits."),
+}
+OF_CLASSIFIERS = {
+    "classes_": ("ndarray or list of ndarray", "The sorted labels of each output."),
+    "n_classes_": ("int or list of int", "Their number."),
+}
+OF_TREES = {
+    "tree_": ("TreeView", "The nodes, as arrays."),
+    "max_features_": ("int", "`max_features` as a count."),
+}
+OF_FORESTS = {
+    "estimators_": ("list", "The trees."),
+    "estimators_samples_": ("list of ndarray", "The rows that each tree drew."),
+    "oob_score_": ("float", "With `oob_score`: the score of the rows that some tree left out."),
+}
+OUT_OF_BAG = ("ndarray", "With `oob_score`: from the trees that left each row out, or NaN if none.")
+
+
+def documented(cls: Estimator) -> Estimator:
+    """Add the sections Parameters and Attributes to an estimator's docstring."""
+    given = inspect.signature(cls).parameters
+    parameters = {
+        name: (f"{kind}, default={given[name].default!r}", text)
+        for name, (kind, text) in PARAMETERS.items()
+        if name in given
+    }
+    classifies = issubclass(cls, ClassifierMixin)
+    attributes = ATTRIBUTES | (OF_CLASSIFIERS if classifies else {})
+    if "n_estimators" in given:
+        predictions = "oob_decision_function_" if classifies else "oob_prediction_"
+        attributes |= OF_FORESTS | {predictions: OUT_OF_BAG}
+    else:
+        attributes |= OF_TREES
+    sections = _section("Parameters", parameters), _section("Attributes", attributes)
+    cls.__doc__ = "\n\n".join([inspect.cleandoc(cls.__doc__ or ""), *sections])
+    return cls
+
+
+def _section(title: str, entries: dict[str, tuple[str, str]]) -> str:
+    lines = [title, "-" * len(title)]
+    for name, (kind, text) in entries.items():
+        lines += [f"{name} : {kind}", textwrap.indent(textwrap.fill(text, 84), "    ")]
+    return "\n".join(lines)

@@ -1,0 +1,259 @@
+"""Fitting and reading a forest."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils._param_validation import Interval, RealNotInt
+
+from .. import _core
+from .._threads import n_threads
+from . import parameters
+from .base import Model
+from .criterion_lookup import core_criterion
+from .fitted import Bags, Fitted, OutOfBag
+from .problem import Problem
+from .single_tree import SingleTree
+from .tree_view import path_matrix
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ensemble(Model):
+    """Grows many trees, and predicts their mean."""
+
+    n_estimators: int = field(default=100, kw_only=False)
+    bootstrap: bool = True
+    max_samples: int | float | None = None
+    oob_score: bool | Callable[..., float] = False
+    warm_start: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    _tree_class: ClassVar[type[SingleTree]]
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **Model._parameter_constraints,
+        "n_estimators": [Interval(Integral, 1, 2**30, closed="both")],
+        "bootstrap": ["boolean"],
+        "max_samples": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(RealNotInt, 0.0, None, closed="neither"),
+            None,
+        ],
+        "oob_score": ["boolean", callable],
+        "warm_start": ["boolean"],
+        "n_jobs": [Integral, None],
+        "verbose": ["verbose"],
+    }
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        side_data: Any = None,
+    ) -> Self:
+        """Grow the forest.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+            May hold gaps, and a data frame also text, categories and dates.
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        sample_weight : array-like of shape (n_rows,), optional
+            With `bootstrap`, each row's chance to be drawn; else its weight in every tree.
+        groups : array-like of shape (n_rows,), optional
+            Labels of rows that belong together, such as one patient's visits. The bootstrap then
+            draws whole groups, so the out-of-bag score is that for groups never seen.
+        side_data : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+            Numbers that only a custom criterion reads, such as a treatment or an exposure.
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters(groups)
+        earlier = self.__dict__.get("_fitted") if self.warm_start else None
+        problem = self._read_problem(
+            X, y, sample_weight, side_data, groups, earlier and earlier.schema
+        )
+        if getattr(y, "ndim", 1) == 2 and problem.y.shape[1] == 1:
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected. Please change the "
+                "shape of y to (n_samples,), for example using ravel().",
+                DataConversionWarning,
+                stacklevel=2,
+            )
+        if earlier is None:
+            forest = self._grow(
+                problem, range(self.n_estimators), parameters.seed(self.random_state)
+            )
+        else:
+            forest = self._grow_on(earlier, problem)
+        self._set_fitted(self._fitted_of(forest, problem))
+        return self
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Find each row's leaf in each tree, in an array of shape (n_rows, n_estimators)."""
+        return self._state().forest.apply(self._read(X), self._n_threads()).astype(np.intp)
+
+    def decision_path(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.intp]]:
+        """Mark the nodes that each row passes.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_rows, n_nodes)
+            The nodes of all trees, side by side.
+        n_nodes_ptr : ndarray of shape (n_estimators + 1,)
+            The column at which each tree's nodes start.
+        """
+        forest = self._state().forest
+        starts = np.cumsum([0] + [forest.tree(index).n_nodes for index in range(forest.n_trees)])
+        return path_matrix(forest, self._read(X), self.n_jobs), starts
+
+    @cached_property
+    def estimators_(self) -> list[SingleTree]:
+        """The trees, as estimators that share the forest's memory."""
+        fitted = self._state()
+        trees = []
+        for single in fitted.forest.split_up():
+            tree = self._tree_template().set_params(random_state=single.tree(0).seed)
+            tree._set_fitted(
+                replace(fitted, forest=single, bags=None, out_of_bag=None, is_member=True)
+            )
+            trees.append(tree)
+        return trees
+
+    @property
+    def estimators_samples_(self) -> list[NDArray[np.int32]]:
+        """The rows of each tree, each as often as it was drawn."""
+        fitted = self._state()
+        seeds = [fitted.forest.tree(index).seed for index in range(fitted.forest.n_trees)]
+        if fitted.bags is None:
+            n_rows = fitted.forest.tree(0).node_arrays()["n_node_samples"][0]
+            return [np.arange(n_rows, dtype=np.int32) for _ in seeds]
+        bagging, rows = fitted.bags.bagging(), np.arange(fitted.bags.n_rows, dtype=np.int32)
+        return [np.repeat(rows, bagging.counts(seed)) for seed in seeds]
+
+    def __len__(self) -> int:
+        return self._state().forest.n_trees
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __bool__(self) -> bool:
+        return True  # Else an unfitted forest would raise from __len__.
+
+    @abstractmethod
+    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
+
+    def _n_threads(self) -> int:
+        return n_threads(self.n_jobs)
+
+    def _balances_each_tree(self) -> bool:
+        return False
+
+    def _tree_template(self) -> SingleTree:
+        shared = (entry.name for entry in fields(Model) if entry.name != "random_state")
+        return self._tree_class(**{name: getattr(self, name) for name in shared})
+
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+        attributes = super()._attributes_of(fitted) | {"estimator_": self._tree_class()}
+        if fitted.out_of_bag is not None:
+            attributes["oob_score_"] = fitted.out_of_bag.score
+        return attributes
+
+    def _check_parameters(self, groups: Any) -> None:
+        self._validate_params()
+        if self.bootstrap:
+            return
+        if self.max_samples is not None:
+            raise ValueError(
+                "`max_sample` cannot be set if `bootstrap=False`. Either switch to "
+                "`bootstrap=True` or set `max_sample=None`."
+            )
+        if self.oob_score:
+            raise ValueError("Out of bag estimation only available if bootstrap=True")
+        if groups is not None:
+            raise ValueError("groups are drawn by the bootstrap, so they need bootstrap=True.")
+
+    def _bags(self, problem: Problem) -> Bags | None:
+        if not self.bootstrap:
+            return None
+        n_units = problem.n_rows if problem.groups is None else int(problem.groups.max()) + 1
+        n_draws = parameters.draw_count(self.max_samples, n_units)
+        weights = None if problem.weights is None else problem.weights.copy()
+        return Bags(problem.n_rows, weights, problem.groups, n_draws)
+
+    def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
+        """Grow some of the trees of the forest that has this seed."""
+        bags = self._bags(problem)
+        options = _core.ForestOptions(
+            n_trees=len(trees),
+            seed=seed,
+            tree=self._tree_options(problem),
+            bootstrap=bags is not None,
+            max_samples=0 if bags is None else bags.n_draws,
+            balance_each_tree=self._balances_each_tree(),
+            first_tree=trees.start,
+        )
+        return _core.grow_forest(
+            problem.X,
+            problem.targets(),
+            core_criterion(self),
+            self._tree_class.splitter == "random",
+            options,
+            self._n_threads(),
+            None,
+        )
+
+    def _grow_on(self, earlier: Fitted, problem: Problem) -> _core.Forest:
+        trees = range(earlier.forest.n_trees, self.n_estimators)
+        if trees.stop < trees.start:
+            raise ValueError(
+                f"n_estimators={trees.stop} must be larger or equal to "
+                f"len(estimators_)={trees.start} when warm_start==True"
+            )
+        if not all(map(np.array_equal, earlier.classes or (), problem.classes or ())):
+            raise ValueError(
+                f"With warm_start, y must have the classes of the earlier fit, {earlier.classes}, "
+                f"but it has {problem.classes}."
+            )
+        if not trees:
+            warnings.warn(
+                "Warm-start fitting without increasing n_estimators does not fit new trees.",
+                stacklevel=3,
+            )
+            return earlier.forest
+        added = self._grow(problem, trees, parameters.seed(self.random_state))
+        return _core.Forest.joined([earlier.forest, added])
+
+    def _fitted_of(self, forest: _core.Forest, problem: Problem) -> Fitted:
+        """Complete a grown forest with its bags and, if asked for, its out-of-bag score."""
+        bags, out_of_bag = self._bags(problem), None
+        if bags is not None and self.oob_score:
+            values = _core.out_of_bag_values(forest, problem.X, bags.bagging(), self._n_threads())
+            out_of_bag = OutOfBag(values, self._score_rows_left_out(values, problem))
+        max_features = self._max_features(problem)
+        return Fitted(forest, problem.schema, problem.classes, max_features, bags, out_of_bag)
+
+    def _score_rows_left_out(self, values: NDArray[np.float64], problem: Problem) -> float:
+        left_out = ~np.isnan(values[:, 0])
+        if not left_out.all():
+            warnings.warn(
+                f"Some inputs do not have OOB scores: {(~left_out).sum()} rows were in every "
+                "tree's bag. They get NaN and are not scored; more trees would cover them.",
+                stacklevel=4,
+            )
+        if not left_out.any():
+            return np.nan
+        return self._score_out_of_bag(values[left_out], replace(problem, y=problem.y[left_out]))

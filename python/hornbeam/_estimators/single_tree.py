@@ -1,0 +1,104 @@
+"""Fitting and reading one tree."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import Bunch
+from sklearn.utils._param_validation import StrOptions
+
+from .. import _core
+from . import parameters
+from .base import Model
+from .criterion_lookup import core_criterion
+from .fitted import Fitted
+from .tree_view import TreeView, path_matrix
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SingleTree(Model):
+    """Grows one tree from all rows."""
+
+    splitter: str = "best"
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **Model._parameter_constraints,
+        "splitter": [StrOptions({"best", "random"})],
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, side_data: Any = None) -> Self:
+        """Grow the tree.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+            May hold gaps, and a data frame also text, categories and dates.
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        sample_weight : array-like of shape (n_rows,), optional
+            A row of weight 2 counts as two rows, and one of weight 0 is left out.
+        side_data : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+            Numbers that only a custom criterion reads, such as a treatment or an exposure.
+
+        Returns
+        -------
+        self
+        """
+        self._validate_params()
+        criterion = core_criterion(self)
+        problem = self._read_problem(X, y, sample_weight, side_data)
+        forest = _core.grow_tree(
+            problem.X,
+            problem.targets(),
+            criterion,
+            self.splitter == "random",
+            self._tree_options(problem),
+            parameters.seed(self.random_state),
+            self._n_threads(),
+            None,
+        )
+        self._set_fitted(
+            Fitted(forest, problem.schema, problem.classes, self._max_features(problem))
+        )
+        return self
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Find each row's leaf, as an index into the arrays of `tree_`."""
+        return self._state().forest.apply(self._read(X), self._n_threads())[:, 0].astype(np.intp)
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Mark the nodes that each row passes, in a matrix of shape (n_rows, n_nodes)."""
+        return path_matrix(self._state().forest, self._read(X), None)
+
+    def get_depth(self) -> int:
+        """Count the splits on the longest way from the root to a leaf."""
+        return self._state().forest.tree(0).depth
+
+    def get_n_leaves(self) -> int:
+        """Count the leaves."""
+        return self._state().forest.tree(0).n_leaves
+
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None, *, side_data: Any = None
+    ) -> Bunch:
+        """Grow an unpruned tree, and list the steps by which `ccp_alpha` would prune it.
+
+        The arguments are those of `fit`; this estimator is left as it is.
+
+        Returns
+        -------
+        Bunch
+            `ccp_alphas`, the value from which each step is taken, and `impurities`, what the
+            leaves then hold in all.
+        """
+        full = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight, side_data=side_data)
+        alphas, impurities = _core.pruning_path(full._fitted.forest.tree(0))
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+        return super()._attributes_of(fitted) | {
+            "tree_": TreeView(fitted.forest, fitted.schema),
+            "max_features_": fitted.max_features,
+        }
