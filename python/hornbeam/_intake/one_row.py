@@ -36,7 +36,7 @@ def read_one_row(X: Any, schema: Schema) -> Array | None:
         if value is None:
             return None
         values.append(value)
-    return np.array([values])
+    return np.array([values], np.float64)
 
 
 def _encode(cell: Any, dtype: Any, column: Column) -> float | None:

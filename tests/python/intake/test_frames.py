@@ -230,3 +230,8 @@ def test_unusable_frames_are_refused(X, error, message):
 def test_a_date_cannot_be_listed_as_a_category():
     with pytest.raises(ValueError, match="column 'date' is listed"):
         learn(TABLE, ["date"])
+
+
+def test_one_row_of_only_categories_is_floats(frame):
+    schema, _ = learn(frame({"town": ["Lima", "Oslo"]}))
+    assert read(frame({"town": ["Oslo"]}), schema).dtype.kind == "f"
