@@ -1,11 +1,14 @@
 """From the `criterion` parameter to the core's object."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import is_classifier
 from sklearn.utils._param_validation import InvalidParameterError
 
 from .. import _core
+from .._criteria.base import CriterionBase
+from .problem import Problem
 
 CLASSIFICATION = {"gini": _core.Gini, "entropy": _core.Entropy, "log_loss": _core.Entropy}
 REGRESSION = {
@@ -14,14 +17,26 @@ REGRESSION = {
     "absolute_error": _core.AbsoluteError,
     "poisson": _core.Poisson,
 }
+REGISTERED: dict[str, Callable[[], CriterionBase]] = {}
+"""The names that plugins have added."""
 
 
-def core_criterion(estimator: Any) -> _core.Criterion:
-    """Make the criterion that an estimator names."""
-    known = CLASSIFICATION if is_classifier(estimator) else REGRESSION
-    if not isinstance(estimator.criterion, str) or estimator.criterion not in known:
+def core_criterion(estimator: Any, problem: Problem) -> _core.Criterion:
+    """Make the criterion that an estimator names or holds."""
+    criterion = estimator.criterion
+    built_in = CLASSIFICATION if is_classifier(estimator) else REGRESSION
+    if isinstance(criterion, CriterionBase):
+        return criterion._to_core(problem)
+    if isinstance(criterion, str) and criterion in built_in:
+        return built_in[criterion]()
+    if isinstance(criterion, str) and criterion in REGISTERED:
+        return REGISTERED[criterion]()._to_core(problem)
+    subject = f"The 'criterion' parameter of {type(estimator).__name__}"
+    if isinstance(criterion, type) and issubclass(criterion, CriterionBase):
         raise InvalidParameterError(
-            f"The 'criterion' parameter of {type(estimator).__name__} must be a str among "
-            f"{sorted(known)}. Got {estimator.criterion!r} instead."
+            f"{subject} must be an instance, not a class: write {criterion.__name__}()."
         )
-    return known[estimator.criterion]()
+    raise InvalidParameterError(
+        f"{subject} must be a str among {sorted([*built_in, *REGISTERED])} or an instance of a "
+        f"criterion, such as a subclass of hornbeam.AdditiveCriterion. Got {criterion!r} instead."
+    )

@@ -209,7 +209,7 @@ class Ensemble(Model):
         return _core.grow_forest(
             problem.X,
             problem.targets(),
-            core_criterion(self),
+            core_criterion(self, problem),
             self._tree_class.splitter == "random",
             options,
             self._n_threads(),

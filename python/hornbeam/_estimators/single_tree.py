@@ -47,12 +47,11 @@ class SingleTree(Model):
         self
         """
         self._validate_params()
-        criterion = core_criterion(self)
         problem = self._read_problem(X, y, sample_weight, side_data)
         forest = _core.grow_tree(
             problem.X,
             problem.targets(),
-            criterion,
+            core_criterion(self, problem),
             self.splitter == "random",
             self._tree_options(problem),
             parameters.seed(self.random_state),

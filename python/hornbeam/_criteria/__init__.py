@@ -1,0 +1,1 @@
+"""Criteria as Python objects."""
