@@ -141,12 +141,16 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             n_levels=n_levels if any(n_levels) else [],
         )
 
+    def _fitted_to(self, problem: Problem, forest: _core.Forest) -> Fitted:
+        max_features = self._max_features(problem)
+        return Fitted(forest, problem.schema, problem.classes, max_features, n_rows=problem.n_rows)
+
     def _set_fitted(self, fitted: Fitted) -> None:
         """Replace the model, and all the attributes that follow from it."""
-        attributes = self._attributes_of(fitted)
-        kept = {name: value for name, value in vars(self).items() if not _is_learned(name)}
-        self.__dict__ = kept | attributes
-        self._fitted = fitted
+        stale = self._attributes_of(self._fitted) if "_fitted" in vars(self) else {}
+        kept = {name: value for name, value in vars(self).items() if name not in stale}
+        self.__dict__ = kept | self._attributes_of(fitted)
+        self._fitted: Fitted = fitted
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         attributes: dict[str, Any] = {
@@ -167,7 +171,3 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _predict_values(self, X: Any) -> NDArray[np.float64]:
         return self._state().forest.predict_values(self._read(X), self._n_threads())
-
-
-def _is_learned(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("__")

@@ -3,8 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -20,13 +19,13 @@ from . import parameters
 from .base import Model
 from .criterion_lookup import core_criterion
 from .fitted import Bags, Fitted, OutOfBag
+from .members import Members
 from .problem import Problem
-from .single_tree import SingleTree
 from .tree_view import path_matrix
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Ensemble(Model):
+class Ensemble(Members):
     """Grows many trees, and predicts their mean."""
 
     n_estimators: int = field(default=100, kw_only=False)
@@ -37,7 +36,8 @@ class Ensemble(Model):
     n_jobs: int | None = None
     verbose: int = 0
 
-    _tree_class: ClassVar[type[SingleTree]]
+    # Groups that are routed to a cross-validator must not need a decision about the forest too.
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": False}
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **Model._parameter_constraints,
         "n_estimators": [Interval(Integral, 1, 2**30, closed="both")],
@@ -82,11 +82,14 @@ class Ensemble(Model):
         self
         """
         self._check_parameters(groups)
-        earlier = self.__dict__.get("_fitted") if self.warm_start else None
+        if sparse.issparse(y):
+            raise ValueError("sparse multilabel-indicator for y is not supported.")
+        earlier = self._state() if self.warm_start and self._has_trees() else None
         problem = self._read_problem(
-            X, y, sample_weight, side_data, groups, earlier and earlier.schema
+            X, y, sample_weight, side_data, groups, earlier.schema if earlier else None
         )
-        if getattr(y, "ndim", 1) == 2 and problem.y.shape[1] == 1:
+        self._check_problem(problem)
+        if problem.y.shape[1] == 1 and np.asarray(y).ndim == 2:
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected. Please change the "
                 "shape of y to (n_samples,), for example using ravel().",
@@ -94,12 +97,11 @@ class Ensemble(Model):
                 stacklevel=2,
             )
         if earlier is None:
-            forest = self._grow(
-                problem, range(self.n_estimators), parameters.seed(self.random_state)
-            )
+            seed = parameters.seed(self.random_state)
+            forest = self._grow(problem, range(self.n_estimators), seed)
+            self._set_fitted(self._fitted_of(forest, problem))
         else:
-            forest = self._grow_on(earlier, problem)
-        self._set_fitted(self._fitted_of(forest, problem))
+            self._set_fitted(self._grow_on(earlier, problem))
         return self
 
     def apply(self, X: Any) -> NDArray[np.intp]:
@@ -120,39 +122,6 @@ class Ensemble(Model):
         starts = np.cumsum([0] + [forest.tree(index).n_nodes for index in range(forest.n_trees)])
         return path_matrix(forest, self._read(X), self.n_jobs), starts
 
-    @cached_property
-    def estimators_(self) -> list[SingleTree]:
-        """The trees, as estimators that share the forest's memory."""
-        fitted = self._state()
-        trees = []
-        for single in fitted.forest.split_up():
-            tree = self._tree_template().set_params(random_state=single.tree(0).seed)
-            tree._set_fitted(
-                replace(fitted, forest=single, bags=None, out_of_bag=None, is_member=True)
-            )
-            trees.append(tree)
-        return trees
-
-    @property
-    def estimators_samples_(self) -> list[NDArray[np.int32]]:
-        """The rows of each tree, each as often as it was drawn."""
-        fitted = self._state()
-        seeds = [fitted.forest.tree(index).seed for index in range(fitted.forest.n_trees)]
-        if fitted.bags is None:
-            n_rows = fitted.forest.tree(0).node_arrays()["n_node_samples"][0]
-            return [np.arange(n_rows, dtype=np.int32) for _ in seeds]
-        bagging, rows = fitted.bags.bagging(), np.arange(fitted.bags.n_rows, dtype=np.int32)
-        return [np.repeat(rows, bagging.counts(seed)) for seed in seeds]
-
-    def __len__(self) -> int:
-        return self._state().forest.n_trees
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
-
-    def __bool__(self) -> bool:
-        return True  # Else an unfitted forest would raise from __len__.
-
     @abstractmethod
     def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
 
@@ -162,12 +131,11 @@ class Ensemble(Model):
     def _balances_each_tree(self) -> bool:
         return False
 
-    def _tree_template(self) -> SingleTree:
-        shared = (entry.name for entry in fields(Model) if entry.name != "random_state")
-        return self._tree_class(**{name: getattr(self, name) for name in shared})
+    def _check_problem(self, problem: Problem) -> None:
+        """Raise or warn, before any tree is grown, if the parameters don't suit the data."""
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
-        attributes = super()._attributes_of(fitted) | {"estimator_": self._tree_class()}
+        attributes = super()._attributes_of(fitted)
         if fitted.out_of_bag is not None:
             attributes["oob_score_"] = fitted.out_of_bag.score
         return attributes
@@ -216,26 +184,35 @@ class Ensemble(Model):
             None,
         )
 
-    def _grow_on(self, earlier: Fitted, problem: Problem) -> _core.Forest:
+    def _grow_on(self, earlier: Fitted, problem: Problem) -> Fitted:
         trees = range(earlier.forest.n_trees, self.n_estimators)
         if trees.stop < trees.start:
             raise ValueError(
                 f"n_estimators={trees.stop} must be larger or equal to "
                 f"len(estimators_)={trees.start} when warm_start==True"
             )
-        if not all(map(np.array_equal, earlier.classes or (), problem.classes or ())):
+        if not earlier.has_classes(problem.classes):
             raise ValueError(
                 f"With warm_start, y must have the classes of the earlier fit, {earlier.classes}, "
                 f"but it has {problem.classes}."
             )
-        if not trees:
+        is_drawn_alike = earlier.has_rows(problem.n_rows, self._bags(problem))
+        if self.oob_score and not is_drawn_alike:
+            raise ValueError(
+                "With warm_start, oob_score needs the rows, weights, groups and max_samples of the "
+                "earlier fit: without them it is not known which rows the earlier trees left out."
+            )
+        forest = earlier.forest
+        if trees:
+            added = self._grow(problem, trees, parameters.seed(self.random_state))
+            forest = _core.Forest.joined([forest, added])
+        else:
             warnings.warn(
                 "Warm-start fitting without increasing n_estimators does not fit new trees.",
                 stacklevel=3,
             )
-            return earlier.forest
-        added = self._grow(problem, trees, parameters.seed(self.random_state))
-        return _core.Forest.joined([earlier.forest, added])
+        fitted = replace(self._fitted_of(forest, problem), tree_parameters=earlier.tree_parameters)
+        return fitted if is_drawn_alike else replace(fitted, n_rows=None, bags=None)
 
     def _fitted_of(self, forest: _core.Forest, problem: Problem) -> Fitted:
         """Complete a grown forest with its bags and, if asked for, its out-of-bag score."""
@@ -243,8 +220,7 @@ class Ensemble(Model):
         if bags is not None and self.oob_score:
             values = _core.out_of_bag_values(forest, problem.X, bags.bagging(), self._n_threads())
             out_of_bag = OutOfBag(values, self._score_rows_left_out(values, problem))
-        max_features = self._max_features(problem)
-        return Fitted(forest, problem.schema, problem.classes, max_features, bags, out_of_bag)
+        return replace(self._fitted_to(problem, forest), bags=bags, out_of_bag=out_of_bag)
 
     def _score_rows_left_out(self, values: NDArray[np.float64], problem: Problem) -> float:
         left_out = ~np.isnan(values[:, 0])

@@ -23,6 +23,12 @@ class Bags:
         """Make the core's object that draws them."""
         return _core.Bagging(self.n_rows, self.weights, self.groups, self.n_draws)
 
+    def __eq__(self, other: object) -> bool:
+        return other is self or (
+            isinstance(other, Bags)
+            and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        )
+
 
 @dataclass(frozen=True)
 class OutOfBag:
@@ -32,7 +38,7 @@ class OutOfBag:
     score: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """An estimator swaps this in whole, so a fit that fails leaves it as it was."""
 
@@ -44,3 +50,16 @@ class Fitted:
     out_of_bag: OutOfBag | None = None
     is_member: bool = False
     """Whether this is a tree of a forest, which predicts class indices as scikit-learn's does."""
+    n_rows: int | None = None
+    """The count of training rows. None if it is unknown, or if the trees do not share `bags`."""
+    tree_parameters: tuple[dict[str, Any], ...] = ()
+    """What each tree of a forest was grown with."""
+
+    def has_classes(self, classes: list[NDArray[Any]] | None) -> bool:
+        """Tell whether the model has these labels for each output."""
+        own, others = self.classes or [], classes or []
+        return len(own) == len(others) and all(map(np.array_equal, own, others))
+
+    def has_rows(self, n_rows: int | None, bags: Bags | None) -> bool:
+        """Tell whether the trees took their rows in this way."""
+        return self.n_rows == n_rows and self.bags == bags

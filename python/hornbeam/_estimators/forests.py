@@ -1,5 +1,6 @@
 """The four estimators that are many trees."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -38,13 +39,23 @@ class ForestClassifier(Classifier, Ensemble):
     def _balanced(self, problem: Problem) -> Problem:
         return problem if self._balances_each_tree() else super()._balanced(problem)
 
-    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
-        outputs = by_output(values, problem.classes or [])
-        if len(outputs) > 1 and any(shares.shape[1] != 2 for shares in outputs):
+    def _check_problem(self, problem: Problem) -> None:
+        n_classes = [len(labels) for labels in problem.classes or ()]
+        if self.oob_score and len(n_classes) > 1 and set(n_classes) != {2}:
             raise ValueError(
                 "The type of target cannot be used to compute OOB estimates: with several "
-                "outputs, each must have two classes."
+                f"outputs each must have two classes, but they have {n_classes}."
             )
+        if self.warm_start and isinstance(self.class_weight, str):
+            warnings.warn(
+                'class_weight presets "balanced" or "balanced_subsample" are not recommended for '
+                "warm_start if the fitted data differs from the full dataset: each fit balances "
+                "only its own y. Pass a dict of weights instead.",
+                stacklevel=3,
+            )
+
+    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
+        outputs = by_output(values, problem.classes or [])
         predicted = np.column_stack([shares.argmax(axis=1) for shares in outputs])
         scorer = self.oob_score if callable(self.oob_score) else accuracy_score
         return float(scorer(squeezed(problem.y.astype(np.intp)), squeezed(predicted)))

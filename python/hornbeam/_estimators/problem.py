@@ -1,11 +1,11 @@
 """One call's training data, in the form that the core reads."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.class_weight import compute_class_weight
 
 from .. import _core
 from .._intake import Matrix, Schema
@@ -48,15 +48,20 @@ class Problem:
                 "For multi-output, number of elements in class_weight should match number of "
                 f"outputs. Got {len(dicts)} element(s) while having {len(classes)} outputs."
             )
-        return np.concatenate(
-            [
-                compute_class_weight(by_label, classes=labels, y=labels)
-                for by_label, labels in zip(dicts, classes, strict=True)
-            ]
-        )
+        return np.concatenate(list(map(_weights_by_label, dicts, classes)))
 
     def weighted(self, class_weights: NDArray[np.float64]) -> Self:
         """Multiply each row's weight by those of its classes."""
         if not (np.isfinite(class_weights) & (class_weights >= 0)).all():
             raise ValueError("class_weight must hold finite weights that are not negative.")
         return replace(self, weights=_core.apply_class_weights(self.targets(), class_weights))
+
+
+def _weights_by_label(by_label: Any, labels: NDArray[Any]) -> NDArray[np.float64]:
+    """Give a class that is not listed the weight 1, unless the dict seems to misspell it."""
+    if not isinstance(by_label, dict) or not all(isinstance(w, Real) for w in by_label.values()):
+        raise ValueError(f"class_weight must map labels to numbers, but holds {by_label!r}.")
+    unlisted = np.array([label not in by_label for label in labels])
+    if unlisted.any() and len(by_label) > np.count_nonzero(~unlisted):
+        raise ValueError(f"The classes, {labels[unlisted].tolist()}, are not in class_weight")
+    return np.array([by_label.get(label, 1) for label in labels], np.float64)

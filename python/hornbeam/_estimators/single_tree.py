@@ -1,7 +1,7 @@
 """Fitting and reading one tree."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,10 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Bunch
 from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.metadata_routing import UNUSED
 
 from .. import _core
+from .._intake import Matrix, read_table, read_table_or_array
 from . import parameters
 from .base import Model
 from .criterion_lookup import core_criterion
@@ -29,7 +31,23 @@ class SingleTree(Model):
         "splitter": [StrOptions({"best", "random"})],
     }
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, side_data: Any = None) -> Self:
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"check_input": UNUSED}
+
+    @property
+    def tree_(self) -> TreeView:
+        """The nodes, as read-only arrays."""
+        self._state()
+        return cast(TreeView, vars(self)["_view"])
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        check_input: bool = True,
+        *,
+        side_data: Any = None,
+    ) -> Self:
         """Grow the tree.
 
         Parameters
@@ -39,6 +57,8 @@ class SingleTree(Model):
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight 2 counts as two rows, and one of weight 0 is left out.
+        check_input : bool, default=True
+            Has no effect: input is always checked.
         side_data : array-like of shape (n_rows,) or (n_rows, n_columns), optional
             Numbers that only a custom criterion reads, such as a treatment or an exposure.
 
@@ -58,16 +78,14 @@ class SingleTree(Model):
             self._n_threads(),
             None,
         )
-        self._set_fitted(
-            Fitted(forest, problem.schema, problem.classes, self._max_features(problem))
-        )
+        self._set_fitted(self._fitted_to(problem, forest))
         return self
 
-    def apply(self, X: Any) -> NDArray[np.intp]:
+    def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
         """Find each row's leaf, as an index into the arrays of `tree_`."""
         return self._state().forest.apply(self._read(X), self._n_threads())[:, 0].astype(np.intp)
 
-    def decision_path(self, X: Any) -> sparse.csr_matrix:
+    def decision_path(self, X: Any, check_input: bool = True) -> sparse.csr_matrix:
         """Mark the nodes that each row passes, in a matrix of shape (n_rows, n_nodes)."""
         return path_matrix(self._state().forest, self._read(X), None)
 
@@ -96,8 +114,13 @@ class SingleTree(Model):
         alphas, impurities = _core.pruning_path(full._fitted.forest.tree(0))
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
+    def _read(self, X: Any) -> Matrix:
+        fitted = self._state()
+        read = read_table_or_array if fitted.is_member else read_table
+        return read(X, fitted.schema, type(self).__name__)
+
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         return super()._attributes_of(fitted) | {
-            "tree_": TreeView(fitted.forest, fitted.schema),
+            "_view": TreeView(fitted.forest, fitted.schema),
             "max_features_": fitted.max_features,
         }

@@ -1,7 +1,7 @@
 """What tells a classifier from a regressor: its targets, its criteria and its answers."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from .._intake import Targets, read_classes, read_numbers
 from .base import Model
 from .fitted import Fitted
 from .problem import Problem
+
+Shares: TypeAlias = NDArray[np.float64] | list[NDArray[np.float64]]
 
 
 def by_output(values: NDArray[np.float64], classes: list[NDArray[Any]]) -> list[NDArray[Any]]:
@@ -57,7 +59,7 @@ class Classifier(ClassifierMixin, Model):
         outputs = zip(self.classes_, by_output(values, self.classes_), strict=True)
         return np.column_stack([labels[shares.argmax(axis=1)] for labels, shares in outputs])
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64] | list[NDArray[np.float64]]:
+    def predict_proba(self, X: Any) -> Shares:
         """Predict the probability of each class, in the order of `classes_`.
 
         Parameters
@@ -71,7 +73,7 @@ class Classifier(ClassifierMixin, Model):
         values = self._predict_values(X)
         return values if self.n_outputs_ == 1 else by_output(values, self.classes_)
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64] | list[NDArray[np.float64]]:
+    def predict_log_proba(self, X: Any) -> Shares:
         """Predict the logarithm of `predict_proba`."""
         shares = self.predict_proba(X)
         return [np.log(each) for each in shares] if isinstance(shares, list) else np.log(shares)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import get_config
 
 from .. import _core
-from .._intake import Schema, read_table
+from .._intake import Schema, read_table_or_array
 from .._threads import n_threads
 
 
@@ -16,7 +17,8 @@ def path_matrix(forest: _core.Forest, X: Any, n_jobs: int | None) -> sparse.csr_
     """Mark the nodes that each row passes, numbered through the whole forest."""
     nodes, starts = forest.decision_paths(X, n_threads(n_jobs))
     n_nodes = sum(forest.tree(index).n_nodes for index in range(forest.n_trees))
-    return sparse.csr_matrix((np.ones_like(nodes), nodes, starts), (len(starts) - 1, n_nodes))
+    kind = sparse.csr_array if get_config()["sparse_interface"] == "sparray" else sparse.csr_matrix
+    return kind((np.ones_like(nodes), nodes, starts), (len(starts) - 1, n_nodes))
 
 
 class _NodeArray:
@@ -127,4 +129,4 @@ class TreeView:
         return depths
 
     def _read(self, X: Any) -> Any:
-        return read_table(X, self._schema, "tree_")
+        return read_table_or_array(X, self._schema, "tree_")

@@ -3,10 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.metadata_routing import UNUSED
+
 from .docs import documented
 from .problem import Problem
 from .single_tree import SingleTree
-from .tasks import Classifier, Regressor
+from .tasks import Classifier, Regressor, Shares
 
 
 @documented
@@ -18,6 +22,16 @@ class DecisionTreeClassifier(Classifier, SingleTree):
         **SingleTree._parameter_constraints,
         **Classifier._parameter_constraints,
     }
+    __metadata_request__predict: ClassVar[dict[str, Any]] = {"check_input": UNUSED}
+    __metadata_request__predict_proba: ClassVar[dict[str, Any]] = {"check_input": UNUSED}
+
+    def predict(self, X: Any, check_input: bool = True) -> NDArray[Any]:
+        """Predict the likeliest class, of shape (n_rows,) or (n_rows, n_outputs)."""
+        return super().predict(X)
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> Shares:
+        """Predict each class's probability in the order of `classes_`, in a list if by output."""
+        return super().predict_proba(X)
 
     def _balanced(self, problem: Problem) -> Problem:
         # scikit-learn's trees balance the counts of rows, where its forests balance the weights.
@@ -28,6 +42,12 @@ class DecisionTreeClassifier(Classifier, SingleTree):
 @dataclass(kw_only=True, eq=False, repr=False)
 class DecisionTreeRegressor(Regressor, SingleTree):
     """A tree that predicts numbers, and takes the best of all thresholds at each split."""
+
+    __metadata_request__predict: ClassVar[dict[str, Any]] = {"check_input": UNUSED}
+
+    def predict(self, X: Any, check_input: bool = True) -> NDArray[np.float64]:
+        """Predict the targets, of shape (n_rows,) or (n_rows, n_outputs)."""
+        return super().predict(X)
 
 
 @documented

@@ -2,7 +2,7 @@
 
 from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
-from .tables import learn_table, read_table
+from .tables import learn_table, read_table, read_table_or_array
 from .targets import Targets, read_classes, read_numbers
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "read_numbers",
     "read_side_data",
     "read_table",
+    "read_table_or_array",
     "read_weights",
 ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .misread import find_spoiler, refuse_misread_text
+from .misread import find_spoiler, refuse_misread_text, refuse_padded_levels
 from .schema import Array, Column
 from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, may_merge, spread, to_floats
 
@@ -26,6 +26,7 @@ def encode(values: Values, column: Column, name: str) -> Array:
     if column.kind == "category" and values.kind in ("category", "number"):
         labels = as_labels(values, name)
         if labels.is_empty() or any(map(column.could_hold, labels.labels)):
+            refuse_padded_levels(labels.labels, column, name)
             codes = [column.codes.get(label, np.nan) for label in labels.labels]
             dtype = np.float32 if len(column.levels) <= 2**24 else np.float64
             return spread(codes, labels.positions, dtype)

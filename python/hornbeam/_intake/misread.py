@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from .schema import Array, Label
+from .schema import Array, Column, Label
 from .values import Labels
 
 _NEARLY_ALL = 0.9
@@ -58,6 +59,11 @@ _IF_CATEGORIES = (
     "If they really are categories, give the column a category dtype or list it in "
     "categorical_features."
 )
+_IF_DISTINCT = "If they really differ, give the column a category dtype."
+_STRIP = (
+    "They differ only by the spaces around them, as when a file has ', ' between its fields. "
+    "Strip them (pandas: skipinitialspace=True or str.strip; polars: str.strip_chars)."
+)
 _DIAGNOSES = [
     (
         _is_number,
@@ -79,7 +85,7 @@ _DIAGNOSES = [
 
 
 def refuse_misread_text(column: Labels, name: str) -> None:
-    """Raise if an undeclared column is nearly all numbers, dates or unsplit lines."""
+    """Raise if an undeclared column is numbers, dates, unsplit lines or unevenly padded."""
     if column.is_declared:
         return
     # An even sample keeps a column of a million IDs cheap.
@@ -93,6 +99,7 @@ def refuse_misread_text(column: Labels, name: str) -> None:
         if _is_nearly_all(fits[is_value], counts[is_value]):
             example = find_spoiler(column, is_date=matches is _is_date)
             raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
+    refuse_padded_twins(column.labels, name, _IF_DISTINCT)
 
 
 def find_spoiler(column: Labels, is_date: bool = False) -> str:
@@ -101,6 +108,27 @@ def find_spoiler(column: Labels, is_date: bool = False) -> str:
     misfits = (i for test in tests for i, x in enumerate(column.labels) if not test(_text(x)))
     position = next(misfits, 0)
     return f"row {np.argmax(column.positions == position)} has {column.labels[position]!r:.80}"
+
+
+def refuse_padded_twins(labels: Iterable[Any], name: str, otherwise: str) -> None:
+    """Raise if two of some distinct labels differ by nothing but the spaces around them."""
+    by_bare_text: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and label.strip():
+            twin = by_bare_text.setdefault(label.strip(), label)
+            if twin != label:
+                raise ValueError(
+                    f"Found both {twin!r:.80} and {label!r:.80} in {name}. {_STRIP} {otherwise}"
+                )
+
+
+def refuse_padded_levels(labels: Iterable[Label], column: Column, name: str) -> None:
+    """Raise if a label would count as unseen only for the spaces around it, or around a level."""
+    for label in labels:
+        if level := column.level_like(label):
+            raise ValueError(
+                f"At fit time {name} held {level!r:.80}, but now it holds {label!r:.80}. {_STRIP}"
+            )
 
 
 def refuse_unsplit_header(names: Sequence[str]) -> None:

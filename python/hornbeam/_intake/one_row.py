@@ -42,8 +42,8 @@ def read_one_row(X: Any, schema: Schema) -> Array | None:
 def _encode(cell: Any, dtype: Any, column: Column) -> float | None:
     kind = kind_of(cell.__class__)
     if kind == "category":
-        is_known_sort = type(cell) is str and column.could_hold(cell)
-        return column.codes.get(cell, nan) if is_known_sort else None
+        is_plain = type(cell) is str and column.could_hold(cell) and not column.level_like(cell)
+        return column.codes.get(cell, nan) if is_plain else None
     if is_gap(cell):
         return nan
     if kind != "number":

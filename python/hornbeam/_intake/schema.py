@@ -46,6 +46,16 @@ class Column:
     def _label_sorts(self) -> set[bool]:
         return {isinstance(level, str) for level in self.levels}
 
+    @cached_property
+    def _levels_by_bare_text(self) -> dict[str, str]:
+        return {level.strip(): level for level in self.levels if isinstance(level, str)}
+
+    def level_like(self, label: Label) -> str | None:
+        """Find a level that differs from `label` by nothing but the spaces around it."""
+        if not isinstance(label, str) or label in self.codes or not label.strip():
+            return None
+        return self._levels_by_bare_text.get(label.strip())
+
     def could_hold(self, label: Label) -> bool:
         """Tell whether some level is text if `label` is, or a number if `label` is."""
         return isinstance(label, str) in self._label_sorts
@@ -80,6 +90,11 @@ class Schema:
     def n_levels(self) -> list[int]:
         """The number of levels of each column; 0 where it is not categorical."""
         return [len(column.levels) for column in self.columns]
+
+    @cached_property
+    def without_names(self) -> "Schema":
+        """The same columns, to be matched by position."""
+        return Schema(None, self.columns)
 
     @cached_property
     def is_numeric(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .coding import encode, learn_column, refuse_merged_integers
-from .containers import FrameTable, Table, open_table
+from .containers import FrameTable, Table, is_frame, open_table
 from .features import listed_columns, match_columns
 from .misread import refuse_empty_rows, refuse_unsplit_header
 from .one_row import read_one_row
@@ -80,6 +80,13 @@ def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
     if sparse.issparse(numbers):
         return with_float_data(compress(numbers, by_column=False))
     return to_floats(numbers)
+
+
+def read_table_or_array(X: Any, schema: Schema, estimator_name: str) -> Matrix:
+    """Do what `read_table` does, but take an array for named columns without a warning."""
+    if schema.names is not None and not is_frame(X):
+        schema = schema.without_names
+    return read_table(X, schema, estimator_name)
 
 
 def _is_ready(X: Any, schema: Schema) -> bool:
