@@ -11,5 +11,6 @@ void bind_runtime(py::module_& module);
 void bind_model(py::module_& module);
 void bind_criteria(py::module_& module);
 void bind_growth(py::module_& module);
+void bind_explain(py::module_& module);
 
 }  // namespace hornbeam::python

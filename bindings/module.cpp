@@ -7,4 +7,5 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_criteria(module);
   bind_growth(module);
+  bind_explain(module);
 }

@@ -10,6 +10,8 @@
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
+#include "hornbeam/explain/permutation_importance.hpp"
+#include "hornbeam/explain/shap.hpp"
 #include "hornbeam/growth/grow.hpp"
 #include "hornbeam/growth/out_of_bag.hpp"
 #include "hornbeam/model/decision_path.hpp"

@@ -50,6 +50,23 @@ class Forest:
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
     def impurity_importances(self) -> _Floats: ...
 
+# explain.cpp
+
+def expected_values(forest: Forest, /) -> _Floats: ...
+def shap_values(
+    forest: Forest, X: Matrix, n_threads: int, on_progress: _OnProgress, /
+) -> _Floats: ...
+def oob_permutation_importances(
+    forest: Forest,
+    X: Matrix,
+    y: Targets,
+    bags: Bagging,
+    seed: int,
+    n_threads: int,
+    on_progress: _OnProgress,
+    /,
+) -> _Floats: ...
+
 # criteria.cpp
 
 class Criterion: ...

@@ -23,6 +23,7 @@ from .._intake import (
     read_table,
     read_weights,
 )
+from .._progress import Progress
 from .._threads import n_threads
 from . import parameters
 from .fitted import Fitted
@@ -90,6 +91,9 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _n_threads(self) -> int:
         return n_threads(None)
+
+    def _progress(self, label: str) -> Progress:
+        return Progress(label, is_forced=bool(getattr(self, "verbose", False)))
 
     def _read_problem(
         self,

@@ -68,6 +68,7 @@ ATTRIBUTES = {
     "feature_names_in_": ("ndarray", "Only if X was a data frame with text for column names."),
     "n_outputs_": ("int", "The number of outputs that are predicted."),
     "feature_importances_": ("ndarray", "Each feature's share of the gain of all splits."),
+    "expected_value_": ("float or ndarray", "The prediction that `shap_values` start from."),
 }
 OF_CLASSIFIERS = {
     "classes_": ("ndarray or list of ndarray", "The sorted labels of each output."),

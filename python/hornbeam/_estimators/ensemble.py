@@ -20,12 +20,14 @@ from .base import Model
 from .criterion_lookup import core_criterion
 from .fitted import Bags, Fitted, OutOfBag
 from .members import Members
+from .permutation import PermutationImportance
 from .problem import Problem
+from .shap_values import ShapValues
 from .tree_view import path_matrix
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Ensemble(Members):
+class Ensemble(Members, PermutationImportance, ShapValues):
     """Grows many trees, and predicts their mean."""
 
     n_estimators: int = field(default=100, kw_only=False)
@@ -174,15 +176,16 @@ class Ensemble(Members):
             balance_each_tree=self._balances_each_tree(),
             first_tree=trees.start,
         )
-        return _core.grow_forest(
-            problem.X,
-            problem.targets(),
-            core_criterion(self, problem),
-            self._tree_class.splitter == "random",
-            options,
-            self._n_threads(),
-            None,
-        )
+        with self._progress("Growing trees") as on_progress:
+            return _core.grow_forest(
+                problem.X,
+                problem.targets(),
+                core_criterion(self, problem),
+                self._tree_class.splitter == "random",
+                options,
+                self._n_threads(),
+                on_progress,
+            )
 
     def _grow_on(self, earlier: Fitted, problem: Problem) -> Fitted:
         trees = range(earlier.forest.n_trees, self.n_estimators)

@@ -17,11 +17,12 @@ from . import parameters
 from .base import Model
 from .criterion_lookup import core_criterion
 from .fitted import Fitted
+from .shap_values import ShapValues
 from .tree_view import TreeView, path_matrix
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SingleTree(Model):
+class SingleTree(ShapValues):
     """Grows one tree from all rows."""
 
     splitter: str = "best"
@@ -68,16 +69,17 @@ class SingleTree(Model):
         """
         self._validate_params()
         problem = self._read_problem(X, y, sample_weight, side_data)
-        forest = _core.grow_tree(
-            problem.X,
-            problem.targets(),
-            core_criterion(self, problem),
-            self.splitter == "random",
-            self._tree_options(problem),
-            parameters.seed(self.random_state),
-            self._n_threads(),
-            None,
-        )
+        with self._progress("Growing the tree") as on_progress:
+            forest = _core.grow_tree(
+                problem.X,
+                problem.targets(),
+                core_criterion(self, problem),
+                self.splitter == "random",
+                self._tree_options(problem),
+                parameters.seed(self.random_state),
+                self._n_threads(),
+                on_progress,
+            )
         self._set_fitted(self._fitted_to(problem, forest))
         return self
 

@@ -1,0 +1,46 @@
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "arrays.hpp"
+#include "hornbeam/explain/permutation_importance.hpp"
+#include "hornbeam/explain/shap.hpp"
+#include "runtime.hpp"
+#include "targets.hpp"
+
+namespace hornbeam::python {
+namespace {
+
+py::array_t<double> shap(const Forest& forest, const py::object& X, std::size_t n_threads,
+                         const py::object& on_progress) {
+  const Table table(X);
+  py::array_t<double> values(
+      {table.view().n_rows(), table.view().n_features(), forest.shape().n_values});
+  const std::span<double> out(values.mutable_data(), static_cast<std::size_t>(values.size()));
+  run(n_threads, on_progress,
+      [&](const Execution& execution) { shap_values(forest, table.view(), out, execution); });
+  return values;
+}
+
+py::array_t<double> permutation(const Forest& forest, const py::object& X, const HeldTargets& y,
+                                const Bagging& bagging, std::uint64_t seed, std::size_t n_threads,
+                                const py::object& on_progress) {
+  const Table table(X);
+  std::vector<double> drops = run(n_threads, on_progress, [&](const Execution& execution) {
+    return oob_permutation_importances(forest, table.view(), y.view(), bagging, seed, execution);
+  });
+  return to_numpy(std::move(drops), {forest.n_trees(), forest.shape().n_features});
+}
+
+}  // namespace
+
+void bind_explain(py::module_& module) {
+  module.def("expected_values",
+             [](const Forest& forest) { return to_numpy(expected_values(forest)); });
+  module.def("shap_values", &shap);
+  module.def("oob_permutation_importances", &permutation);
+}
+
+}  // namespace hornbeam::python

@@ -1,0 +1,84 @@
+// How much each feature moved each prediction: exact, path-dependent SHAP values.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "hornbeam/data/table_view.hpp"
+#include "hornbeam/explain/shap_block.hpp"
+#include "hornbeam/explain/shap_plan.hpp"
+#include "hornbeam/model/forest.hpp"
+#include "hornbeam/support/cpu.hpp"
+#include "hornbeam/support/job.hpp"
+
+namespace hornbeam {
+
+/// What the forest predicts with no feature known: its leaves' mean, by their training weight.
+inline std::vector<double> expected_values(const Forest& forest) {
+  std::vector<double> means(forest.shape().n_values);
+  std::vector<double> shares;
+  for (const SharedTree& tree : forest.trees()) {
+    shares.assign(tree->n_nodes(), 1.0);
+    for (NodeId node = 0; node < tree->n_nodes(); ++node) {
+      if (tree->is_leaf(node)) {
+        tree->values().for_each(
+            node, [&](std::size_t slot, double value) { means[slot] += shares[node] * value; });
+        continue;
+      }
+      for (const NodeId child : {Tree::left(node), tree->right(node)}) {
+        shares[child] = shares[node] * detail::child_share(*tree, node, child);
+      }
+    }
+  }
+  for (double& mean : means) mean /= static_cast<double>(forest.n_trees());
+  return means;
+}
+
+/// Fills a row-major array of (rows, features, `shape().n_values`). Summed over the features and
+/// added to `expected_values`, it gives `predict_values`.
+inline void shap_values(const Forest& forest, const TableView& X, std::span<double> out,
+                        const Execution& execution = {}) {
+  constexpr std::size_t kFewestRows = 8;  // The lanes of the widest vector.
+  constexpr std::size_t kMostRows = 64;
+  constexpr double kNanosecondsPerNode = 3;
+
+  check_features(forest.shape(), X.n_features());
+  const std::size_t n_rows = X.n_rows();
+  const std::size_t n_slots = forest.shape().n_values;
+  const std::size_t width = X.n_features() * n_slots;
+  require(out.size() == n_rows * width, "the output needs room for ", n_rows * width,
+          " values, but has ", out.size());
+  Job job(execution);
+  const TableView table = X.by(Compressed::kRows);
+  const detail::ShapPlan plan(forest, job);
+
+  const std::size_t n_vectors = (n_rows + kFewestRows - 1) / kFewestRows;
+  const std::size_t n_workers =
+      job.workers_for(n_vectors, kNanosecondsPerNode * plan.n_nodes * static_cast<double>(n_rows));
+  const std::size_t n_rounds = (n_rows + (kMostRows * n_workers) - 1) / (kMostRows * n_workers);
+  const std::size_t n_blocks = n_rounds * n_workers;
+  const auto n_trees = static_cast<double>(forest.n_trees());
+  job.for_each(n_blocks, n_workers, [&](std::size_t index, std::size_t) {
+    const std::size_t first = kFewestRows * (n_vectors * index / n_blocks);
+    const std::size_t end = std::min(kFewestRows * (n_vectors * (index + 1) / n_blocks), n_rows);
+    vectorized([&]<class Isa>(Isa) {
+      detail::ShapBlock<Isa> block(plan, table, first, end - first, n_slots);
+      for (std::size_t tree = 0; tree < forest.n_trees(); ++tree) {
+        block.add(forest.tree(tree), plan.points[tree], job);
+        job.advance(1 / (n_trees * static_cast<double>(n_blocks)));
+      }
+      block.write_means(n_trees, out.data() + (first * width));
+    });
+  });
+}
+
+inline std::vector<double> shap_values(const Forest& forest, const TableView& X,
+                                       const Execution& execution = {}) {
+  std::vector<double> values(X.n_rows() * X.n_features() * forest.shape().n_values);
+  shap_values(forest, X, values, execution);
+  return values;
+}
+
+}  // namespace hornbeam

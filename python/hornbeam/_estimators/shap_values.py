@@ -1,0 +1,48 @@
+"""Explaining single predictions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .base import Model
+
+
+class ShapValues(Model):
+    """Shares each prediction out among the features."""
+
+    @property
+    def expected_value_(self) -> float | NDArray[np.float64]:
+        """The prediction with no feature known: the leaves' mean, by their training weight.
+
+        A number, or one for each entry on the last axis of `shap_values`.
+        """
+        values = _core.expected_values(self._state().forest)
+        return values if self._explains_several() else float(values[0])
+
+    def shap_values(self, X: Any) -> NDArray[np.float64]:
+        """Compute how far each feature moved each prediction from `expected_value_`.
+
+        These are exact path-dependent SHAP values: where a feature is taken as unknown, both
+        sides of its splits count by their training weight.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features) or (n_rows, n_features, n_values)
+            The last axis has a regressor's outputs, if it has several, or a classifier's classes,
+            output after output. The sum over the features plus `expected_value_` is the result of
+            `predict` or `predict_proba`.
+        """
+        forest, matrix = self._state().forest, self._read(X)
+        with self._progress("SHAP values") as on_progress:
+            values = _core.shap_values(forest, matrix, self._n_threads(), on_progress)
+        return values if self._explains_several() else values[..., 0]
+
+    def _explains_several(self) -> bool:
+        forest = self._state().forest
+        return bool(forest.n_classes) or forest.n_outputs > 1
