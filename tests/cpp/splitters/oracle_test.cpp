@@ -1,0 +1,175 @@
+// Holds every scan, on every instruction set, against the naive splitter.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ostream>
+#include <type_traits>
+#include <vector>
+
+#include "helpers/checks.hpp"
+#include "helpers/naive_splitter.hpp"
+#include "helpers/own_criteria.hpp"
+#include "helpers/random_table.hpp"
+#include "hornbeam/hornbeam.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+template <std::size_t K>
+double moment_gap(plain::Points left, plain::Points right) {
+  const double on_left = plain::weight(left);
+  const double on_right = plain::weight(right);
+  if (on_left < MomentGap<K>::kLightestLeft) return -kInfinity;
+  double gap = 1;
+  for (std::size_t k = 1; k <= K; ++k) {
+    const auto power = [k](double y) { return std::pow(y / 10, k); };
+    gap += std::abs((plain::sum(left, power) / on_left) - (plain::sum(right, power) / on_right));
+  }
+  return gap * on_left * on_right / ((on_left + on_right) * (on_left + on_right));
+}
+
+/// A criterion, its plain formula, and the targets to try them on.
+struct Subject {
+  const char* name;
+  std::shared_ptr<const Criterion> criterion;
+  NaiveSplitter oracle;
+  std::uint32_t n_classes = 0;
+  std::size_t n_outputs = 1;
+  std::size_t most_rows = kNoLimit;  ///< For formulas that are slow to evaluate naively.
+
+  friend std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+    return out << subject.name;
+  }
+};
+
+template <class C, class Formula>
+Subject subject(const char* name, Formula formula, std::uint32_t n_classes = 0,
+                std::size_t n_outputs = 1, std::size_t most_rows = kNoLimit) {
+  return {name, std::make_shared<C>(), NaiveSplitter(formula), n_classes, n_outputs, most_rows};
+}
+
+class Oracle : public testing::TestWithParam<Subject> {
+ protected:
+  /// The seed also picks the kind of weights and values, so that 40 seeds meet every combination.
+  static RandomTable table_for(std::uint32_t seed, std::size_t n_rows, std::size_t n_features) {
+    return RandomTable({.seed = seed,
+                        .n_rows = std::min(n_rows, GetParam().most_rows),
+                        .n_features = n_features,
+                        .n_classes = GetParam().n_classes,
+                        .n_outputs = GetParam().n_outputs,
+                        .weights = static_cast<Weights>(seed % 5),
+                        .has_gaps = seed % 2 == 1,
+                        .has_infinities = seed % 4 >= 2,
+                        .has_coarse_y = seed % 8 >= 4});
+  }
+
+  static void expect_all_scans_agree(const RandomTable& table, const TreeOptions& options) {
+    const auto seed = static_cast<std::uint32_t>(table.recipe.seed);
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << table.recipe.n_rows << " rows");
+    const Criterion& criterion = *GetParam().criterion;
+    const auto grow = [&](const TableView& X, const auto& splitter) {
+      return grow_tree(X, table.targets(), criterion, splitter, options, seed, {.n_threads = 1});
+    };
+    const Forest expected = grow(table.view(), GetParam().oracle);
+    const SparseCopy sparse(table.view());
+    EXPECT_TRUE(are_same(expected, grow(table.view(), BestSplitter<Criterion>()), kRounding));
+
+    with_criterion_kind(criterion, [&]<class Kind>(std::type_identity<Kind>) {
+      on_each_instruction_set([&] {
+        EXPECT_TRUE(are_same(expected, grow(sparse.view(), BestSplitter<Kind>()), kRounding));
+        if constexpr (!std::is_same_v<Kind, Criterion>) {
+          for (const Scan scan :
+               {Scan::kFastest, Scan::kSort, Scan::kNetwork, Scan::kHistogram, Scan::kBounded}) {
+            EXPECT_TRUE(are_same(expected, grow(table.view(), BestSplitter<Kind>(scan)), kRounding))
+                << "scan " << static_cast<int>(scan);
+          }
+        }
+      });
+    });
+  }
+};
+
+TEST_P(Oracle, AgreesOnWholeTrees) {
+  constexpr std::array<std::size_t, 13> kSizes{2, 3, 5, 8, 16, 17, 32, 33, 64, 65, 128, 129, 260};
+  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+    expect_all_scans_agree(table_for(seed, kSizes[seed % kSizes.size()], 6), {});
+  }
+}
+
+TEST_P(Oracle, AgreesOnWideTablesAndDrawnFeatures) {
+  for (std::uint32_t seed = 40; seed < 48; ++seed) {
+    expect_all_scans_agree(table_for(seed, 40, 37), {.max_features = 1 + (5 * (seed - 40))});
+  }
+}
+
+TEST_P(Oracle, AgreesUnderLimitsOnLeaves) {
+  for (std::uint32_t seed = 50; seed < 62; ++seed) {
+    expect_all_scans_agree(table_for(seed, 200, 5),
+                           {.min_samples_leaf = seed % 3 == 0 ? 1 : 2 + (3 * (seed - 50)),
+                            .min_weight_fraction_leaf = seed % 3 == 1 ? 0 : 0.02 * (seed - 49)});
+  }
+}
+
+TEST_P(Oracle, AgreesOnThousandsOfCandidates) {
+  expect_all_scans_agree(table_for(70, 2400, 2), {.max_depth = 2});
+  expect_all_scans_agree(table_for(77, 2600, 1), {.max_depth = 1, .min_samples_leaf = 30});
+}
+
+TEST_P(Oracle, RandomSplitterByTotalsAgreesWithThatByRows) {
+  const Criterion& criterion = *GetParam().criterion;
+  for (std::uint32_t seed = 0; seed < 20; ++seed) {
+    const RandomTable table = table_for(seed, 3 + (15 * seed), 7);
+    // For two rows the search by totals draws fewer features, and so other thresholds.
+    const TreeOptions options{.min_samples_split = 3,
+                              .min_samples_leaf = 1 + (seed % 3),
+                              .min_weight_fraction_leaf = seed % 7 == 0 ? 0.05 : 0,
+                              .max_features = seed % 6};
+    const auto grow = [&](const TableView& X, const auto& splitter) {
+      return grow_tree(X, table.targets(), criterion, splitter, options, seed);
+    };
+    const Forest expected = grow(table.view(), RandomSplitter<Criterion>());
+    with_criterion_kind(criterion, [&]<class Kind>(std::type_identity<Kind>) {
+      on_each_instruction_set([&] {
+        const RandomSplitter<Kind> splitter;
+        EXPECT_TRUE(are_same(expected, grow(table.view(), splitter), kRounding)) << seed;
+        EXPECT_TRUE(are_same(expected, grow(SparseCopy(table.view()).view(), splitter), kRounding))
+            << seed;
+      });
+    });
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Criteria, Oracle,
+    testing::ValuesIn(std::vector{
+        subject<Gini>("Gini2", plain::gini, 2),
+        subject<Gini>("Gini3", plain::gini, 3),
+        subject<Gini>("Gini26", plain::gini, 26),
+        subject<Gini>("Gini2TwoOutputs", plain::gini, 2, 2, 300),
+        subject<Entropy>("Entropy2", plain::entropy, 2),
+        subject<Entropy>("Entropy7", plain::entropy, 7),
+        subject<Entropy>("Entropy3TwoOutputs", plain::entropy, 3, 2, 300),
+        subject<SquaredError>("SquaredError", plain::squared_error),
+        subject<SquaredError>("SquaredErrorTwoOutputs", plain::squared_error, 0, 2, 300),
+        subject<SquaredError>("SquaredErrorFourOutputs", plain::squared_error, 0, 4, 130),
+        subject<Poisson>("Poisson", plain::poisson),
+        subject<Poisson>("PoissonTwoOutputs", plain::poisson, 0, 2, 130),
+        subject<AbsoluteError>("AbsoluteError", plain::absolute_error, 0, 1, 100),
+        subject<AbsoluteError>("AbsoluteErrorTwoOutputs", plain::absolute_error, 0, 2, 50),
+        subject<CoinVariance>("ImpurityOf1", plain::coin_variance),
+        subject<RankedProbability<2>>("ImpurityOf2", plain::ranked_probability<2>),
+        subject<RankedProbability<5>>("ImpurityOf5", plain::ranked_probability<5>),
+        subject<MomentGap<1>>("GainOf1", moment_gap<1>, 0, 1, 200),
+        subject<MomentGap<2>>("GainOf2", moment_gap<2>, 0, 1, 130),
+        subject<MomentGap<5>>("GainOf5", moment_gap<5>, 0, 1, 70),
+        subject<RunningVariance>("Incremental", plain::squared_error, 0, 1, 300),
+        subject<PlainVariance>("Plain", plain::squared_error, 0, 1, 130),
+    }),
+    testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace hornbeam::test
