@@ -1,0 +1,66 @@
+// Tweedie's family of deviances.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "hornbeam/criteria/block_criterion.hpp"
+#include "hornbeam/criteria/poisson.hpp"
+#include "hornbeam/criteria/power_deviance.hpp"
+#include "hornbeam/criteria/squared_error.hpp"
+
+namespace hornbeam {
+
+/// For targets whose variance grows as their mean to a power: 0 is SquaredError, 1 Poisson and 2
+/// gamma; between 1 and 2 they may be exactly 0. Nodes predict their mean.
+///
+/// It hands each call to the criterion for its power, whose loop then needs no branch.
+class Tweedie final : public BlockCriterion {
+ public:
+  explicit Tweedie(double power = 1.5) : loss_(loss_for(power)) {}
+
+  [[nodiscard]] Task task() const override { return Task::kRegression; }
+  void check(const Targets& targets) const override { loss_->check(targets); }
+  [[nodiscard]] AdditiveTraits traits() const override { return loss_->traits(); }
+
+  [[nodiscard]] std::size_t n_statistics(const Targets& targets) const override {
+    return loss_->n_statistics(targets);
+  }
+  void write_statistics(const Rows& rows, std::span<double> statistics) const override {
+    loss_->write_statistics(rows, statistics);
+  }
+  void score_splits(const TotalsBlock& left, const TotalsBlock& right,
+                    std::span<double> scores) const override {
+    loss_->score_splits(left, right, scores);
+  }
+  void score_groups(const TotalsBlock& groups, std::span<double> answers) const override {
+    loss_->score_groups(groups, answers);
+  }
+  void write_values(const TotalsBlock& groups, std::span<double> values) const override {
+    loss_->write_values(groups, values);
+  }
+  [[nodiscard]] double node_impurity(const Rows& rows) const override {
+    return loss_->node_impurity(rows);
+  }
+  [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const override {
+    return loss_->summarize(rows, value);
+  }
+
+ private:
+  static std::shared_ptr<const BlockCriterion> loss_for(double power) {
+    // The general formula loses its digits next to 1 and 2, where steps of 0.1 tend to land.
+    const auto is_near = [power](double pole) { return std::abs(power - pole) < 1e-6; };
+    if (power == 0) return std::make_shared<SquaredError>();
+    if (is_near(1)) return std::make_shared<Poisson>();
+    if (is_near(2)) return std::make_shared<PowerDeviance<GammaLaw>>(GammaLaw());
+    require(power > 1 && std::isfinite(power),
+            "Tweedie's power must be 0, or finite and at least 1, but is ", power);
+    return std::make_shared<PowerDeviance<PowerLaw>>(PowerLaw(power));
+  }
+
+  std::shared_ptr<const BlockCriterion> loss_;
+};
+
+}  // namespace hornbeam
