@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_model(module);
   bind_criteria(module);
+  bind_python_criteria(module);
   bind_growth(module);
   bind_explain(module);
 }

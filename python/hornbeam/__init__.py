@@ -2,6 +2,9 @@
 
 from importlib.metadata import version as _version
 
+from . import criteria
+from ._criteria.check import check_criterion
+from ._criteria.custom import AdditiveCriterion, Criterion
 from ._estimators.forests import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -18,6 +21,8 @@ from ._estimators.trees import (
 __version__ = _version("hornbeam")
 
 __all__ = [
+    "AdditiveCriterion",
+    "Criterion",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ExtraTreeClassifier",
@@ -26,4 +31,6 @@ __all__ = [
     "ExtraTreesRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "check_criterion",
+    "criteria",
 ]

@@ -8,6 +8,7 @@ from sklearn.utils._param_validation import InvalidParameterError
 
 from .. import _core
 from .._criteria.base import CriterionBase
+from .criterion_costs import warn_if_slow
 from .problem import Problem
 
 CLASSIFICATION = {"gini": _core.Gini, "entropy": _core.Entropy, "log_loss": _core.Entropy}
@@ -22,7 +23,32 @@ REGISTERED: dict[str, Callable[[], CriterionBase]] = {}
 
 
 def core_criterion(estimator: Any, problem: Problem) -> _core.Criterion:
-    """Make the criterion that an estimator names or holds."""
+    """Make the criterion that an estimator names or holds, and see that it suits the fit."""
+    criterion = _look_up(estimator, problem)
+    if problem.classes is None:
+        _check_for_regression(estimator, criterion, problem)
+    warn_if_slow(estimator, problem)
+    return criterion
+
+
+def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: Problem) -> None:
+    if criterion.needs_classes:
+        raise ValueError(
+            f"{estimator.criterion!r} is a criterion for classification, but "
+            f"{type(estimator).__name__} is a regressor."
+        )
+    oob_score = getattr(estimator, "oob_score", False)
+    if oob_score and not callable(oob_score):
+        n_values, n_outputs = criterion.n_values(problem.targets()), problem.y.shape[1]
+        if n_values != n_outputs:
+            raise ValueError(
+                f"oob_score=True compares predictions with y, but {estimator.criterion!r} predicts "
+                f"{n_values} numbers for a row and y has {n_outputs}. Pass a function "
+                "oob_score(y, predicted) instead."
+            )
+
+
+def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
     criterion = estimator.criterion
     built_in = CLASSIFICATION if is_classifier(estimator) else REGRESSION
     if isinstance(criterion, CriterionBase):

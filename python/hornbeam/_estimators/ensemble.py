@@ -17,6 +17,7 @@ from .. import _core
 from .._threads import n_threads
 from . import parameters
 from .base import Model
+from .criterion_costs import growth_threads
 from .criterion_lookup import core_criterion
 from .fitted import Bags, Fitted, OutOfBag
 from .members import Members
@@ -183,7 +184,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
                 core_criterion(self, problem),
                 self._tree_class.splitter == "random",
                 options,
-                self._n_threads(),
+                growth_threads(self, problem),
                 on_progress,
             )
 

@@ -15,6 +15,7 @@ from .. import _core
 from .._intake import Matrix, read_table, read_table_or_array
 from . import parameters
 from .base import Model
+from .criterion_costs import growth_threads
 from .criterion_lookup import core_criterion
 from .fitted import Fitted
 from .shap_values import ShapValues
@@ -77,7 +78,7 @@ class SingleTree(ShapValues):
                 self.splitter == "random",
                 self._tree_options(problem),
                 parameters.seed(self.random_state),
-                self._n_threads(),
+                growth_threads(self, problem),
                 on_progress,
             )
         self._set_fitted(self._fitted_to(problem, forest))

@@ -1,0 +1,172 @@
+"""Between the core and a criterion written in Python: ask its methods, and check the answers."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .views import Rows, Totals, read_only
+
+if TYPE_CHECKING:
+    from .._estimators.problem import Problem
+
+Floats = NDArray[np.float64]
+
+
+class Bridge:
+    """Lasts for one fit."""
+
+    def __init__(self, criterion: Any, problem: "Problem") -> None:
+        self.criterion = criterion
+        self.name = type(criterion).__name__
+        y = problem.y[:, 0] if problem.y.shape[1] == 1 else problem.y
+        y = y.astype(np.float64 if problem.classes is None else np.intp)
+        weights = np.ones(len(y)) if problem.weights is None else problem.weights.copy()
+        side_data = None if problem.side_data is None else problem.side_data.copy()
+        self.all_rows = _locked(Rows(y, weights, side_data))
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method of the criterion."""
+        try:
+            # A formula also meets the splits that it refuses, where 0 / 0 is no fault.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return getattr(self.criterion, method)(*arguments)
+        except Exception as error:
+            if self.all_rows.side_data is None and "NoneType" in str(error):
+                error.add_note("rows.side_data is None, because fit was given no side_data.")
+            raise
+
+    def floats(self, method: str, answer: Any) -> Floats:
+        """Read an answer as real numbers."""
+        try:
+            array = np.asarray(answer)
+        except ValueError as error:
+            raise ValueError(f"{self.name}.{method} gave parts of different shapes.") from error
+        if array.dtype.kind not in "biuf":
+            given = "None" if answer is None else f"values of type {array.dtype}"
+            raise ValueError(f"{self.name}.{method} must give real numbers, but gave {given}.")
+        return array.astype(np.float64, copy=False)
+
+    def ask(self, method: str, shape: tuple[int, ...], *arguments: Any) -> Floats:
+        """Call a method whose answer must have this shape, give or take leading axes of 1."""
+        answer = self.floats(method, self.call(method, *arguments))
+        if answer.shape != shape and _trimmed(answer.shape) != _trimmed(shape):
+            expected = f"shape {shape}" if shape else "one number"
+            raise ValueError(
+                f"{self.name}.{method} must give {expected} here, but gave shape {answer.shape}."
+            )
+        return answer.reshape(shape)
+
+
+class AdditiveBridge(Bridge):
+    """A block has a row of weights and one for each sum, and a column for each group."""
+
+    def __init__(self, criterion: Any, problem: "Problem", has_gain: bool, has_value: bool) -> None:
+        super().__init__(criterion, problem)
+        self.has_gain = has_gain
+        self.has_value = has_value
+        self.statistics = self._statistics()
+        if has_value:
+            self.n_values = self._count_values()
+        else:
+            self.n_values = sum(map(len, problem.classes or ())) or problem.y.shape[1]
+
+    def score_splits(self, left: Floats, right: Floats) -> Floats:
+        """Score splits as `BlockCriterion::score_splits` does."""
+        if self.has_gain:
+            return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
+        loss: Floats = left[0] * self.impurities(left)
+        loss += right[0] * self.impurities(right)
+        return np.negative(loss, out=loss)
+
+    def impurities(self, block: Floats) -> Floats:
+        """Give each group's impurity."""
+        return self.ask("impurity", block.shape[1:], Totals(block))
+
+    def values(self, block: Floats) -> Floats:
+        """Give each group's value, group after group."""
+        return self.ask("value", (self.n_values, block.shape[1]), Totals(block)).T
+
+    def _statistics(self) -> Floats:
+        answer = self.call("statistics", self.all_rows)
+        parts = list(answer) if isinstance(answer, tuple | list | Iterator) else [answer]
+        if not parts:
+            raise ValueError(f"{self.name}.statistics must give at least one column.")
+        return np.column_stack([self._columns(self.floats("statistics", part)) for part in parts])
+
+    def _columns(self, part: Floats) -> Floats:
+        """Turn a column, or a matrix with the rows along either axis, to have them on the first."""
+        n_rows = len(self.all_rows)
+        if part.ndim > 2 or n_rows not in part.shape:
+            raise ValueError(
+                f"{self.name}.statistics must give columns with a number for each of the {n_rows} "
+                f"rows, but gave shape {part.shape}."
+            )
+        if part.shape == (n_rows, n_rows) and n_rows > 1:
+            raise ValueError(
+                f"{self.name}.statistics gave a square matrix, whose rows could lie along either "
+                "axis. Return a tuple of columns."
+            )
+        return part if len(part) == n_rows else part.T
+
+    def _count_values(self) -> int:
+        weights = self.all_rows.weight
+        counted = weights > 0
+        root = np.append(weights.sum(), weights[counted] @ self.statistics[counted])
+        value = self.floats("value", self.call("value", Totals(root[:, np.newaxis])))
+        if value.ndim not in (1, 2) or value.shape[-1] != 1:
+            raise ValueError(
+                f"{self.name}.value must give shape (m,) or (outputs, m) for m groups, but gave "
+                f"shape {value.shape} for one."
+            )
+        return value.size
+
+
+class RowwiseBridge(Bridge):
+    """The core names rows by their indices, with their weights in the tree at hand."""
+
+    def __init__(self, criterion: Any, problem: "Problem", has_proxy: bool) -> None:
+        super().__init__(criterion, problem)
+        self.has_proxy = has_proxy
+        root = _locked(self.all_rows[self.all_rows.weight > 0])
+        self.n_values = self.floats("node_value", self.call("node_value", root)).size
+
+    def rows(self, indices: NDArray[np.intp], weights: Floats) -> Rows:
+        """Gather a node's rows."""
+        rows = self.all_rows[indices]
+        rows.weight = weights
+        return _locked(rows)
+
+    def impurity(self, rows: Rows) -> float:
+        """Give the rows' impurity."""
+        return float(self.ask("node_impurity", (), rows))
+
+    def value(self, rows: Rows) -> Floats:
+        """Give the rows' value."""
+        return self.ask("node_value", (self.n_values,), rows)
+
+    def score_cuts(self, rows: Rows, cuts: NDArray[np.intp]) -> Floats:
+        """Score all cuts of one scan, so that even the quadratic way takes the GIL only once."""
+        if not self.has_proxy:
+            return -np.array([self._loss(rows[:cut]) + self._loss(rows[cut:]) for cut in cuts])
+        scores = self.ask("proxy_impurity_improvement", cuts.shape, rows, read_only(cuts))
+        if not (scores < np.inf).all():
+            raise ValueError(
+                f"{self.name}.proxy_impurity_improvement gave NaN or +inf for a possible split."
+            )
+        return scores
+
+    def _loss(self, rows: Rows) -> float:
+        return float(rows.weight.sum()) * self.impurity(rows)
+
+
+def _locked(rows: Rows) -> Rows:
+    for array in (rows.y, rows.weight, rows.side_data):
+        if array is not None:
+            read_only(array)
+    return rows
+
+
+def _trimmed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return _trimmed(shape[1:]) if shape[:1] == (1,) else shape

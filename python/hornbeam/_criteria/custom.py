@@ -1,0 +1,112 @@
+"""The two classes that a criterion written in Python derives from."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .base import CriterionBase
+from .bridges import AdditiveBridge, RowwiseBridge
+from .views import Rows, Totals
+
+if TYPE_CHECKING:
+    from .._estimators.problem import Problem
+
+
+class AdditiveCriterion(CriterionBase):
+    """A loss that is a function of a few sums: you name them, and write the formula in NumPy.
+
+    Write `statistics`, and either `impurity` or `gain`; `value` is optional. The last three are
+    asked about thousands of groups of rows at once, from any thread. Store each argument of
+    `__init__` under its own name, and it is a parameter such as `criterion__level`.
+
+    Examples
+    --------
+    >>> class Gamma(hb.AdditiveCriterion):
+    ...     def statistics(self, rows):
+    ...         return rows.y, np.log(rows.y)
+    ...
+    ...     def impurity(self, totals):
+    ...         mean, mean_log = totals.means
+    ...         return np.log(mean) - mean_log
+    """
+
+    @abstractmethod
+    def statistics(self, rows: Rows) -> Any:
+        """Name what is summed. This is called once per fit, with all rows.
+
+        Returns
+        -------
+        tuple of k arrays of shape (n_rows,)
+            Not weighted: the sums are. A matrix counts as several columns.
+        """
+
+    def impurity(self, totals: Totals) -> ArrayLike:
+        """Compute the loss per unit of weight of each of m groups, in shape (m,)."""
+        raise NotImplementedError
+
+    def gain(self, left: Totals, right: Totals) -> ArrayLike:
+        """Score each of m splits as a whole, in shape (m,). Larger is better; -inf refuses one."""
+        raise NotImplementedError
+
+    def value(self, totals: Totals) -> ArrayLike:
+        """Compute what each of m groups predicts, in shape (m,) or (outputs, m).
+
+        Without this method, that is the mean of y or the class shares.
+        """
+        raise NotImplementedError
+
+    def _to_core(self, problem: "Problem") -> _core.Criterion:
+        has_impurity, has_gain, has_value = (
+            getattr(type(self), method) is not getattr(AdditiveCriterion, method)
+            for method in ("impurity", "gain", "value")
+        )
+        if has_impurity == has_gain:
+            raise TypeError(
+                f"{type(self).__name__} must define either impurity(totals) or gain(left, right), "
+                f"but has {'both' if has_gain else 'neither'}."
+            )
+        return _core.PythonAdditive(AdditiveBridge(self, problem, has_gain, has_value))
+
+
+class Criterion(CriterionBase):
+    """Any loss at all: it sees the rows themselves.
+
+    Write `node_impurity` and `node_value`. They are called for one group of rows at a time, on one
+    thread, so prefer `AdditiveCriterion` wherever it fits. Store each argument of `__init__` under
+    its own name, and it is a parameter such as `criterion__level`.
+    """
+
+    @abstractmethod
+    def node_impurity(self, rows: Rows) -> float:
+        """Compute the rows' loss per unit of weight."""
+
+    @abstractmethod
+    def node_value(self, rows: Rows) -> ArrayLike:
+        """Compute what the rows predict: a number, or one for each output or class."""
+
+    def proxy_impurity_improvement(self, rows: Rows, cuts: NDArray[np.intp]) -> ArrayLike:
+        """Score many cuts at once. Without this method, each costs two calls of `node_impurity`.
+
+        Parameters
+        ----------
+        rows : Rows
+            A node's rows, sorted by one feature.
+        cuts : ndarray of shape (m,)
+            Ascending. Cut c puts `rows[:c]` on the left and `rows[c:]` on the right.
+
+        Returns
+        -------
+        array-like of shape (m,)
+            Minus the sum of both sides' weight times impurity, less any term that is the same for
+            all cuts of these rows in any order. -inf refuses a cut.
+        """
+        raise NotImplementedError
+
+    def _has_proxy(self) -> bool:
+        return type(self).proxy_impurity_improvement is not Criterion.proxy_impurity_improvement
+
+    def _to_core(self, problem: "Problem") -> _core.Criterion:
+        return _core.PythonRowwise(RowwiseBridge(self, problem, self._has_proxy()))
