@@ -9,6 +9,7 @@ namespace py = pybind11;
 
 void bind_runtime(py::module_& module);
 void bind_model(py::module_& module);
+void bind_model_file(py::module_& module);
 void bind_criteria(py::module_& module);
 void bind_python_criteria(py::module_& module);
 void bind_growth(py::module_& module);

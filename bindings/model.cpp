@@ -75,6 +75,14 @@ py::array_t<double> predict_values(const Forest& forest, const py::object& X,
   return values;
 }
 
+/// Holds on to the GIL: giving it up would take longer than the walk, and getting it back far
+/// longer.
+py::array_t<double> predict_row(const Forest& forest, const Array<double>& row) {
+  py::array_t<double> values({std::size_t{1}, forest.shape().n_values});
+  forest.predict_row(span_of(row), {values.mutable_data(), forest.shape().n_values});
+  return values;
+}
+
 py::array_t<NodeId> leaves(const Forest& forest, const py::object& X, std::size_t n_threads) {
   const Table table(X);
   return to_numpy(
@@ -124,6 +132,7 @@ void bind_model(py::module_& module) {
              return singles;
            })
       .def("predict_values", &predict_values)
+      .def("predict_row", &predict_row)
       .def("apply", &leaves)
       .def("decision_paths", &paths)
       .def("impurity_importances",

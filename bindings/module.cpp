@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "Hornbeam's C++ library. Private: use the hornbeam package.";
   bind_runtime(module);
   bind_model(module);
+  bind_model_file(module);
   bind_criteria(module);
   bind_python_criteria(module);
   bind_growth(module);

@@ -19,5 +19,5 @@
 #include "hornbeam/growth/grow.hpp"
 #include "hornbeam/growth/out_of_bag.hpp"
 #include "hornbeam/model/decision_path.hpp"
-#include "hornbeam/model/forest.hpp"
+#include "hornbeam/serve.hpp"
 // IWYU pragma: end_exports

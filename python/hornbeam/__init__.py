@@ -17,6 +17,7 @@ from ._estimators.trees import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
+from ._storage.storable import load
 
 __version__ = _version("hornbeam")
 
@@ -33,4 +34,5 @@ __all__ = [
     "RandomForestRegressor",
     "check_criterion",
     "criteria",
+    "load",
 ]

@@ -15,6 +15,7 @@
 #include "hornbeam/growth/class_weights.hpp"
 #include "hornbeam/growth/growth_order.hpp"
 #include "hornbeam/growth/pruning.hpp"
+#include "hornbeam/growth/recipe.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/splitters/built_in_splitters.hpp"
 
@@ -112,9 +113,10 @@ template <std::derived_from<Splitter> S>
 Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criterion,
                    const S& splitter, const ForestOptions& options = {}) {
   Job job(options.execution);
-  return detail::grow_forest(
-      Training(ModelKind::kForest, X, y, criterion, starter_of(splitter), options.tree, job),
-      options);
+  const Training training(ModelKind::kForest, X, y, criterion, starter_of(splitter), options.tree,
+                          job);
+  return detail::Recipe(training, options.seed, detail::kIsRandomSplitter<S>)
+      .describe_forest(detail::grow_forest(training, options), options);
 }
 
 /// Grows a random forest.
@@ -130,8 +132,10 @@ Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterio
                  const S& splitter, const TreeOptions& options = {}, std::uint32_t seed = 0,
                  const Execution& execution = {}) {
   Job job(execution);
-  return detail::grow_tree(
-      Training(ModelKind::kSingleTree, X, y, criterion, starter_of(splitter), options, job), seed);
+  const Training training(ModelKind::kSingleTree, X, y, criterion, starter_of(splitter), options,
+                          job);
+  return detail::Recipe(training, seed, detail::kIsRandomSplitter<S>)
+      .describe_tree(detail::grow_tree(training, seed));
 }
 
 /// Grows one tree with the best splits.

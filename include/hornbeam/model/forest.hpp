@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/model/description.hpp"
 #include "hornbeam/model/leaf_blocks.hpp"
+#include "hornbeam/model/one_row.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/job.hpp"
 #include "hornbeam/support/require.hpp"
@@ -36,10 +38,20 @@ class Forest {
   [[nodiscard]] std::span<const SharedTree> trees() const { return trees_; }
   [[nodiscard]] const Tree& tree(std::size_t index) const { return *trees_.at(index); }
 
+  [[nodiscard]] const Description& description() const { return *description_; }
+
+  /// Replaces the names, labels and all else that is saved beside the trees.
+  void describe(Description description) {
+    description.check(shape());
+    check_levels(description);
+    description_ = std::make_shared<const Description>(std::move(description));
+  }
+
   /// Adds another forest's trees after these.
   void join(const Forest& other) {
     require(other.shape() == shape(),
             "only forests with the same features, outputs and classes can be joined");
+    other.check_levels(*description_);
     const std::vector<SharedTree> added = other.trees_;  // `other` may be this forest.
     trees_.insert(trees_.end(), added.begin(), added.end());
   }
@@ -85,6 +97,16 @@ class Forest {
     });
   }
 
+  /// What `predict_values` gives for one row, without allocating. `out` has `shape().n_values`
+  /// places.
+  void predict_row(std::span<const double> row, std::span<double> out) const {
+    average_leaves(row.size(), [row](std::size_t feature) { return row[feature]; }, out);
+  }
+
+  void predict_row(std::span<const float> row, std::span<double> out) const {
+    average_leaves(row.size(), [row](std::size_t feature) { return row[feature]; }, out);
+  }
+
   /// For each row, its leaf in each tree.
   [[nodiscard]] std::vector<NodeId> apply(const TableView& X,
                                           const Execution& execution = {}) const {
@@ -99,6 +121,29 @@ class Forest {
   }
 
  private:
+  void check_levels(const Description& description) const {
+    if (description.columns.empty()) return;
+    for (const SharedTree& tree : trees_) {
+      for (const LevelOrder& order : tree->orders()) {
+        require(order.n_levels() <= description.columns[order.feature()].n_levels(),
+                "a tree knows more levels of feature ", order.feature(), " than its column has");
+      }
+    }
+  }
+
+  template <class ValueOf>
+  void average_leaves(std::size_t n_features, const ValueOf& value_of,
+                      std::span<double> out) const {
+    check_features(shape(), n_features);
+    require(out.size() == shape().n_values, "the output needs room for ", shape().n_values,
+            " values, but has ", out.size());
+    std::ranges::fill(out, 0.0);
+    for_each_leaf_of_row(trees_, value_of, [out](const Tree& tree, NodeId leaf) {
+      tree.values().add_to(leaf, out.data());
+    });
+    for (double& sum : out) sum /= static_cast<double>(n_trees());
+  }
+
   static void add_leaf_values(const NodeValues& values, std::span<const NodeId> leaves,
                               double* sums) {
     const double* dense = values.dense();
@@ -118,6 +163,7 @@ class Forest {
   }
 
   std::vector<SharedTree> trees_;
+  std::shared_ptr<const Description> description_ = std::make_shared<const Description>();
 };
 
 }  // namespace hornbeam

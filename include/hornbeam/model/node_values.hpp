@@ -11,6 +11,12 @@
 
 namespace hornbeam {
 
+/// One number of a node's vector.
+struct SlotValue {
+  std::uint32_t slot;
+  double value;
+};
+
 /// One vector for each node. Most nodes hold few of many classes, so then only non-zeros are kept.
 class NodeValues {
  public:
@@ -52,6 +58,19 @@ class NodeValues {
       if (is_sparse_) slots_.push_back(static_cast<std::uint32_t>(slot));
     }
     if (is_sparse_) starts_.push_back(values_.size());
+  }
+
+  /// Appends a vector that is zero but for `entries`, whose slots ascend below `width()`.
+  void push_back(std::span<const SlotValue> entries) {
+    std::size_t next_slot = 0;
+    for (const auto [slot, value] : entries) {
+      if (is_sparse_ && value == 0) continue;
+      if (is_sparse_) slots_.push_back(slot);
+      while (!is_sparse_ && next_slot++ < slot) values_.push_back(0.0);
+      values_.push_back(value);
+    }
+    if (is_sparse_) return starts_.push_back(values_.size());
+    for (; next_slot < width_; ++next_slot) values_.push_back(0.0);
   }
 
   /// Appends a node's vector from values of the same shape.

@@ -45,6 +45,18 @@ class TreeWriter {
     ++n_valued_;
   }
 
+  /// The same, from the numbers that are not zero.
+  void add_value(std::span<const SlotValue> entries) {
+    std::size_t next_slot = 0;
+    for (const SlotValue& entry : entries) {
+      require(entry.slot >= next_slot && entry.slot < tree_.shape_.n_values,
+              "the slots of a node's values must ascend and lie below ", tree_.shape_.n_values);
+      next_slot = entry.slot + 1;
+    }
+    tree_.values_.push_back(entries);
+    ++n_valued_;
+  }
+
   /// The same, from a node of a tree of this shape.
   void add_value(const NodeValues& source, std::size_t node) {
     tree_.values_.push_back(source, node);

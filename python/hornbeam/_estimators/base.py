@@ -24,6 +24,7 @@ from .._intake import (
     read_weights,
 )
 from .._progress import Progress
+from .._storage.storable import Storable
 from .._threads import n_threads
 from . import parameters
 from .fitted import Fitted
@@ -31,7 +32,7 @@ from .problem import Problem
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
+class Model(Storable, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     """The fields of this dataclass and its subclasses are the estimators' parameters."""
 
     criterion: Any = None
@@ -174,4 +175,7 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
         return read_table(X, self._state().schema, type(self).__name__)
 
     def _predict_values(self, X: Any) -> NDArray[np.float64]:
-        return self._state().forest.predict_values(self._read(X), self._n_threads())
+        forest, matrix = self._state().forest, self._read(X)
+        if isinstance(matrix, np.ndarray) and len(matrix) == 1:
+            return forest.predict_row(matrix)
+        return forest.predict_values(matrix, self._n_threads())

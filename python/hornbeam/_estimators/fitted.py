@@ -1,6 +1,6 @@
 """Everything that fitting produces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,8 @@ class Fitted:
     """The count of training rows. None if it is unknown, or if the trees do not share `bags`."""
     tree_parameters: tuple[dict[str, Any], ...] = ()
     """What each tree of a forest was grown with."""
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """Numbers that an estimator adds. They are saved, and `_attributes_of` must check them."""
 
     def has_classes(self, classes: list[NDArray[Any]] | None) -> bool:
         """Tell whether the model has these labels for each output."""

@@ -79,10 +79,9 @@ class Members(Model):
         return True  # Else an unfitted forest would raise from __len__.
 
     def __getstate__(self) -> dict[str, Any]:
-        if not self._has_trees():
-            return dict(super().__getstate__())
-        self._state()
-        return {**super().__getstate__(), "_listing": None}  # It would store each tree twice.
+        if self._has_trees():
+            self._state()  # Takes in what was done to the list.
+        return super().__getstate__()
 
     def _has_trees(self) -> bool:
         return "_fitted" in vars(self) if self._listing is None else bool(self._listing.trees)

@@ -1,0 +1,7 @@
+// All that a program needs to load a model and predict. It needs no criterion and no OpenMP.
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "hornbeam/model/forest.hpp"
+#include "hornbeam/model/model_file.hpp"
+// IWYU pragma: end_exports

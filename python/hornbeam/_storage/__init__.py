@@ -1,0 +1,1 @@
+"""Estimators as model files and pickles. The bytes themselves are the core's work."""
