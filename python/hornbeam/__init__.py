@@ -2,9 +2,17 @@
 
 from importlib.metadata import version as _version
 
+<<<<<<< HEAD
 from . import criteria
 from ._criteria.check import check_criterion
 from ._criteria.custom import AdditiveCriterion, Criterion
+=======
+from ._display.boundary import plot_decision_boundary
+from ._display.graphviz import export_graphviz
+from ._display.importances import plot_importances
+from ._display.text import export_text
+from ._display.tree_plot import plot_tree
+>>>>>>> 4516ae3 (Show trees as rules and pictures)
 from ._estimators.forests import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -32,7 +40,15 @@ __all__ = [
     "ExtraTreesRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
+<<<<<<< HEAD
     "check_criterion",
     "criteria",
     "load",
+=======
+    "export_graphviz",
+    "export_text",
+    "plot_decision_boundary",
+    "plot_importances",
+    "plot_tree",
+>>>>>>> 4516ae3 (Show trees as rules and pictures)
 ]

@@ -122,6 +122,13 @@ class SingleTree(ShapValues):
         read = read_table_or_array if fitted.is_member else read_table
         return read(X, fitted.schema, type(self).__name__)
 
+    def _html_repr(self) -> str:
+        """In a notebook, show a fitted tree above scikit-learn's table of parameters."""
+        from .._display.notebook import tree_html  # That package imports this one.
+
+        table: str = super()._html_repr()
+        return tree_html(self) + table if hasattr(self, "tree_") else table
+
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         return super()._attributes_of(fitted) | {
             "_view": TreeView(fitted.forest, fitted.schema),

@@ -1,0 +1,182 @@
+"""What a model of two features predicts everywhere, with the rows on top."""
+
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils._param_validation import Interval, validate_params
+
+from .._estimators.tasks import by_output
+from .._intake import read_classes, read_numbers
+from . import colors
+from .axes import AS_WRITTEN, axes_or_current, soften_frame
+from .names import fitted_state, name_classes, name_features
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Floats = NDArray[np.float64]
+
+_MARKERS = "os^DvP<X>p*"  # Eleven shapes and twelve colours pair up in 132 ways.
+_MOST_CLASSES_IN_LEGEND = 20
+
+
+@validate_params(  # type: ignore[untyped-decorator]
+    {
+        "output": [Interval(Integral, 0, None, closed="left")],
+        "feature_names": ["array-like", None],
+        "class_names": ["array-like", None],
+        "grid_resolution": [Interval(Integral, 2, None, closed="left")],
+        "legend": ["boolean"],
+    },
+    prefer_skip_nested_validation=True,
+)
+def plot_decision_boundary(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    output: int = 0,
+    feature_names: Any = None,
+    class_names: Any = None,
+    grid_resolution: int = 400,
+    legend: bool = True,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Colour the plane of a model's two features by its prediction, and draw rows on top.
+
+    A classifier's colour is paler where it is less sure. Rows with a gap lie in a strip marked
+    "missing", which shows the prediction for them.
+
+    Parameters
+    ----------
+    model : fitted tree or forest
+        With exactly two features, which may be numbers, categories, dates or durations.
+    X : array, sparse matrix or data frame of shape (n_rows, 2)
+        The rows to draw. They set the range of the axes.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+    output : int, default=0
+        Which of several outputs to show.
+    feature_names, class_names : array-like, optional
+        By default the model's own.
+    grid_resolution : int, default=400
+        The number of predictions along each axis.
+    legend : bool, default=True
+        Whether to add a colour bar, or a legend for up to 20 classes.
+    ax : matplotlib Axes, optional
+        By default the current axes.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    fitted = fitted_state(model)
+    n_features, n_outputs = fitted.forest.n_features, fitted.forest.n_outputs
+    if n_features != 2:
+        raise ValueError(
+            f"A decision boundary needs a model of two features, but this one has {n_features}. "
+            "Fit one on the two columns that you want to see."
+        )
+    if output >= n_outputs:
+        raise ValueError(f"output must be below {n_outputs}, the number of outputs; got {output}.")
+    names, labels = name_features(fitted, feature_names), name_classes(fitted, class_names)
+    table = model._read(X)
+    table = np.asarray(table.toarray() if sparse.issparse(table) else table, dtype=np.float64)
+    if fitted.classes:
+        targets = _class_indices(y, len(table), fitted.classes, output, fitted.is_member)
+    else:  # A custom criterion may predict more values than y has columns.
+        targets = read_numbers(y, len(table)).values.take(output, axis=1, mode="clip")
+
+    ax = axes_or_current(ax)
+    from .feature_axis import FeatureAxis  # It imports matplotlib, which is optional.
+
+    across, up = map(FeatureAxis, names, fitted.schema.columns, table.T)
+    grid = np.stack(np.meshgrid(across.grid(grid_resolution), up.grid(grid_resolution)), axis=-1)
+    values = fitted.forest.predict_values(grid.reshape(-1, 2), model._n_threads())
+    generator = np.random.default_rng(0)
+    points = np.column_stack([across.positions(generator), up.positions(generator)])
+    extent = (across.start, across.high, up.start, up.high)
+    if fitted.classes:
+        shares = by_output(values, fitted.classes)[output].reshape(*grid.shape[:2], -1)
+        _draw_classes(ax, shares, extent, points, targets, labels[output], legend)
+    else:
+        _draw_values(ax, values[:, output].reshape(grid.shape[:2]), extent, points, targets, legend)
+
+    for feature, axis, draw_line in ((across, ax.xaxis, ax.axvline), (up, ax.yaxis, ax.axhline)):
+        feature.label(axis)
+        if feature.start < feature.low:
+            draw_line(feature.low, color=colors.PAPER, linewidth=3, zorder=0.5)
+    ax.set(xlim=extent[:2], ylim=extent[2:])
+    soften_frame(ax)
+    return ax
+
+
+def _class_indices(
+    y: Any, n_rows: int, classes: list[NDArray[Any]], output: int, is_member: bool
+) -> NDArray[Any]:
+    """Find the position of each row's label among the model's classes."""
+    targets = read_classes(y, n_rows)
+    found = targets.classes or []
+    if len(found) != len(classes):
+        raise ValueError(f"The model has {len(classes)} outputs, but y has {len(found)}.")
+    positions = {label: position for position, label in enumerate(classes[output].tolist())}
+    labels = found[output].tolist()
+    if is_member and not positions.keys() >= set(labels):  # Its own classes_ are the positions.
+        positions = {position: position for position in positions.values()}
+    if unknown := [label for label in labels if label not in positions]:
+        raise ValueError(f"y holds {unknown[0]!r}, which is not one of the model's classes.")
+    return np.take([positions[label] for label in labels], targets.values[:, output].astype(int))
+
+
+def _draw_classes(
+    ax: "Axes",
+    shares: Floats,
+    extent: tuple[float, float, float, float],
+    points: Floats,
+    classes: NDArray[Any],
+    names: list[str],
+    legend: bool,
+) -> None:
+    palette = [colors.class_color(index) for index in range(len(names))]
+    winners = np.array(list(map(colors.to_rgb, palette)))[shares.argmax(axis=-1)]
+    strength = 0.1 + 0.26 * colors.certainty(shares)[..., None]
+    ax.imshow(1 - strength * (1 - winners), extent=extent, origin="lower", aspect="auto")
+    handles = [
+        ax.scatter(
+            *points[classes == index].T,
+            color=color,
+            marker=_MARKERS[index % len(_MARKERS)],
+            **_point_style(len(points)),
+        )
+        for index, color in enumerate(palette)
+    ]
+    if legend and len(names) <= _MOST_CLASSES_IN_LEGEND:
+        # The names go in afterwards, since a legend may skip those that start with "_".
+        box = ax.legend(handles, ["class"] * len(names), fontsize="small", handletextpad=0.2)
+        for text, name in zip(box.get_texts(), names, strict=True):
+            text.set(text=name, **AS_WRITTEN)
+
+
+def _draw_values(
+    ax: "Axes",
+    values: Floats,
+    extent: tuple[float, float, float, float],
+    points: Floats,
+    targets: Floats,
+    legend: bool,
+) -> None:
+    image = ax.imshow(values, "viridis", extent=extent, origin="lower", aspect="auto")
+    both = np.ma.masked_invalid(np.append(values, targets))
+    image.set_clim(both.min(), both.max())
+    style = _point_style(len(points)) | {"c": targets, "cmap": image.cmap, "norm": image.norm}
+    ax.scatter(*points.T, **style)
+    if legend:
+        ax.figure.colorbar(image, ax=ax, label="prediction")
+
+
+def _point_style(n_points: int) -> dict[str, Any]:
+    """Shrink the points as they get more, so that the prediction shows between them."""
+    area = float(np.clip(5000 / n_points, 2, 28))
+    return {"s": area, "linewidths": area**0.5 / 9, "edgecolors": colors.PAPER}

@@ -1,0 +1,89 @@
+"""One feature as an axis of a plot, with room for its gaps."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axis import Axis
+from numpy.typing import NDArray
+
+from .._intake import Column
+from .axes import AS_WRITTEN
+
+Floats = NDArray[np.float64]
+
+_MARGIN = 0.05
+_GAP_STRIP = 0.1
+_MOST_LEVELS_NAMED = 30
+_TIME_UNITS = (86400, 3600, 60, 1)
+
+
+class FeatureAxis:
+    """Maps a feature's values to positions. Gaps get a strip of their own below all values.
+
+    Attributes
+    ----------
+    low, high : float
+        The stretch for values.
+    start : float
+        Where the axis starts: below `low` if there are gaps.
+    """
+
+    def __init__(self, name: str, column: Column, values: Floats) -> None:
+        self._name, self._column, self._values = name, column, values
+        if column.levels:
+            self.low, self.high = -0.5, len(column.levels) - 0.5
+        else:
+            finite = values[np.isfinite(values)].tolist() or [0.0]
+            least, most = min(finite), max(finite)
+            margin = _MARGIN * ((most - least) or abs(most) or 1)
+            self.low, self.high = least - margin, most + margin
+        self.start = self.low - _GAP_STRIP * (self.high - self.low) * np.isnan(values).any()
+
+    def grid(self, n_cells: int) -> Floats:
+        """Give the value in the middle of each of some equal cells."""
+        middles = self.start + (self.high - self.start) * (np.arange(n_cells) + 0.5) / n_cells
+        values = middles.round() if self._column.levels else middles
+        return np.where(middles < self.low, np.nan, values)
+
+    def positions(self, generator: np.random.Generator) -> Floats:
+        """Place the rows, spreading out those that share a level or the strip for gaps."""
+        jitter = generator.uniform(-0.3, 0.3, len(self._values))
+        placed = np.clip(self._values, self.low, self.high) + jitter * bool(self._column.levels)
+        in_strip = self.start + (0.5 + jitter) * (self.low - self.start)
+        return np.where(np.isnan(self._values), in_strip, placed)
+
+    def label(self, axis: Axis) -> None:
+        """Write the feature's name and values along an axis."""
+        axis.set_label_text(self._name, **AS_WRITTEN)
+        has_gaps = self.start < self.low
+        if self._column.kind == "number" and not has_gaps:
+            return
+        ticks = {at: text for at, text in self._ticks().items() if self.low <= at <= self.high}
+        if has_gaps:
+            ticks = {(self.start + self.low) / 2: "missing"} | ticks
+        style = dict(AS_WRITTEN)
+        if axis is axis.axes.xaxis and len(ticks) * max(map(len, ticks.values()), default=0) > 40:
+            style |= {"rotation": 35, "horizontalalignment": "right", "rotation_mode": "anchor"}
+        axis.set_ticks(list(ticks), list(ticks.values()), **style)
+
+    def _ticks(self) -> dict[float, str]:
+        column = self._column
+        if column.levels:
+            step = -(-len(column.levels) // _MOST_LEVELS_NAMED)
+            return {code: str(column.levels[code]) for code in range(0, len(column.levels), step)}
+        if column.kind == "date":
+            places = _round_dates(self.low, self.high)
+        else:
+            units = _TIME_UNITS if column.kind == "duration" else ()
+            unit = next((unit for unit in units if self.high - self.low > 3 * unit), 1)
+            locator = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+            places = [unit * at for at in locator.tick_values(self.low / unit, self.high / unit)]
+        return {at: column.describe(float(at)) for at in places}
+
+
+def _round_dates(low: float, high: float) -> list[float]:
+    """Find a few round dates between two others, all as seconds since 1970."""
+    ends = (datetime.fromtimestamp(0, UTC) + timedelta(seconds=end) for end in (low, high))
+    days = dates.AutoDateLocator(UTC, minticks=3).tick_values(*ends)  # type: ignore[no-untyped-call]
+    return [moment.timestamp() for moment in dates.num2date(days)]  # type: ignore[no-untyped-call]

@@ -1,0 +1,49 @@
+"""What to call a model's features and classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._estimators.base import Model
+from .._estimators.fitted import Fitted
+
+
+def fitted_state(model: Any) -> Fitted:
+    """Reach into a fitted tree or forest, refusing anything else."""
+    if not isinstance(model, Model):
+        raise TypeError(
+            f"Expected a Hornbeam model, got {type(model).__name__}. Pass the last step of a "
+            "pipeline or the best_estimator_ of a search, and convert a scikit-learn model with "
+            "hornbeam.from_sklearn."
+        )
+    return model._state()
+
+
+def name_features(fitted: Fitted, given: Any, pattern: str = "x[{}]") -> Sequence[str]:
+    """Take the caller's names, else the model's, else fill in `pattern` with each position."""
+    n_features = len(fitted.schema.columns)
+    if given is not None:
+        return _counted(given, n_features, "feature_names")
+    return fitted.schema.names or [pattern.format(index) for index in range(n_features)]
+
+
+def name_classes(fitted: Fitted, given: Any) -> list[list[str]]:
+    """Name the classes of each output; a regressor has none."""
+    classes = fitted.classes or []
+    if not classes or given is None or given is False:
+        return [list(map(str, labels)) for labels in classes]
+    if given is True:
+        return [[f"y[{index}]" for index in range(len(labels))] for labels in classes]
+    if len(classes) == 1:
+        return [_counted(given, len(classes[0]), "class_names")]
+    if len(given) != len(classes) or any(isinstance(names, str) for names in given):
+        raise ValueError(f"class_names must hold a list for each of the {len(classes)} outputs.")
+    return [
+        _counted(names, len(labels), "Each list in class_names")
+        for names, labels in zip(given, classes, strict=True)
+    ]
+
+
+def _counted(names: Any, expected: int, parameter: str) -> list[str]:
+    if len(names) != expected:
+        raise ValueError(f"{parameter} must contain {expected} elements, got {len(names)}.")
+    return list(map(str, names))

@@ -1,0 +1,162 @@
+"""The top of a fitted tree, as the list of nodes that every output is made from."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._estimators.tree_view import TreeView
+from .names import fitted_state, name_classes, name_features
+from .rules import LEFT, RIGHT, LevelRule, Rule, Side, ThresholdRule
+
+
+@dataclass(eq=False)
+class Node:
+    """A node that is shown.
+
+    Attributes
+    ----------
+    index : int
+        Into the arrays of `tree_`.
+    side : Side
+        Which child of its parent it is.
+    rule : Rule or None
+        None at a leaf, and where the tree is cut.
+    is_cut : bool
+        Whether it is too deep, and only stands in for its branch.
+    """
+
+    index: int
+    depth: int
+    parent: "Node | None" = field(default=None, repr=False)
+    side: Side = LEFT
+    rule: Rule | None = None
+    is_cut: bool = False
+
+    @property
+    def condition(self) -> str:
+        """What holds for the rows that its parent sends here."""
+        return self.parent.rule.condition(self.side) if self.parent and self.parent.rule else ""
+
+    @property
+    def answer(self) -> str:
+        """The label of the branch that leads here."""
+        return self.parent.rule.answer(self.side) if self.parent and self.parent.rule else ""
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """The values of one feature that the splits above a node let through."""
+
+    has_gaps: bool = True
+    codes: list[int] | None = None
+    bounds: tuple[ThresholdRule | None, ThresholdRule | None] = (None, None)
+
+    def beyond(self, rule: Rule, side: Side) -> "_Reach":
+        reach = replace(self, has_gaps=rule.gap_side == side)
+        if isinstance(rule, LevelRule):
+            return replace(reach, codes=rule.codes[side])
+        if isinstance(rule, ThresholdRule):
+            lower, upper = self.bounds
+            return replace(reach, bounds=(lower, rule) if side == LEFT else (rule, upper))
+        return reach
+
+
+class Outline:
+    """Reads a fitted tree in the words of its table.
+
+    Attributes
+    ----------
+    tree : TreeView
+    values : ndarray of shape (n_nodes, n_outputs, max_n_classes)
+    class_names : list of list of str
+        One list for each output of a classifier.
+    has_shares : bool
+        Whether the values are class shares, which a custom criterion's need not be.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        feature_names: Any = None,
+        class_names: Any = None,
+        decimals: int | None = 3,
+        unnamed: str = "x[{}]",
+    ) -> None:
+        self._fitted = fitted_state(model)
+        if not hasattr(model, "tree_"):
+            raise TypeError(
+                f"{type(model).__name__} is a forest. Pass one of its trees: forest.estimators_[0]."
+            )
+        self._feature_names = name_features(self._fitted, feature_names, unnamed)
+        self.tree: TreeView = model.tree_
+        self.values = self.tree.value
+        self.decimals = decimals
+        self.class_names = name_classes(self._fitted, class_names)
+        self.impurity_name = model.criterion if isinstance(model.criterion, str) else "impurity"
+        self.has_shares = bool(
+            self.class_names and self.values.min() >= 0 and np.allclose(self.values.sum(axis=2), 1)
+        )
+
+    def nodes(self, max_depth: int | None) -> list[Node]:
+        """List the nodes down to a depth, and their children as stand-ins, in preorder."""
+        children = self.tree.children_left, self.tree.children_right
+        nodes = []
+        stack: list[tuple[Node, dict[int, _Reach]]] = [(Node(0, 0), {})]
+        while stack:
+            node, reaches = stack.pop()
+            nodes.append(node)
+            node.is_cut = max_depth is not None and node.depth > max_depth
+            if node.is_cut or children[LEFT][node.index] < 0:
+                continue
+            feature = int(self.tree.feature[node.index])
+            reach = reaches.get(feature, _Reach())
+            node.rule = self._rule(node.index, feature, reach)
+            for side in (RIGHT, LEFT):
+                child = Node(int(children[side][node.index]), node.depth + 1, node, side)
+                stack.append((child, reaches | {feature: reach.beyond(node.rule, side)}))
+        return nodes
+
+    def branch_size(self, node: Node) -> tuple[int, int]:
+        """Count the levels and the leaves of the branch that starts at a node."""
+        children = self.tree.children_left, self.tree.children_right
+        level, n_levels, n_leaves = np.array([node.index]), 0, 0
+        while len(level):
+            splits = level[children[LEFT][level] >= 0]
+            n_levels, n_leaves = n_levels + 1, n_leaves + len(level) - len(splits)
+            level = np.concatenate([side[splits] for side in children])
+        return n_levels, n_leaves
+
+    def predicted_classes(self, node: Node) -> list[str]:
+        """Name the class that a node predicts for each output."""
+        outputs = zip(self.class_names, self.values[node.index], strict=True)
+        return [names[row[: len(names)].argmax()] for names, row in outputs]
+
+    def class_weights(self, node: Node, as_shares: bool = False) -> list[NDArray[np.float64]]:
+        """Give the weight of each class in a node, for each output."""
+        is_scaled = self.has_shares and not as_shares
+        scale = self.tree.weighted_n_node_samples[node.index] if is_scaled else 1
+        outputs = zip(self.class_names, self.values[node.index], strict=True)
+        return [row[: len(names)] * scale for names, row in outputs]
+
+    def _rule(self, index: int, feature: int, reach: _Reach) -> Rule:
+        name, column = self._feature_names[feature], self._fitted.schema.columns[feature]
+        side = LEFT if self.tree.missing_go_to_left[index] else RIGHT
+        gap_side = side if reach.has_gaps else None
+
+        if column.kind == "category":
+            left = set(self._fitted.forest.tree(0).left_levels(index))
+            codes = reach.codes or range(len(column.levels))
+            sides = [c for c in codes if c in left], [c for c in codes if c not in left]
+            return LevelRule(name, gap_side, column, sides) if all(sides) else Rule(name, side)
+
+        threshold = float(self.tree.threshold[index])
+        if threshold == math.inf:
+            return Rule(name, side)
+        rule = ThresholdRule(name, gap_side, column, threshold, self.decimals, margin=math.inf)
+        for bound in filter(None, reach.bounds):
+            distance = abs(threshold - bound.threshold)
+            rule.margin, bound.margin = min(rule.margin, distance), min(bound.margin, distance)
+        return rule

@@ -1,0 +1,140 @@
+"""A split, put into words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from .._intake import Column
+from .rounding import round_threshold, write_number
+
+Side: TypeAlias = Literal[0, 1]
+LEFT: Side = 0
+RIGHT: Side = 1
+
+_LINE_WIDTH = 28
+_MOST_LINES = 3
+_LONGEST_LEVEL = 40
+
+
+@dataclass
+class Rule:
+    """Sends the rows with a gap to one side, and all others to the other.
+
+    Attributes
+    ----------
+    feature : str
+    gap_side : Side or None
+        None where an earlier split has sent the gaps of this feature elsewhere.
+    """
+
+    feature: str
+    gap_side: Side | None
+
+    def condition(self, side: Side) -> str:
+        """Say in full what holds for the rows on one side."""
+        return f"{self.feature} is {'missing' if side == self.gap_side else 'not missing'}"
+
+    def question(self, at_most: str) -> str:
+        """Say briefly what holds on the left, with `at_most` as the sign for "up to"."""
+        return self.condition(LEFT)
+
+    def answer(self, side: Side) -> str:
+        """Label the branch to one side."""
+        return ("yes", "no")[side]
+
+
+@dataclass
+class _ValueRule(Rule):
+    """Divides the values, and sends the gaps along with some of them."""
+
+    def answer(self, side: Side) -> str:
+        return super().answer(side) + self._gaps(side)
+
+    def _gaps(self, side: Side) -> str:
+        return " or missing" if side == self.gap_side else ""
+
+
+@dataclass
+class ThresholdRule(_ValueRule):
+    """Divides numbers, dates or durations.
+
+    Attributes
+    ----------
+    margin : float
+        The distance to the nearest threshold of this feature above or below it in the tree.
+    """
+
+    column: Column
+    threshold: float
+    decimals: int | None
+    margin: float
+
+    def condition(self, side: Side) -> str:
+        """Say in full what holds for the rows on one side."""
+        threshold = self._written(padding=self.decimals or 0)
+        return f"{self.feature} {('<=', '> ')[side]} {threshold}{self._gaps(side)}"
+
+    def question(self, at_most: str) -> str:
+        """Say what holds on the left."""
+        return f"{self.feature} {at_most} {self._written(padding=0)}"
+
+    def _written(self, padding: int) -> str:
+        rounded = round_threshold(self.threshold, self.decimals, self.margin)
+        if self.column.kind == "number":
+            return write_number(rounded, padding=padding)
+        return self.column.describe(rounded)
+
+
+@dataclass
+class LevelRule(_ValueRule):
+    """Divides the levels of a category that can reach its node."""
+
+    column: Column
+    codes: tuple[list[int], list[int]]
+
+    def condition(self, side: Side) -> str:
+        """List all the levels of one side."""
+        return f"{self.feature} in {{{', '.join(self._levels(side))}}}{self._gaps(side)}"
+
+    def question(self, at_most: str) -> str:
+        """List the levels on the left or, if that takes more lines, those on the right."""
+        left, right = (_in_few_lines(self._levels(side)) for side in (LEFT, RIGHT))
+        if len(left) > 1 and len(self.codes[RIGHT]) < len(self.codes[LEFT]):
+            opening, lines = f"{self.feature} not in", right
+        else:
+            opening, lines = f"{self.feature} in", left
+        space = " " if len(opening) + len(lines[0]) < _LINE_WIDTH else "\n"
+        return opening + space + "{" + "\n".join(lines) + "}"
+
+    def _levels(self, side: Side) -> list[str]:
+        return [_delimited(str(self.column.levels[code])) for code in self.codes[side]]
+
+
+def _packed(items: Sequence[str]) -> list[list[str]]:
+    """Group the items of a list into short lines."""
+    lines: list[list[str]] = []
+    for item in items:
+        if not lines or len(", ".join([*lines[-1], item])) > _LINE_WIDTH:
+            lines.append([])
+        lines[-1].append(item)
+    return lines
+
+
+def shortened(items: Sequence[str]) -> list[str]:
+    """Write a list on a few lines, of which the last may only count what is left out."""
+    lines = _packed(items[: _MOST_LINES * _LINE_WIDTH])
+    if len(lines) > _MOST_LINES:
+        del lines[_MOST_LINES - 1 :]
+        lines.append([f"… {len(items) - sum(map(len, lines)):,} more"])
+    return [", ".join(line) + "," * (line is not lines[-1]) for line in lines]
+
+
+def _in_few_lines(levels: list[str]) -> list[str]:
+    return shortened(
+        [text if len(text) <= _LONGEST_LEVEL else f"{text[:_LONGEST_LEVEL]}…" for text in levels]
+    )
+
+
+def _delimited(level: str) -> str:
+    """Quote a level if a list would not show where it ends."""
+    return f'"{level}"' if "," in level or level != level.strip() or not level else level
