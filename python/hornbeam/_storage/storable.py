@@ -83,7 +83,7 @@ class Storable(BaseEstimator):
             self._set_fitted(
                 replace(fitted, classes=classes or fitted.classes, tree_parameters=by_tree)
             )
-        vars(self).update(state)
+        self.__dict__ = vars(self) | state
 
     def _validate_params(self) -> None:
         for parameter, value in self.get_params(deep=False).items():
