@@ -54,6 +54,7 @@ inline Forest load(const std::filesystem::path& path, const Execution& execution
                                             {error, std::generic_category()});
   };
   check(!std::filesystem::is_directory(path), EISDIR);
+  check(!std::filesystem::is_other(path), EINVAL);  // Opening a pipe would wait for its writer.
   // The size is that of the open file, since a `save` may replace the path's at any moment.
   std::ifstream in(path, std::ios::binary | std::ios::ate);
   check(in.is_open(), errno);

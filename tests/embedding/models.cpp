@@ -1,0 +1,46 @@
+#include "models.hpp"
+
+#include <cmath>
+#include <vector>
+
+namespace {
+
+struct Gamma : hornbeam::AdditiveCriterion<Gamma, 2> {
+  Sums statistics(const hornbeam::Row& row) const { return {row.y, std::log(row.y)}; }
+  double impurity(const Totals& totals) const { return std::log(totals.mean(0)) - totals.mean(1); }
+};
+
+}  // namespace
+
+std::map<std::string, hornbeam::Forest> grow_models() {
+  using namespace hornbeam;
+  std::vector<double> values;
+  std::vector<double> y;
+  std::vector<double> weights;
+  for (int i = 0; i < 90; ++i) {
+    values.insert(values.end(), {1.0 * i, 1.0 * (i % 4)});
+    y.push_back(1 + (i * (i % 4) % 3));
+    weights.push_back(1 + (i % 5));
+  }
+  const MatrixView X(values.data(), y.size(), 2);
+  Targets weighted(y);
+  weighted.weights = weights;
+  const TreeOptions limits{
+      .max_depth = 5, .ccp_alpha = 1e-4 / 3, .monotonic_cst = {1, 0}, .n_levels = {0, 4}};
+
+  Forest named = grow_tree(X, y, Gini{});
+  Description about = named.description();
+  about.feature_names = {"age", "region"};
+  about.classes = {{.labels = {{"none"}, {"low"}, {"middle"}, {"high"}}}};
+  named.describe(about);
+
+  return {
+      {"forest", grow_forest(X, weighted, SquaredError{},
+                             {.n_trees = 5, .seed = 7, .tree = limits, .max_samples = 60})},
+      {"extra_trees", grow_forest(X, y, SquaredError{}, RandomSplitter<SquaredError>(),
+                                  {.n_trees = 1, .bootstrap = false})},
+      {"tree", grow_tree(X, y, SquaredError{}, {.min_samples_leaf = 3}, 9)},
+      {"gamma", grow_forest(X, y, Gamma{}, {.n_trees = 3})},
+      {"named", named},
+  };
+}

@@ -1,0 +1,49 @@
+// A libFuzzer target for the model file's reader. docs/model-file.md has the command.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <hornbeam/serve.hpp>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+std::optional<hornbeam::Forest> try_reading(std::string_view bytes) {
+  try {
+    return hornbeam::from_bytes(bytes);
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
+void predict(const hornbeam::Forest& forest) {
+  std::vector<double> values(forest.shape().n_values);
+  for (const double cell : {0.0, 1.0, 2.5, -1e300, hornbeam::kInfinity, hornbeam::kNaN}) {
+    const std::vector<double> row(forest.shape().n_features, cell);
+    forest.predict_row(row, values);
+    static_cast<void>(forest.predict(hornbeam::MatrixView(row.data(), 1, row.size())));
+  }
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace hornbeam::file;
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  try_reading(bytes.substr(0, kHeaderSize + kChecksumSize));
+  if (size < kHeaderSize + kChecksumSize) return 0;
+
+  // A fresh frame gives every mutation of a real file the right size and checksum.
+  const auto forest =
+      try_reading(frame(bytes.substr(kHeaderSize, size - kHeaderSize - kChecksumSize)));
+  if (!forest) return 0;
+  predict(*forest);
+  const std::string written = hornbeam::to_bytes(*forest);
+  if (hornbeam::to_bytes(hornbeam::from_bytes(written)) != written) std::abort();
+  return 0;
+}
