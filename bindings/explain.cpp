@@ -6,6 +6,7 @@
 
 #include "arrays.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
+#include "hornbeam/explain/quantile_forest.hpp"
 #include "hornbeam/explain/shap.hpp"
 #include "runtime.hpp"
 #include "targets.hpp"
@@ -34,6 +35,33 @@ py::array_t<double> permutation(const Forest& forest, const py::object& X, const
   return to_numpy(std::move(drops), {forest.n_trees(), forest.shape().n_features});
 }
 
+QuantileForest make_quantile_forest(const Forest& forest, const Array<NodeId>& leaves,
+                                    const HeldTargets& y, std::size_t n_threads) {
+  return run(n_threads, [&](const Execution& execution) {
+    return QuantileForest(forest, span_of(leaves), y.view(), execution);
+  });
+}
+
+py::array_t<double> quantiles(const QuantileForest& forest, const py::object& X,
+                              const Array<double>& levels, std::size_t n_threads,
+                              const py::object& on_progress) {
+  const Table table(X);
+  std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
+    return forest.predict(table.view(), span_of(levels), execution);
+  });
+  return to_numpy(std::move(found),
+                  {table.view().n_rows(), forest.n_outputs(), span_of(levels).size()});
+}
+
+py::array_t<double> oob_quantiles(const QuantileForest& forest, const Array<NodeId>& leaves,
+                                  const Bagging& bagging, const Array<double>& levels,
+                                  std::size_t n_threads, const py::object& on_progress) {
+  std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
+    return forest.predict_out_of_bag(span_of(leaves), bagging, span_of(levels), execution);
+  });
+  return to_numpy(std::move(found), {forest.n_rows(), forest.n_outputs(), span_of(levels).size()});
+}
+
 }  // namespace
 
 void bind_explain(py::module_& module) {
@@ -41,6 +69,10 @@ void bind_explain(py::module_& module) {
              [](const Forest& forest) { return to_numpy(expected_values(forest)); });
   module.def("shap_values", &shap);
   module.def("oob_permutation_importances", &permutation);
+  py::class_<QuantileForest>(module, "QuantileForest")
+      .def(py::init(&make_quantile_forest))
+      .def("predict", &quantiles)
+      .def("predict_out_of_bag", &oob_quantiles);
 }
 
 }  // namespace hornbeam::python

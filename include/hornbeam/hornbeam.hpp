@@ -15,6 +15,7 @@
 #include "hornbeam/criteria/uplift.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
+#include "hornbeam/explain/quantile_forest.hpp"
 #include "hornbeam/explain/shap.hpp"
 #include "hornbeam/growth/grow.hpp"
 #include "hornbeam/growth/out_of_bag.hpp"

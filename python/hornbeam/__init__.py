@@ -19,6 +19,7 @@ from ._estimators.forests import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from ._estimators.quantile_forest import RandomForestQuantileRegressor
 from ._estimators.trees import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -39,6 +40,7 @@ __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "RandomForestClassifier",
+    "RandomForestQuantileRegressor",
     "RandomForestRegressor",
 <<<<<<< HEAD
     "check_criterion",

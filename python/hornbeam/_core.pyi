@@ -54,6 +54,23 @@ class Forest:
 
 # explain.cpp
 
+class QuantileForest:
+    def __init__(
+        self, forest: Forest, leaves: NDArray[Any], y: Targets, n_threads: int, /
+    ) -> None: ...
+    def predict(
+        self, X: Matrix, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
+    ) -> _Floats: ...
+    def predict_out_of_bag(
+        self,
+        leaves: NDArray[Any],
+        bags: Bagging,
+        levels: _Floats,
+        n_threads: int,
+        on_progress: _OnProgress,
+        /,
+    ) -> _Floats: ...
+
 def expected_values(forest: Forest, /) -> _Floats: ...
 def shap_values(
     forest: Forest, X: Matrix, n_threads: int, on_progress: _OnProgress, /

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/explain/row_blocks.hpp"
 #include "hornbeam/explain/shap_block.hpp"
 #include "hornbeam/explain/shap_plan.hpp"
 #include "hornbeam/model/forest.hpp"
@@ -40,8 +41,8 @@ inline std::vector<double> expected_values(const Forest& forest) {
 /// added to `expected_values`, it gives `predict_values`.
 inline void shap_values(const Forest& forest, const TableView& X, std::span<double> out,
                         const Execution& execution = {}) {
-  constexpr std::size_t kFewestRows = 8;  // The lanes of the widest vector.
-  constexpr std::size_t kMostRows = 64;
+  constexpr std::size_t kRowsPerVector = 8;  // With the widest instruction set.
+  constexpr std::size_t kMostVectors = 8;
   constexpr double kNanosecondsPerNode = 3;
 
   check_features(forest.shape(), X.n_features());
@@ -54,24 +55,23 @@ inline void shap_values(const Forest& forest, const TableView& X, std::span<doub
   const TableView table = X.by(Compressed::kRows);
   const detail::ShapPlan plan(forest, job);
 
-  const std::size_t n_vectors = (n_rows + kFewestRows - 1) / kFewestRows;
+  const std::size_t n_vectors = (n_rows + kRowsPerVector - 1) / kRowsPerVector;
   const std::size_t n_workers =
       job.workers_for(n_vectors, kNanosecondsPerNode * plan.n_nodes * static_cast<double>(n_rows));
-  const std::size_t n_rounds = (n_rows + (kMostRows * n_workers) - 1) / (kMostRows * n_workers);
-  const std::size_t n_blocks = n_rounds * n_workers;
   const auto n_trees = static_cast<double>(forest.n_trees());
-  job.for_each(n_blocks, n_workers, [&](std::size_t index, std::size_t) {
-    const std::size_t first = kFewestRows * (n_vectors * index / n_blocks);
-    const std::size_t end = std::min(kFewestRows * (n_vectors * (index + 1) / n_blocks), n_rows);
+  const auto explain_block = [&](std::size_t first_vector, std::size_t size, std::size_t) {
+    const std::size_t first = first_vector * kRowsPerVector;
+    const std::size_t end = std::min(first + (size * kRowsPerVector), n_rows);
     vectorized([&]<class Isa>(Isa) {
       detail::ShapBlock<Isa> block(plan, table, first, end - first, n_slots);
       for (std::size_t tree = 0; tree < forest.n_trees(); ++tree) {
         block.add(forest.tree(tree), plan.points[tree], job);
-        job.advance(1 / (n_trees * static_cast<double>(n_blocks)));
+        job.advance(static_cast<double>(size) / (n_trees * static_cast<double>(n_vectors)));
       }
       block.write_means(n_trees, out.data() + (first * width));
     });
-  });
+  };
+  detail::for_each_row_block(job, n_vectors, kMostVectors, n_workers, explain_block);
 }
 
 inline std::vector<double> shap_values(const Forest& forest, const TableView& X,

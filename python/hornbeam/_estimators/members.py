@@ -40,9 +40,7 @@ class Members(Model):
         Assign to this list or change it, and the forest predicts with the trees that it then has.
         """
         if self._listing is None:
-            fitted = self._state()
-            singles = zip(fitted.forest.split_up(), fitted.tree_parameters, strict=True)
-            trees = [self._member(fitted, single, given) for single, given in singles]
+            trees = self._members(self._state())
             self._listing = Listing(trees, [tree._fitted for tree in trees])
         return self._listing.trees
 
@@ -101,6 +99,10 @@ class Members(Model):
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         return super()._attributes_of(fitted) | {"estimator_": self._tree_class(), "_listing": None}
+
+    def _members(self, fitted: Fitted) -> list[SingleTree]:
+        singles = zip(fitted.forest.split_up(), fitted.tree_parameters, strict=True)
+        return [self._member(fitted, single, given) for single, given in singles]
 
     def _member(self, fitted: Fitted, single: _core.Forest, given: dict[str, Any]) -> SingleTree:
         tree = self._tree_class(**given, random_state=single.tree(0).seed)
