@@ -110,6 +110,22 @@ def test_several_outputs():
     assert_is_shapley(hb.DecisionTreeClassifier().fit(X, np.c_[y > 0, X[:, 3].round()]), X)
 
 
+class Extremes(hb.Criterion):
+    """A node's values are no mean of its children's, and there are more than y has outputs."""
+
+    def node_impurity(self, rows):
+        return np.ptp(rows.y)
+
+    def node_value(self, rows):
+        return [rows.y.min(), rows.y.max()]
+
+
+def test_custom_criteria():
+    X, y = make_table(80)
+    for criterion in Extremes(), hb.criteria.Quantile(0.9):
+        assert_is_shapley(hb.DecisionTreeRegressor(criterion=criterion, max_depth=4).fit(X, y), X)
+
+
 def test_weights():
     X, y = make_table()
     weights = np.random.default_rng(1).exponential(size=150) * (np.arange(150) % 7 > 0)
