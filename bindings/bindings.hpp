@@ -14,5 +14,6 @@ void bind_criteria(py::module_& module);
 void bind_python_criteria(py::module_& module);
 void bind_growth(py::module_& module);
 void bind_explain(py::module_& module);
+void bind_exchange(py::module_& module);
 
 }  // namespace hornbeam::python

@@ -10,4 +10,5 @@ PYBIND11_MODULE(_core, module) {
   bind_python_criteria(module);
   bind_growth(module);
   bind_explain(module);
+  bind_exchange(module);
 }

@@ -2,17 +2,14 @@
 
 from importlib.metadata import version as _version
 
-<<<<<<< HEAD
 from . import criteria
 from ._criteria.check import check_criterion
 from ._criteria.custom import AdditiveCriterion, Criterion
-=======
 from ._display.boundary import plot_decision_boundary
 from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
 from ._display.text import export_text
 from ._display.tree_plot import plot_tree
->>>>>>> 4516ae3 (Show trees as rules and pictures)
 from ._estimators.forests import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -27,6 +24,7 @@ from ._estimators.trees import (
     ExtraTreeRegressor,
 )
 from ._storage.storable import load
+from ._exchange.sklearn_import import from_sklearn
 
 __version__ = _version("hornbeam")
 
@@ -42,15 +40,13 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestQuantileRegressor",
     "RandomForestRegressor",
-<<<<<<< HEAD
     "check_criterion",
     "criteria",
     "load",
-=======
     "export_graphviz",
     "export_text",
     "plot_decision_boundary",
     "plot_importances",
     "plot_tree",
->>>>>>> 4516ae3 (Show trees as rules and pictures)
+    "from_sklearn",
 ]

@@ -13,6 +13,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
+from .._exchange.methods import Exports
 from .._intake import (
     Matrix,
     Schema,
@@ -32,7 +33,7 @@ from .problem import Problem
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Model(Storable, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
+class Model(Storable, Exports, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     """The fields of this dataclass and its subclasses are the estimators' parameters."""
 
     criterion: Any = None

@@ -1,0 +1,1 @@
+"""Convert fitted models to and from other formats."""
