@@ -44,7 +44,11 @@ class Bridge:
         except ValueError as error:
             raise ValueError(f"{self.name}.{method} gave parts of different shapes.") from error
         if array.dtype.kind not in "biuf":
-            given = "None" if answer is None else f"values of type {array.dtype}"
+            given = f"values of type {array.dtype}"
+            if answer is None:
+                given = "None"
+                if method == "statistics" and self.all_rows.side_data is None:
+                    given += ", which rows.side_data is because fit was given no side_data"
             raise ValueError(f"{self.name}.{method} must give real numbers, but gave {given}.")
         return array.astype(np.float64, copy=False)
 

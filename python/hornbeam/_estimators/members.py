@@ -105,7 +105,8 @@ class Members(Model):
         return [self._member(fitted, single, given) for single, given in singles]
 
     def _member(self, fitted: Fitted, single: _core.Forest, given: dict[str, Any]) -> SingleTree:
-        tree = self._tree_class(**given, random_state=single.tree(0).seed)
+        own = given | {"criterion": copy(given["criterion"])}
+        tree = self._tree_class(**own, random_state=single.tree(0).seed)
         tree._set_fitted(
             replace(
                 fitted,

@@ -1,0 +1,211 @@
+"""What an author is told about a faulty or slow criterion, by `fit` and by `check_criterion`."""
+
+import signal
+import threading
+import traceback
+
+import numpy as np
+import pytest
+
+import hornbeam as hb
+from criteria.losses import Impure, Rate, RowImpure, RowVariance, SweptVariance, Variance, table
+
+X, Y, _ = table(50)
+LABELS = np.digitize(Y, [2, 5])
+
+
+def faulty(base, **methods):
+    return type("Faulty", (base,), {name: staticmethod(f) for name, f in methods.items()})()
+
+
+def fit(criterion):
+    return hb.DecisionTreeRegressor(criterion=criterion).fit(X, Y)
+
+
+@pytest.mark.parametrize("run", [fit, lambda criterion: hb.check_criterion(criterion, Y)])
+@pytest.mark.parametrize(
+    ("base", "method", "answer"),
+    [
+        (Variance, "statistics", lambda rows: (rows.y, rows.y[1:])),
+        (Variance, "statistics", lambda rows: ()),
+        (Variance, "statistics", lambda rows: None),
+        (Variance, "statistics", lambda rows: np.outer(rows.y, rows.y)),
+        (Variance, "statistics", lambda rows: (rows.y, np.log(rows.y - 2))),
+        (Variance, "impurity", lambda totals: totals.sums),
+        (Variance, "impurity", lambda totals: totals.sums.sum()),
+        (Variance, "impurity", lambda totals: totals.weight * 1j),
+        (Variance, "impurity", lambda totals: np.sqrt(totals.weight - 2)),
+        (Variance, "value", lambda totals: totals.means.T),
+        (Variance, "value", lambda totals: (totals.weight, 1)),
+        (Variance, "value", lambda totals: totals.weight * np.nan),
+        (RowVariance, "node_impurity", lambda rows: rows.y),
+        (RowVariance, "node_impurity", lambda rows: np.sqrt(len(rows) - 2.0)),
+        (RowVariance, "node_value", lambda rows: None),
+        (SweptVariance, "proxy_impurity_improvement", lambda rows, cuts: rows.y),
+        (SweptVariance, "proxy_impurity_improvement", lambda rows, cuts: cuts * np.nan),
+    ],
+)
+def test_a_bad_answer_names_its_method(run, base, method, answer):
+    with pytest.raises(ValueError, match=rf"Faulty\.{method}"):
+        run(faulty(base, **{method: answer}))
+
+
+def test_a_classifier_needs_a_value_for_each_class():
+    criterion = faulty(Impure, value=lambda totals: totals.means[0])
+    with pytest.raises(ValueError, match=r"Faulty\.value gives 1 numbers for a node, but 3"):
+        hb.DecisionTreeClassifier(criterion=criterion).fit(X, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "write"),
+    [
+        (Variance, "statistics", lambda rows: rows.y.sort()),
+        (Variance, "impurity", lambda totals: totals.sums.fill(0)),
+        (Variance, "impurity", lambda totals: totals.means.fill(0)),
+        (RowVariance, "node_impurity", lambda rows: rows.weight.fill(0)),
+        (SweptVariance, "proxy_impurity_improvement", lambda rows, cuts: rows[:1].y.fill(0)),
+    ],
+)
+def test_arrays_are_read_only(base, method, write):
+    with pytest.raises(ValueError, match="read-only"):
+        fit(faulty(base, **{method: write}))
+    assert Y.flags.writeable
+
+
+def test_an_incomplete_criterion():
+    with pytest.raises(ValueError, match=r"not a class: write Variance\(\)"):
+        fit(Variance)
+    with pytest.raises(TypeError, match="statistics"):
+        faulty(hb.AdditiveCriterion)
+    with pytest.raises(TypeError, match="node_value"):
+        faulty(hb.Criterion, node_impurity=len)
+    with pytest.raises(TypeError, match="impurity.* or gain.*neither"):
+        fit(faulty(hb.AdditiveCriterion, statistics=len))
+    with pytest.raises(TypeError, match="impurity.* or gain.*both"):
+        fit(faulty(Variance, gain=max))
+
+
+def test_forgotten_side_data():
+    with pytest.raises(TypeError, match="fit was given no side_data"):
+        fit(faulty(Variance, statistics=lambda rows: rows.y * rows.side_data))
+    with pytest.raises(ValueError, match="fit was given no side_data"):
+        fit(Rate())
+
+
+def test_an_exception_leaves_a_thread_with_its_traceback():
+    def my_impurity(totals):
+        raise LookupError(threading.get_ident())
+
+    forest = hb.RandomForestRegressor(criterion=faulty(Variance, impurity=my_impurity), n_jobs=2)
+    with pytest.raises(LookupError) as caught:
+        forest.fit(*table(1000)[:2])
+    assert traceback.extract_tb(caught.tb)[-1].name == "my_impurity"
+
+
+def test_ctrl_c_stops_a_quadratic_scan_at_once():
+    calls = []
+
+    def interrupt(rows):
+        calls.append(len(rows))
+        if len(calls) == 20:
+            signal.raise_signal(signal.SIGINT)
+        return 0.0
+
+    criterion = faulty(RowVariance, node_impurity=interrupt)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            hb.RandomForestRegressor(4, criterion=criterion, n_jobs=2).fit(*table(1000)[:2])
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(calls) == 20
+
+
+def test_a_small_table_stays_on_the_calling_thread():
+    threads = set()
+
+    def impurity(totals):
+        threads.add(threading.get_ident())
+        return Variance().impurity(totals)
+
+    hb.RandomForestRegressor(criterion=faulty(Variance, impurity=impurity)).fit(*table(300)[:2])
+    assert threads == {threading.get_ident()}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_slow_search_is_announced_before_it_starts():
+    large = table(50_000)[:2]
+    with pytest.raises(UserWarning, match="define proxy_impurity_improvement"):
+        hb.DecisionTreeRegressor(criterion=RowVariance()).fit(*large)
+    hb.DecisionTreeRegressor(criterion=SweptVariance(), max_depth=1).fit(*large)
+    hb.ExtraTreeRegressor(criterion=RowVariance(), max_depth=1).fit(*large)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "y", "side_data"),
+    [
+        (Variance(), table(5000)[1], None),
+        (Variance(), np.c_[Y, X[:, 0]], None),
+        (Variance(), [1.5, 2.5, 0.5], None),
+        (Impure(), LABELS, None),
+        (RowImpure(), LABELS.astype(str), None),
+        (RowVariance(), Y, None),
+        (SweptVariance(), Y, None),
+        (Rate(2), Y // 2, X[:, 0]),
+        (hb.criteria.Quantile(0.9), Y, None),
+        (hb.criteria.Tweedie(1.5), Y // 2, None),
+        (hb.criteria.Hellinger(), np.arange(50_000) == 7, None),
+        (hb.criteria.Uplift(3), Y > 3, X[:, 1] > 0.5),
+        ("entropy", LABELS, None),
+        ("absolute_error", Y, None),
+    ],
+)
+def test_check_passes_a_sound_criterion(criterion, y, side_data):
+    assert hb.check_criterion(criterion, y, side_data) is None
+
+
+def swept(change):
+    def proxy(rows, cuts):
+        return change(SweptVariance().proxy_impurity_improvement(rows, cuts), rows)
+
+    return faulty(RowVariance, proxy_impurity_improvement=proxy)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "message"),
+    [
+        (faulty(RowVariance, node_value=lambda rows: rows.y[0]), "node_value depends on the order"),
+        (
+            faulty(RowVariance, node_impurity=lambda rows: np.abs(np.diff(rows.y)).sum()),
+            "node_impurity depends on the order",
+        ),
+        (
+            faulty(Variance, statistics=lambda rows: (rows.y.cumsum(), rows.y**2)),
+            "statistics or Faulty.impurity depends on the order",
+        ),
+        (faulty(RowVariance, node_impurity=lambda rows: rows.y.var()), "node_impurity must treat"),
+        (faulty(RowVariance, node_value=lambda rows: rows.y.mean()), "node_value must treat"),
+        (
+            faulty(Variance, statistics=lambda rows: (rows.weight * rows.y, rows.y**2)),
+            "statistics or Faulty.impurity must treat a row of weight 2",
+        ),
+        (
+            faulty(Variance, impurity=lambda totals: -(totals.means[0] ** 2) / totals.weight.max()),
+            "asked about others too",
+        ),
+        (swept(lambda scores, rows: -scores), "ranks cuts differently"),
+        (swept(lambda scores, rows: 0 * scores), "ranks cuts differently"),
+        (swept(lambda scores, rows: scores + 99 * rows.y[0]), "ranks cuts differently"),
+    ],
+)
+def test_check_finds_what_fit_cannot(criterion, message):
+    with pytest.raises(ValueError, match=message):
+        hb.check_criterion(criterion, Y)
+
+
+def test_check_finds_the_one_row_that_breaks_a_formula():
+    y = table(50_000)[1]
+    y[123] = 0
+    criterion = faulty(Variance, statistics=lambda rows: (rows.y, np.log(rows.y)))
+    with pytest.raises(ValueError, match=r"Faulty\.statistics gave -inf .* where y is 0"):
+        hb.check_criterion(criterion, y)
