@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
   bind_growth(module);
   bind_explain(module);
   bind_exchange(module);
+  bind_plugin(module);
 }

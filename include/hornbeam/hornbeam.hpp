@@ -20,5 +20,6 @@
 #include "hornbeam/growth/grow.hpp"
 #include "hornbeam/growth/out_of_bag.hpp"
 #include "hornbeam/model/decision_path.hpp"
+#include "hornbeam/plugin/register.hpp"
 #include "hornbeam/serve.hpp"
 // IWYU pragma: end_exports

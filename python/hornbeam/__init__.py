@@ -23,8 +23,9 @@ from ._estimators.trees import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
-from ._storage.storable import load
 from ._exchange.sklearn_import import from_sklearn
+from ._plugins.loading import compile_criteria, load_criteria
+from ._storage.storable import load
 
 __version__ = _version("hornbeam")
 
@@ -41,12 +42,14 @@ __all__ = [
     "RandomForestQuantileRegressor",
     "RandomForestRegressor",
     "check_criterion",
+    "compile_criteria",
     "criteria",
-    "load",
     "export_graphviz",
     "export_text",
+    "from_sklearn",
+    "load",
+    "load_criteria",
     "plot_decision_boundary",
     "plot_importances",
     "plot_tree",
-    "from_sklearn",
 ]

@@ -127,6 +127,17 @@ class PythonAdditive(Criterion):
 class PythonRowwise(Criterion):
     def __init__(self, bridge: object, /) -> None: ...
 
+# plugin.cpp
+
+class PluginOffer:
+    @property
+    def name(self) -> str: ...
+    @property
+    def defaults(self) -> tuple[tuple[str, float], ...]: ...
+    def create(self, parameters: Sequence[float], /) -> Criterion: ...
+
+def plugin_offers(address: int, /) -> list[PluginOffer]: ...
+
 # growth.cpp
 
 NO_LIMIT: int

@@ -153,8 +153,8 @@ class AdditiveCriterion : public BlockCriterion {
  private:
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
-  [[nodiscard]] double score([[maybe_unused]] const Totals& left,
-                             [[maybe_unused]] const Totals& right) const {
+  [[nodiscard, gnu::always_inline]] double score([[maybe_unused]] const Totals& left,
+                                                 [[maybe_unused]] const Totals& right) const {
     if constexpr (detail::GivesGain<Derived>) {
       return self().gain(left, right);
     } else if constexpr (detail::GivesSideScore<Derived>) {

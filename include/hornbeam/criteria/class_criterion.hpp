@@ -31,8 +31,8 @@ class ClassCriterion : public SlotCriterion {
   [[nodiscard]] double impurity_of(std::span<const double> shares,
                                    std::size_t n_outputs) const final {
     double terms = 0;
-    for (const double share : shares) terms += self().term(share);
-    return self().loss(1.0, terms / static_cast<double>(n_outputs));
+    for (const double share : shares) terms += term_of(share);
+    return loss_of(1.0, terms / static_cast<double>(n_outputs));
   }
 
   void score_splits(const ClassSplits& splits, std::span<double> scores) const final {
@@ -70,8 +70,8 @@ class ClassCriterion : public SlotCriterion {
     }
     vectorized([this, left, right, scores, per_output = 1 / static_cast<double>(rows.n_outputs)] {
       tabulate(scores, [&](std::size_t i) {
-        return -(self().loss(left[2 * i], left[(2 * i) + 1] * per_output) +
-                 self().loss(right[2 * i], right[(2 * i) + 1] * per_output));
+        return -(loss_of(left[2 * i], left[(2 * i) + 1] * per_output) +
+                 loss_of(right[2 * i], right[(2 * i) + 1] * per_output));
       });
     });
   }
@@ -85,6 +85,22 @@ class ClassCriterion : public SlotCriterion {
 
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
+  [[nodiscard, gnu::always_inline]] double term_of([[maybe_unused]] double class_weight) const {
+    constexpr bool kIsGiven = requires { double{self().term(class_weight)}; };
+    static_assert(kIsGiven, "a ClassCriterion needs `double term(double class_weight) const`");
+    if constexpr (kIsGiven) return self().term(class_weight);
+    return 0;  // Keeps the static_assert the only error.
+  }
+
+  [[nodiscard, gnu::always_inline]] double loss_of([[maybe_unused]] double weight,
+                                                   [[maybe_unused]] double terms) const {
+    constexpr bool kIsGiven = requires { double{self().loss(weight, terms)}; };
+    static_assert(kIsGiven,
+                  "a ClassCriterion needs `double loss(double weight, double terms) const`");
+    if constexpr (kIsGiven) return self().loss(weight, terms);
+    return 0;
+  }
+
   /// Adds a row to a side, and writes the side's weight and terms to `out`.
   [[gnu::always_inline]] void add_row(const ClassRows& rows, std::size_t n_outputs, std::size_t row,
                                       RunningSide& side, double* out) const {
@@ -92,7 +108,7 @@ class ClassCriterion : public SlotCriterion {
     for (std::size_t output = 0; output < n_outputs; ++output) {
       double* slot = side.slots + (2 * std::size_t{rows.slots[(row * n_outputs) + output]});
       const double sum = slot[0] + weight;
-      const double term = self().term(sum);
+      const double term = term_of(sum);
       side.terms += term - slot[1];
       slot[0] = sum;
       slot[1] = term;
@@ -102,14 +118,15 @@ class ClassCriterion : public SlotCriterion {
     out[1] = side.terms;
   }
 
-  [[nodiscard]] double side_loss(const double* sums, std::size_t width, double per_output) const {
+  [[nodiscard, gnu::always_inline]] double side_loss(const double* sums, std::size_t width,
+                                                     double per_output) const {
     double weight = sums[0] + sums[1];
-    double terms = self().term(sums[0]) + self().term(sums[1]);
+    double terms = term_of(sums[0]) + term_of(sums[1]);
     for (std::size_t slot = 2; slot < width; slot += 2) {
       weight += sums[slot] + sums[slot + 1];
-      terms += self().term(sums[slot]) + self().term(sums[slot + 1]);
+      terms += term_of(sums[slot]) + term_of(sums[slot + 1]);
     }
-    return self().loss(weight * per_output, terms * per_output);
+    return loss_of(weight * per_output, terms * per_output);
   }
 };
 

@@ -170,8 +170,7 @@ def _draw_values(
     image = ax.imshow(values, "viridis", extent=extent, origin="lower", aspect="auto")
     both = np.ma.masked_invalid(np.append(values, targets))
     image.set_clim(both.min(), both.max())
-    style = _point_style(len(points)) | {"c": targets, "cmap": image.cmap, "norm": image.norm}
-    ax.scatter(*points.T, **style)
+    ax.scatter(*points.T, color=image.to_rgba(targets), **_point_style(len(points)))
     if legend:
         ax.figure.colorbar(image, ax=ax, label="prediction")
 

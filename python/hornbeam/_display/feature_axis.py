@@ -16,6 +16,7 @@ _MARGIN = 0.05
 _GAP_STRIP = 0.1
 _MOST_LEVELS_NAMED = 30
 _TIME_UNITS = (86400, 3600, 60, 1)
+_CALENDAR = (-6.2e10, 2.5e11)  # Seconds since 1970, within the years 1 to 9999.
 
 
 class FeatureAxis:
@@ -84,6 +85,7 @@ class FeatureAxis:
 
 def _round_dates(low: float, high: float) -> list[float]:
     """Find a few round dates between two others, all as seconds since 1970."""
-    ends = (datetime.fromtimestamp(0, UTC) + timedelta(seconds=end) for end in (low, high))
+    epoch = datetime.fromtimestamp(0, UTC)
+    ends = (epoch + timedelta(seconds=end) for end in np.clip([low, high], *_CALENDAR))
     days = dates.AutoDateLocator(UTC, minticks=3).tick_values(*ends)  # type: ignore[no-untyped-call]
     return [moment.timestamp() for moment in dates.num2date(days)]  # type: ignore[no-untyped-call]

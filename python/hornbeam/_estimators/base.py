@@ -29,11 +29,12 @@ from .._storage.storable import Storable
 from .._threads import n_threads
 from . import parameters
 from .fitted import Fitted
+from .named_criterion import CarriesPlugin
 from .problem import Problem
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Model(Storable, Exports, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
+class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     """The fields of this dataclass and its subclasses are the estimators' parameters."""
 
     criterion: Any = None

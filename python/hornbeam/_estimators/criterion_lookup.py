@@ -20,6 +20,19 @@ REGRESSION = {
 }
 REGISTERED: dict[str, Callable[[], CriterionBase]] = {}
 """The names that plugins have added."""
+CARRIED_KEY = "_plugin_criteria"
+"""Where an estimator from another process keeps the criterion that it names."""
+
+
+def plugin_named(estimator: Any) -> CriterionBase | None:
+    """Find the plugin's criterion that an estimator names: in this process, or else in itself."""
+    name = estimator.criterion
+    if not isinstance(name, str):
+        return None
+    if name in REGISTERED:
+        return REGISTERED[name]()
+    carried: dict[str, CriterionBase] = vars(estimator).get(CARRIED_KEY, {})
+    return carried.get(name)
 
 
 def core_criterion(estimator: Any, problem: Problem) -> _core.Criterion:
@@ -55,8 +68,8 @@ def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
         return criterion._to_core(problem)
     if isinstance(criterion, str) and criterion in built_in:
         return built_in[criterion]()
-    if isinstance(criterion, str) and criterion in REGISTERED:
-        return REGISTERED[criterion]()._to_core(problem)
+    if (named := plugin_named(estimator)) is not None:
+        return named._to_core(problem)
     subject = f"The 'criterion' parameter of {type(estimator).__name__}"
     if isinstance(criterion, type) and issubclass(criterion, CriterionBase):
         raise InvalidParameterError(
@@ -64,5 +77,7 @@ def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
         )
     raise InvalidParameterError(
         f"{subject} must be a str among {sorted([*built_in, *REGISTERED])} or an instance of a "
-        f"criterion, such as a subclass of hornbeam.AdditiveCriterion. Got {criterion!r} instead."
+        f"criterion, such as a subclass of hornbeam.AdditiveCriterion. Got {criterion!r} instead. "
+        "A plugin's name is known only in the process that loaded it: in a parameter grid for "
+        "worker processes, list an instance of its class."
     )

@@ -1,0 +1,134 @@
+// Offers a criterion to the program that loads this library.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <memory>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+#include "hornbeam/plugin/guest.hpp"
+#include "hornbeam/support/require.hpp"
+
+/// Makes a criterion known to `hb.compile_criteria` and `hb.load_criteria`:
+///
+///     HORNBEAM_REGISTER_CRITERION(Tweedie, "tweedie", hornbeam::parameter("p", &Tweedie::p));
+///
+/// Use it outside functions, as often and in as many source files as you like.
+#define HORNBEAM_REGISTER_CRITERION(Type, ...)                                  \
+  static const auto HORNBEAM_DETAIL_JOIN(hornbeam_registration_, __COUNTER__) = \
+      ::hornbeam::plugin::guest::registration<Type>(__VA_ARGS__)
+
+#define HORNBEAM_DETAIL_JOIN(a, b) HORNBEAM_DETAIL_PASTE(a, b)
+#define HORNBEAM_DETAIL_PASTE(a, b) a##b
+
+/// A plugin's only export. Being inline, it exists only where a criterion is registered.
+extern "C" [[gnu::visibility("default")]] inline const hornbeam::plugin::Library*
+hornbeam_plugin() {
+  return &hornbeam::plugin::guest::library();
+}
+
+namespace hornbeam {
+
+template <class Owner, class Number>
+struct Parameter {
+  static_assert(std::is_arithmetic_v<Number>, "a parameter must be a number or a bool");
+
+  const char* name;
+  Number Owner::* member;
+
+  [[nodiscard]] plugin::PlainParameter describe(const Owner& defaults) const {
+    using Type = plugin::PlainParameter::Type;
+    const Type whole = std::same_as<Number, bool> ? Type::kFlag : Type::kInteger;
+    return {name, std::integral<Number> ? whole : Type::kReal,
+            static_cast<double>(defaults.*member)};
+  }
+
+  void set(Owner& criterion, double value) const {
+    require(!std::isnan(value), name, " must not be NaN");
+    if constexpr (std::integral<Number>) {
+      constexpr Number kLowest = std::numeric_limits<Number>::min();
+      constexpr Number kHighest = std::numeric_limits<Number>::max();
+      require(value == std::floor(value) && value >= static_cast<double>(kLowest) &&
+                  value <= static_cast<double>(kHighest),
+              name, " must be a whole number from ", +kLowest, " to ", +kHighest, ", but is ",
+              value);
+      // The largest 64-bit integers round up as doubles, and would not convert back.
+      criterion.*member =
+          value == static_cast<double>(kHighest) ? kHighest : static_cast<Number>(value);
+    } else {
+      criterion.*member = static_cast<Number>(value);
+    }
+  }
+};
+
+/// Makes a public member a keyword of the Python class. Its default is the member's own.
+template <class Owner, class Number>
+constexpr Parameter<Owner, Number> parameter(const char* name, Number Owner::* member) {
+  return {name, member};
+}
+
+}  // namespace hornbeam
+
+#pragma GCC visibility push(hidden)
+
+namespace hornbeam::plugin::guest {
+
+/// Adds itself to the library's list. No criterion is made until one is asked for.
+template <class C, class... Parameters>
+class Registration final : public Factory {
+ public:
+  explicit Registration(const char* name, Parameters... parameters)
+      : parameters_(parameters...), entry_{name, sizeof...(Parameters), nullptr, library().first} {
+    entry_.factory = static_cast<const Factory*>(this);
+    library().first = &entry_;
+  }
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+
+  void describe(std::span<PlainParameter> described) const override {
+    const auto defaults = std::make_unique<C>();
+    auto next = described.begin();
+    for_each([&](const auto& parameter) { *next++ = parameter.describe(*defaults); });
+  }
+
+  [[nodiscard]] std::unique_ptr<Criterion> create(const double* values) const override {
+    auto criterion = std::make_unique<C>();
+    for_each([&](const auto& parameter) { parameter.set(*criterion, *values++); });
+    return criterion;
+  }
+
+ private:
+  template <class Use>
+  void for_each(const Use& use) const {
+    std::apply([&](const auto&... parameter) { (use(parameter), ...); }, parameters_);
+  }
+
+  std::tuple<Parameters...> parameters_;
+  Entry entry_;
+  decltype(&hornbeam_plugin) export_ = &hornbeam_plugin;  ///< Has the compiler emit it.
+};
+
+template <class C, class... Parameters>
+auto registration([[maybe_unused]] const char* name, [[maybe_unused]] Parameters... parameters) {
+  constexpr bool kIsCriterion = std::derived_from<C, Criterion>;
+  static_assert(kIsCriterion,
+                "a criterion must derive publicly from AdditiveCriterion, ClassCriterion, "
+                "IncrementalCriterion or Criterion");
+  static_assert(!std::is_abstract_v<C>,
+                "a Criterion needs `double node_impurity(const Rows&) const` and "
+                "`void node_value(const Rows&, std::span<double>) const`");
+  static_assert(std::is_abstract_v<C> || std::is_default_constructible_v<C>,
+                "a registered criterion needs a constructor without arguments");
+  if constexpr (kIsCriterion && std::is_default_constructible_v<C>) {
+    return Registration<C, Parameters...>(name, parameters...);
+  } else {
+    return nullptr;  // Keeps the static_assert above the only error.
+  }
+}
+
+}  // namespace hornbeam::plugin::guest
+
+#pragma GCC visibility pop

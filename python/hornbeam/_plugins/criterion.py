@@ -1,0 +1,63 @@
+"""The Python class of a plugin's criterion."""
+
+from dataclasses import make_dataclass
+from functools import cache
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._criteria.base import CriterionBase
+from .library import Library, offers_of
+
+if TYPE_CHECKING:
+    from .._estimators.problem import Problem
+
+Defaults: TypeAlias = tuple[tuple[str, float], ...]
+
+
+class PluginCriterion(CriterionBase):
+    """A criterion in C++. A pickle of it holds its library, which is loaded only for a fit."""
+
+    _library: ClassVar[Library]
+    _name: ClassVar[str]
+    _defaults: ClassVar[Defaults]
+
+    def _to_core(self, problem: "Problem") -> _core.Criterion:
+        offer = next(offer for offer in offers_of(self._library) if offer.name == self._name)
+        return offer.create([self._number(name) for name, _ in self._defaults])
+
+    def _number(self, name: str) -> float:
+        value = getattr(self, name)
+        if not isinstance(value, Real | np.bool_):
+            raise TypeError(
+                f"The {name!r} parameter of {self._name} must be a number. Got {value!r} instead."
+            )
+        return float(value)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if "_library" not in vars(type(self)):  # A user's subclass is found by its own name.
+            return super().__reduce_ex__(protocol)
+        return _restore, (self._library, self._name, self._defaults), vars(self)
+
+
+@cache
+def criterion_class(library: Library, name: str, defaults: Defaults) -> type[PluginCriterion]:
+    """Make the class whose keywords are the criterion's parameters."""
+    try:
+        return make_dataclass(
+            name,
+            [(keyword, type(default), default) for keyword, default in defaults],
+            bases=(PluginCriterion,),
+            namespace={"_library": library, "_name": name, "_defaults": defaults},
+            kw_only=True,
+            eq=False,
+            repr=False,
+        )
+    except TypeError as error:
+        raise ValueError(f"The parameters of {name!r} cannot be Python's: {error}") from None
+
+
+def _restore(library: Library, name: str, defaults: Defaults) -> PluginCriterion:
+    return criterion_class(library, name, defaults)()

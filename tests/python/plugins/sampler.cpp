@@ -1,0 +1,34 @@
+// One plugin with a criterion of every kind, and some that misbehave.
+
+#include <cstdint>
+#include <new>
+#include <stdexcept>
+
+#include "losses.hpp"
+
+namespace {
+
+struct Faulty : hornbeam::AdditiveCriterion<Faulty, 1> {
+  std::uint8_t fault = 0;
+  bool gives_nan = false;
+
+  static Sums statistics(const hornbeam::Row& row) { return {row.y}; }
+
+  double impurity(const Totals& /*totals*/) const {
+    if (fault == 1) throw std::invalid_argument("bad argument");
+    if (fault == 2) throw std::runtime_error("bad luck");
+    if (fault == 3) throw std::bad_alloc();
+    if (fault == 4) throw fault;
+    return gives_nan ? hornbeam::kNaN : 1;
+  }
+};
+
+}  // namespace
+
+HORNBEAM_REGISTER_CRITERION(hornbeam::SquaredError, "my_squared_error");
+HORNBEAM_REGISTER_CRITERION(hornbeam::AbsoluteError, "my_absolute_error");
+HORNBEAM_REGISTER_CRITERION(hornbeam::Gini, "my_gini");
+HORNBEAM_REGISTER_CRITERION(losses::ClaimRate, "claim_rate",
+                            hornbeam::parameter("min_years", &losses::ClaimRate::min_years));
+HORNBEAM_REGISTER_CRITERION(Faulty, "faulty", hornbeam::parameter("fault", &Faulty::fault),
+                            hornbeam::parameter("gives_nan", &Faulty::gives_nan));

@@ -1,0 +1,126 @@
+"""A plugin's criteria in fits, in pickles and in other processes."""
+
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+
+import hornbeam as hb
+
+
+@pytest.fixture
+def plugin(repository):
+    source = Path(__file__).with_name("sampler.cpp")
+    return hb.compile_criteria(source, include_dirs=[repository / "examples" / "plugin"])
+
+
+@pytest.mark.parametrize("variant", ["plain", "weights", "monotonic", "outputs", "categories"])
+@pytest.mark.parametrize("family", ["RandomForest", "ExtraTrees"])
+@pytest.mark.parametrize("name", ["squared_error", "absolute_error", "gini"])
+def test_built_in_grows_the_same_forest_from_a_plugin(plugin, table, name, family, variant):
+    X, y = table
+    if name == "gini":
+        y = np.digitize(y, [5] if variant == "monotonic" else [1, 2, 3, 5, 8, 13])
+    settings = {"n_estimators": 3, "random_state": 0, "n_jobs": 2}
+    weights = 1 + X[:, 0] if variant == "weights" else None
+    if variant == "monotonic":
+        settings["monotonic_cst"] = [0, 1, 0, -1]
+    if variant == "outputs":
+        y = np.c_[y, y[::-1]]
+    if variant == "categories":
+        X[:, 1] = np.floor(8 * X[:, 1])
+        settings["categorical_features"] = [1]
+    kind = getattr(hb, family + ("Classifier" if name == "gini" else "Regressor"))
+    ours, theirs = (kind(criterion=c, **settings).fit(X, y, weights) for c in (f"my_{name}", name))
+
+    assert_array_equal(ours.predict(X), theirs.predict(X))
+    for one, other in zip(ours.estimators_, theirs.estimators_, strict=True):
+        assert_array_equal(one.tree_.threshold, other.tree_.threshold)
+        assert_array_equal(one.tree_.impurity, other.tree_.impurity)
+
+
+def test_parameters_side_data_and_values_reach_the_criterion(plugin, table):
+    X, claims = table
+    years = 0.5 + X[:, 0]
+    model = hb.DecisionTreeRegressor(criterion=plugin["claim_rate"]())
+    model = clone(model.set_params(criterion__min_years=40)).fit(X, claims, side_data=years)
+
+    leaf = np.unique(model.apply(X), return_inverse=True)[1]
+    assert leaf.max() > 2
+    assert np.bincount(leaf, years).min() >= 40
+    rates = np.bincount(leaf, claims) / np.bincount(leaf, years)
+    assert_allclose(model.predict(X), rates[leaf])
+    assert np.isnan(model.tree_.impurity).all()
+
+
+def test_parameters_have_the_defaults_and_types_of_their_members(plugin):
+    assert repr(plugin["faulty"]().get_params()) == "{'fault': 0, 'gives_nan': False}"
+    assert repr(plugin["claim_rate"](min_years=2.5)) == "claim_rate(min_years=2.5)"
+    with pytest.raises(TypeError, match="max_years"):
+        plugin["claim_rate"](max_years=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "error", "words"),
+    [
+        ("faulty", {"fault": 1}, ValueError, "^bad argument$"),
+        ("faulty", {"fault": 2}, RuntimeError, "^bad luck$"),
+        ("faulty", {"fault": 3}, MemoryError, None),
+        ("faulty", {"fault": 4}, RuntimeError, "no std::exception"),
+        ("faulty", {"gives_nan": True}, ValueError, r"Faulty\.impurity gave NaN"),
+        ("faulty", {"fault": 0.5}, ValueError, "fault must be a whole number from 0 to 255"),
+        ("faulty", {"fault": 256}, ValueError, "fault must be a whole number from 0 to 255"),
+        ("faulty", {"fault": "1"}, TypeError, "'fault' parameter of faulty must be a number"),
+        ("claim_rate", {"min_years": np.nan}, ValueError, "min_years must not be NaN"),
+        ("claim_rate", {}, ValueError, "side_data must hold the years of cover"),
+        ("my_gini", {}, ValueError, "class"),
+    ],
+)
+def test_failures_come_out_of_fit(plugin, table, name, parameters, error, words):
+    with pytest.raises(error, match=words):
+        hb.RandomForestRegressor(criterion=plugin[name](**parameters), n_jobs=2).fit(*table)
+
+
+def test_instances_and_names_reach_a_process_with_no_compiler_and_no_cache(plugin, table, tmp_path):
+    X, y = table
+    models = [
+        hb.RandomForestRegressor(3, criterion=criterion, random_state=0)
+        for criterion in (plugin["claim_rate"](min_years=20), "claim_rate")
+    ]
+    worker = (
+        "import pickle, sys, sklearn\n"
+        "models, X, y = pickle.load(sys.stdin.buffer)\n"
+        "fitted = [sklearn.clone(model).fit(X, y, side_data=X[:, 0]) for model in models]\n"
+        "pickle.dump(fitted, sys.stdout.buffer)"
+    )
+    answer = subprocess.run(
+        [sys.executable, "-c", worker],
+        input=pickle.dumps((models, X, y)),
+        env=os.environ | {"CXX": "absent", "HORNBEAM_CACHE_DIR": str(tmp_path)},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    fitted = pickle.loads(answer.stdout)
+    assert type(fitted[0].criterion) is plugin["claim_rate"]
+    for theirs, ours in zip(fitted, models, strict=True):
+        assert_array_equal(theirs.predict(X), ours.fit(X, y, side_data=X[:, 0]).predict(X))
+
+
+def test_grid_search_in_worker_processes(plugin, table):
+    model = hb.RandomForestRegressor(3, criterion="my_squared_error", random_state=0)
+    grid = [{"max_depth": [2]}, {"criterion": [plugin["my_absolute_error"]()]}]
+    apart, here = (
+        GridSearchCV(model, grid, cv=2, n_jobs=n, error_score="raise").fit(*table) for n in (2, 1)
+    )
+    assert_array_equal(apart.cv_results_["mean_test_score"], here.cv_results_["mean_test_score"])
+
+    by_name = {"criterion": ["my_absolute_error"]}
+    with pytest.raises(ValueError, match="known only in the process that loaded it"):
+        GridSearchCV(model, by_name, cv=2, n_jobs=2, error_score="raise").fit(*table)
