@@ -83,9 +83,25 @@ class LeafFinder {
       for (std::size_t i = 0; i < features.size(); ++i) {
         spread_[static_cast<std::size_t>(features[i])] = values[i];
       }
-      leaves_[row] = tree.find_leaf([this](std::size_t feature) { return spread_[feature]; });
+      leaves_[row] = leaf_of_spread_row(tree);
       for (const std::int32_t feature : features) spread_[static_cast<std::size_t>(feature)] = 0;
     }
+  }
+
+  // Trees of sparse tables are long chains, which zeros follow to the left, where the next branch
+  // lies. The processor runs ahead through such a loop, but must wait for each link that it loads.
+  [[nodiscard]] NodeId leaf_of_spread_row(const Tree& tree) const {
+    const std::span<const double> row = spread_;
+    const auto leads_to_next = [row](const Branch& branch) {
+      return branch.links[0] >= 0 && branch.input < row.size() &&
+             row[branch.input] <= branch.threshold;
+    };
+    Branch::Link at = tree.root();
+    while (at >= 0) {
+      while (leads_to_next(tree.branches()[static_cast<std::size_t>(at)])) ++at;
+      at = tree.step(at, [row](std::size_t feature) { return row[feature]; });
+    }
+    return static_cast<NodeId>(~at);
   }
 
   const TableView* table_;

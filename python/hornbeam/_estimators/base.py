@@ -23,6 +23,7 @@ from .._intake import (
     read_side_data,
     read_table,
     read_weights,
+    refuse_blank_lines,
 )
 from .._progress import Progress
 from .._storage.storable import Storable
@@ -115,6 +116,7 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
             matrix = read_table(X, schema, name)
         n_rows = matrix.shape[0]
         targets = self._read_targets(y, n_rows)
+        refuse_blank_lines(X, matrix, targets)
         problem = Problem(
             schema,
             matrix,

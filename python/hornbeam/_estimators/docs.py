@@ -72,14 +72,14 @@ ATTRIBUTES = {
 }
 OF_CLASSIFIERS = {
     "classes_": ("ndarray or list of ndarray", "The sorted labels of each output."),
-    "n_classes_": ("int or list of int", "Their number."),
+    "n_classes_": ("int or sequence of int", "Their number."),
 }
 OF_TREES = {
     "tree_": ("TreeView", "The nodes, as arrays."),
     "max_features_": ("int", "`max_features` as a count."),
 }
 OF_FORESTS = {
-    "estimators_": ("list", "The trees."),
+    "estimators_": ("list", "The trees. The forest follows changes to this list."),
     "estimators_samples_": ("list of ndarray", "The rows that each tree drew."),
     "oob_score_": ("float", "With `oob_score`: the score of the rows that some tree left out."),
 }

@@ -52,7 +52,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         ],
         "oob_score": ["boolean", callable],
         "warm_start": ["boolean"],
-        "n_jobs": [Integral, None],
+        "n_jobs": [Interval(Integral, None, 2**30, closed="right"), None],
         "verbose": ["verbose"],
     }
 

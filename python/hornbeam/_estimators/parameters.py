@@ -39,7 +39,7 @@ def draw_count(max_samples: float | None, n_units: int) -> int:
         return n_units
     if isinstance(max_samples, Integral):
         return limit(int(max_samples))
-    return max(1, int(max_samples * n_units))
+    return limit(max(1, int(max_samples * n_units)))
 
 
 def seed(random_state: Any) -> int:
@@ -56,12 +56,13 @@ def directions(monotonic_cst: Any, n_features: int) -> list[int]:
     if monotonic_cst is None:
         return []
     given = np.asarray(monotonic_cst)
-    if given.shape != (n_features,):
+    if given.ndim == 1 and given.size != n_features:
         raise ValueError(
             f"monotonic_cst has shape {given.size} but the input data X has {n_features} features."
         )
-    if not np.isin(given, (-1, 0, 1)).all():
+    if given.ndim != 1 or not np.isin(given, (-1, 0, 1)).all():
+        found = np.unique(given) if given.ndim == 1 else repr(monotonic_cst)
         raise ValueError(
-            f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {np.unique(given)}"
+            f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {found}"
         )
     return [int(direction) for direction in given]

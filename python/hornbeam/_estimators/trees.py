@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.metadata_routing import UNUSED
 
 from .docs import documented
+from .fitted import Fitted
 from .problem import Problem
 from .single_tree import SingleTree
 from .tasks import Classifier, Regressor, Shares
@@ -32,6 +33,11 @@ class DecisionTreeClassifier(Classifier, SingleTree):
     def predict_proba(self, X: Any, check_input: bool = True) -> Shares:
         """Predict each class's probability in the order of `classes_`, in a list if by output."""
         return super().predict_proba(X)
+
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+        attributes = super()._attributes_of(fitted)
+        # As in scikit-learn, these are NumPy's integers in a tree and Python's in a forest.
+        return attributes | {"n_classes_": np.intp(attributes["n_classes_"])}
 
     def _balanced(self, problem: Problem) -> Problem:
         # scikit-learn's trees balance the counts of rows, where its forests balance the weights.

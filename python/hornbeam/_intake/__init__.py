@@ -1,5 +1,6 @@
 """Turn the tables, targets and weights that users have into the arrays that the core reads."""
 
+from .blank_lines import refuse_blank_lines
 from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table, read_table_or_array
@@ -18,4 +19,5 @@ __all__ = [
     "read_table",
     "read_table_or_array",
     "read_weights",
+    "refuse_blank_lines",
 ]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .misread import find_spoiler, refuse_misread_text, refuse_padded_levels
+from .lookalikes import refuse_lookalike_labels, refuse_lookalikes_of_levels
+from .misread import find_spoiler, refuse_misread_text
 from .schema import Array, Column
 from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, may_merge, spread, to_floats
 
@@ -15,6 +16,8 @@ def learn_column(values: Values, name: str) -> Column:
     if values.is_empty():
         return Column("empty")
     refuse_misread_text(values, name)
+    if not values.is_declared:
+        refuse_lookalike_labels(values.labels, name, "give the column a category dtype")
     labels = dict.fromkeys(values.labels)
     numbers = sorted(label for label in labels if not isinstance(label, str))
     texts = sorted(label for label in labels if isinstance(label, str))
@@ -26,7 +29,7 @@ def encode(values: Values, column: Column, name: str) -> Array:
     if column.kind == "category" and values.kind in ("category", "number"):
         labels = as_labels(values, name)
         if labels.is_empty() or any(map(column.could_hold, labels.labels)):
-            refuse_padded_levels(labels.labels, column, name)
+            refuse_lookalikes_of_levels(labels.labels, column, name)
             codes = [column.codes.get(label, np.nan) for label in labels.labels]
             dtype = np.float32 if len(column.levels) <= 2**24 else np.float64
             return spread(codes, labels.positions, dtype)

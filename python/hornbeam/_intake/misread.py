@@ -2,20 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from .schema import Array, Column, Label
+from .schema import Array, Label
 from .values import Labels
 
 _NEARLY_ALL = 0.9
 _SAMPLED_LABELS = 1000
 _MIN_MEASUREMENTS = 20  # Fewer, as in "36 months" and "60 months", make good categories.
 _ROWS_ABOVE_DATA = 2  # A header and a row of units.
-_MIN_ROWS_TO_JUDGE = 30
-_MIN_COLUMNS_TO_JUDGE = 3
 
 _DIGITS = r"(?:\d{1,3}(?:[,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d+)(?:[.,]\d*)?|[.,]\d+"
 _NUMBER = rf"[-+\u2212]?(?:{_DIGITS})(?:e[-+]?\d+)?"
@@ -59,11 +56,6 @@ _IF_CATEGORIES = (
     "If they really are categories, give the column a category dtype or list it in "
     "categorical_features."
 )
-_IF_DISTINCT = "If they really differ, give the column a category dtype."
-_STRIP = (
-    "They differ only by the spaces around them, as when a file has ', ' between its fields. "
-    "Strip them (pandas: skipinitialspace=True or str.strip; polars: str.strip_chars)."
-)
 _DIAGNOSES = [
     (
         _is_number,
@@ -85,7 +77,7 @@ _DIAGNOSES = [
 
 
 def refuse_misread_text(column: Labels, name: str) -> None:
-    """Raise if an undeclared column is numbers, dates, unsplit lines or unevenly padded."""
+    """Raise if an undeclared column is nearly all numbers, dates or unsplit lines."""
     if column.is_declared:
         return
     # An even sample keeps a column of a million IDs cheap.
@@ -99,7 +91,6 @@ def refuse_misread_text(column: Labels, name: str) -> None:
         if _is_nearly_all(fits[is_value], counts[is_value]):
             example = find_spoiler(column, is_date=matches is _is_date)
             raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
-    refuse_padded_twins(column.labels, name, _IF_DISTINCT)
 
 
 def find_spoiler(column: Labels, is_date: bool = False) -> str:
@@ -110,52 +101,12 @@ def find_spoiler(column: Labels, is_date: bool = False) -> str:
     return f"row {np.argmax(column.positions == position)} has {column.labels[position]!r:.80}"
 
 
-def refuse_padded_twins(labels: Iterable[Any], name: str, otherwise: str) -> None:
-    """Raise if two of some distinct labels differ by nothing but the spaces around them."""
-    by_bare_text: dict[str, str] = {}
-    for label in labels:
-        if isinstance(label, str) and label.strip():
-            twin = by_bare_text.setdefault(label.strip(), label)
-            if twin != label:
-                raise ValueError(
-                    f"Found both {twin!r:.80} and {label!r:.80} in {name}. {_STRIP} {otherwise}"
-                )
-
-
-def refuse_padded_levels(labels: Iterable[Label], column: Column, name: str) -> None:
-    """Raise if a label would count as unseen only for the spaces around it, or around a level."""
-    for label in labels:
-        if level := column.level_like(label):
-            raise ValueError(
-                f"At fit time {name} held {level!r:.80}, but now it holds {label!r:.80}. {_STRIP}"
-            )
-
-
 def refuse_unsplit_header(names: Sequence[str]) -> None:
     """Raise if the only column's name is a whole header line."""
     if len(names) == 1 and any(names[0].count(separator) > 1 for separator in ";\t"):
         raise ValueError(
             f"The only column is named {names[0]!r:.80}, which is a whole header line. Read the "
             "file with its separator (pandas: sep=; polars: separator=), or rename the column."
-        )
-
-
-def refuse_empty_rows(matrix: Array) -> None:
-    """Raise for rows without any value, if the rest is too complete for that to be chance."""
-    n_rows, n_columns = matrix.shape
-    if n_columns < _MIN_COLUMNS_TO_JUDGE:
-        return
-    empty = np.flatnonzero(np.isnan(matrix[:, 0]))
-    for column in matrix.T[1:]:
-        empty = empty[np.isnan(column[empty])]
-    if len(empty) == 0 or n_rows - len(empty) < _MIN_ROWS_TO_JUDGE:
-        return
-    n_complete = sum(np.isnan(column).sum() == len(empty) for column in matrix.T)
-    if n_complete > n_columns / 2:
-        raise ValueError(
-            f"X has {len(empty)} empty row(s), with a gap in every column; the first is row "
-            f"{empty[0]}. If they are blank lines of a file, drop them (pandas: "
-            "dropna(how='all')). If they are real cases, add a column that marks them."
         )
 
 

@@ -1,5 +1,6 @@
 """What a model remembers of the table that it was fitted on."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -18,6 +19,11 @@ Kind: TypeAlias = Literal["number", "category", "date", "duration", "empty"]
 Label: TypeAlias = str | int | float | bool
 
 EPOCH = datetime(1970, 1, 1)
+
+
+def bare_text(label: str) -> str:
+    """Remove what a reader can't see: the spaces around a text, and how its accents are encoded."""
+    return unicodedata.normalize("NFC", label.strip())
 
 
 @dataclass(frozen=True)
@@ -48,13 +54,13 @@ class Column:
 
     @cached_property
     def _levels_by_bare_text(self) -> dict[str, str]:
-        return {level.strip(): level for level in self.levels if isinstance(level, str)}
+        return {bare_text(level): level for level in self.levels if isinstance(level, str)}
 
     def level_like(self, label: Label) -> str | None:
-        """Find a level that differs from `label` by nothing but the spaces around it."""
+        """Find a level that differs from `label` by nothing but what `bare_text` removes."""
         if not isinstance(label, str) or label in self.codes or not label.strip():
             return None
-        return self._levels_by_bare_text.get(label.strip())
+        return self._levels_by_bare_text.get(bare_text(label))
 
     def could_hold(self, label: Label) -> bool:
         """Tell whether some level is text if `label` is, or a number if `label` is."""

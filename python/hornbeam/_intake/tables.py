@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from .coding import encode, learn_column, refuse_merged_integers
-from .containers import FrameTable, Table, is_frame, open_table
+from .containers import Table, is_frame, open_table
 from .features import listed_columns, match_columns
-from .misread import refuse_empty_rows, refuse_unsplit_header
+from .misread import refuse_unsplit_header
 from .one_row import read_one_row
 from .schema import Array, Column, Matrix, Schema
 from .sparse_input import compress, with_float_data
@@ -43,8 +43,6 @@ def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple
         columns, matrix = _learn_columns(table, listed)
     else:
         columns, matrix = (Column(),) * table.shape[1], _learn_numbers(table, numbers)
-    if isinstance(table, FrameTable) and isinstance(matrix, np.ndarray):
-        refuse_empty_rows(matrix)
     return Schema(table.names, columns), matrix
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .misread import refuse_padded_twins
+from .lookalikes import refuse_lookalike_labels
 from .schema import Array
 from .vectors import Vectors
 
@@ -40,7 +40,7 @@ def read_classes(y: Any, n_rows: int) -> Targets:
     values, classes = np.empty((n_rows, len(outputs.columns))), []
     for index, column in enumerate(outputs.columns):
         distinct, positions = outputs.factorize(column)
-        refuse_padded_twins(distinct.tolist(), "y", "If they really differ, rename one.")
+        refuse_lookalike_labels(distinct.tolist(), "y", "rename one")
         labels, ranks = _sort_classes(distinct)
         values[:, index] = ranks[positions]
         classes.append(labels)

@@ -1,7 +1,6 @@
 import io
 import re
 
-import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -102,14 +101,8 @@ def test_declared_categories_pass_whatever_they_look_like():
         ("a;b;c\n1;x;2\n3;y;4\n", "'a;b;c'.*separator"),
         ("a;b\n1.5;x\n3.5;y\n", "'a;b'.*separator"),
         ("Report,\na,b\n1,x\n2,y\n3,z\n", "'Report': row 0 has 'a'.*header row"),
-        ("a,b,c\n" + "1,x,2\n" * 40 + ",,\n" * 2, "2 empty row.*first is row 40"),
     ],
 )
 def test_carelessly_read_files_are_refused(read_csv, text, message):
     with pytest.raises(ValueError, match=message):
         learn(read_csv(io.StringIO(text)))
-
-
-def test_rows_that_are_empty_by_chance_pass():
-    X = np.where(np.random.default_rng(0).random((200, 3)) < 0.4, np.nan, 1)
-    assert np.isnan(learn(pd.DataFrame(X))[1]).all(axis=1).any()
