@@ -1,0 +1,135 @@
+// Bags, groups, weights, and the predictions of the trees that left a row out.
+#include "hornbeam/growth/bagging.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "helpers/checks.hpp"
+#include "helpers/random_table.hpp"
+#include "hornbeam/hornbeam.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+using Counts = std::vector<std::uint32_t>;
+
+std::size_t total(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
+
+TEST(Bagging, DrawsAsManyAsAskedAndLeavesOutAThird) {
+  const Counts counts = Bagging(10'000, {}, {}, 0).counts(1);
+  EXPECT_EQ(total(counts), 10'000U);
+  EXPECT_NEAR(std::ranges::count(counts, 0U), 10'000 / std::exp(1), 150);
+  EXPECT_EQ(total(Bagging(100, {}, {}, 7).counts(1)), 7U);
+  EXPECT_EQ(Bagging(50, std::vector(50, 0.3), {}, 0).counts(1), Bagging(50, {}, {}, 0).counts(1));
+}
+
+TEST(Bagging, WeightsAreChancesButEvenAHeavyRowIsLeftOutAtTimes) {
+  std::vector<double> weights(300);
+  for (std::size_t row = 0; row < 300; ++row) weights[row] = static_cast<double>(row % 3);
+  weights[1] = 100;
+  const Bagging bagging(300, weights, {}, 0);
+  std::vector<double> draws_by_weight(3);
+  int n_without_heavy = 0;
+  for (std::uint32_t seed = 0; seed < 500; ++seed) {
+    const Counts counts = bagging.counts(seed);
+    ASSERT_EQ(total(counts), 300U);
+    for (std::size_t row = 3; row < 300; ++row) draws_by_weight[row % 3] += counts[row];
+    n_without_heavy += counts[1] == 0 ? 1 : 0;
+  }
+  EXPECT_EQ(draws_by_weight[0], 0);
+  EXPECT_NEAR(draws_by_weight[2] / draws_by_weight[1], 2, 0.06);
+  EXPECT_NEAR(n_without_heavy, 50, 25);
+}
+
+TEST(Bagging, NeverSetsAsideAllTheWeight) {
+  const Bagging bagging(3, std::vector<double>{0, 1, 0}, {}, 0);
+  for (std::uint32_t seed = 0; seed < 100; ++seed) {
+    EXPECT_EQ(bagging.counts(seed), (Counts{0, 3, 0}));
+  }
+}
+
+TEST(Bagging, DrawsWholeGroupsWhateverTheirLabels) {
+  const std::vector<double> weights{1, 1, 3, 1, 1};
+  const Bagging bagging(5, weights, Counts{9, 4, 9, 4, 0}, 0);
+  const Bagging relabelled(5, weights, Counts{0, 4'000'000'000, 0, 4'000'000'000, 1}, 0);
+  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+    const Counts counts = bagging.counts(seed);
+    EXPECT_EQ(counts, (Counts{counts[0], counts[1], counts[0], counts[1], counts[4]}));
+    EXPECT_EQ(counts[0] + counts[1] + counts[4], 3U);
+    EXPECT_EQ(counts, relabelled.counts(seed));
+    std::vector<double> in_tree(5);
+    bagging.weigh(seed, in_tree);
+    EXPECT_EQ(in_tree[0], 0.5 * counts[0]);
+    EXPECT_EQ(in_tree[2], 1.5 * counts[0]);
+  }
+}
+
+TEST(Bagging, AForestsTreeIsTheSingleTreeOfItsSeedAndBag) {
+  const RandomTable table({.n_features = 9, .n_classes = 3, .weights = Weights::kSomeZero});
+  const ForestOptions options{.n_trees = 4, .seed = 2, .max_samples = 120};
+  const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);
+  for (const SharedTree& tree : forest.trees()) {
+    RandomTable bag = table;
+    bagging_of(table.targets(), options).weigh(tree->seed(), bag.weights);
+    const Forest alone =
+        grow_tree(bag.view(), bag.targets(), Gini{}, {.max_features = 3}, tree->seed());
+    EXPECT_TRUE(are_same(*tree, alone.tree(0)));
+    EXPECT_EQ(tree->stats(0).weight, 120);
+  }
+}
+
+TEST(ClassWeights, BalanceTheClassesThatArePresent) {
+  const std::vector<double> y{0, 0, 0, 2};
+  Targets targets(y);
+  targets.n_classes = {3};
+  std::vector<double> weights{1, 1, 4, 2};
+  apply_class_weights(targets, balanced_class_weights(targets, weights), weights);
+  EXPECT_DOUBLE_EQ(weights[0] + weights[1] + weights[2], 4);
+  EXPECT_DOUBLE_EQ(weights[3], 4);
+}
+
+TEST(ClassWeights, CanBeBalancedWithinEachTree) {
+  const RandomTable table({.n_classes = 3});
+  const Forest forest =
+      grow_forest(table.view(), table.y, Gini{}, {.n_trees = 3, .balance_each_tree = true});
+  for (const SharedTree& tree : forest.trees()) {
+    for (const double share : tree->value(0)) EXPECT_NEAR(share, 1 / 3.0, 1e-12);
+  }
+}
+
+TEST(OutOfBag, IsTheMeanOfTheTreesThatLeftARowOutOrElseNaN) {
+  const RandomTable table({.n_rows = 400, .n_classes = 6, .has_gaps = true});
+  for (const std::size_t n_trees : {3, 70}) {
+    const ForestOptions options{.n_trees = n_trees, .tree = {.max_depth = 4}};
+    const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);
+    const Bagging bagging = bagging_of(table.targets(), options);
+
+    std::vector<double> sums(400 * 6);
+    Counts n_votes(400);
+    for (const SharedTree& tree : forest.trees()) {
+      const Counts counts = bagging.counts(tree->seed());
+      for (std::size_t row = 0; row < 400; ++row) {
+        if (counts[row] > 0) continue;
+        const auto value_of = [&](std::size_t feature) { return table.view()(row, feature); };
+        tree->values().add_to(tree->find_leaf(value_of), &sums[6 * row]);
+        ++n_votes[row];
+      }
+    }
+    EXPECT_EQ(std::ranges::count(n_votes, 0U) > 0, n_trees == 3);
+
+    const std::vector<double> values = out_of_bag_values(forest, table.view(), bagging, {2});
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      ASSERT_TRUE(n_votes[i / 6] == 0 ? std::isnan(values[i])
+                                      : values[i] == sums[i] / n_votes[i / 6]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hornbeam::test
