@@ -97,6 +97,9 @@ class Builder {
         const double middle = (value_of(2 * i).back() / 2) + (value_of((2 * i) + 1).back() / 2);
         (direction > 0 ? left : right).bounds.upper = middle;
         (direction > 0 ? right : left).bounds.lower = middle;
+        // The search judged by values of its own, which rounding or a tied median can set apart.
+        keep_within_bounds(2 * i);
+        keep_within_bounds((2 * i) + 1);
       }
       sapling_.split(division.id, division.rule, division.gain, sapling_.size());
       settle(2 * i, open);
@@ -187,10 +190,15 @@ class Builder {
       refuse_answer(criterion, Answer::kImpurity);
     }
     for (std::size_t i = 0; !settings().monotonic_cst.empty() && i < children_.size(); ++i) {
-      const std::span<double> value = value_of(i);
-      value.back() = std::clamp(value.back(), children_[i].bounds.lower, children_[i].bounds.upper);
-      if (value.size() == 2) value.front() = 1 - value.back();
+      keep_within_bounds(i);
     }
+  }
+
+  void keep_within_bounds(std::size_t child) {
+    const std::span<double> value = value_of(child);
+    const Bounds& bounds = children_[child].bounds;
+    value.back() = std::clamp(value.back(), bounds.lower, bounds.upper);
+    if (value.size() == 2) value.front() = 1 - value.back();
   }
 
   /// Stores a summarised child, and opens it if it may split.

@@ -75,6 +75,8 @@ class Splitter {
 
   /// A feature's value for each row of the node, valid until the next call or `evaluate`.
   std::span<const double> values(const Node& node, std::size_t feature) {
+    require(feature < sample().n_features(), "the splitter asked for feature ", feature,
+            ", which does not exist");
     double* values = values_.take(node.rows.size());
     sample().gather_values(node.rows, feature, values);
     return {values, node.rows.size()};
