@@ -66,8 +66,9 @@ class SlotCriterion : public Criterion {
   [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const final {
     const double weight = class_shares(rows, value);
     const std::size_t n_outputs = rows.targets().n_outputs;
-    const auto n_absent = static_cast<std::size_t>(std::ranges::count(value, 0.0));
-    if (value.size() - n_absent == n_outputs) return {weight, 0.0, true};
+    std::size_t n_present = 0;
+    for (const double share : value) n_present += static_cast<std::size_t>(share > 0);
+    if (n_present == n_outputs) return {weight, 0.0, true};
     return {weight, impurity_of(value, n_outputs), false};
   }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -30,20 +32,19 @@ struct SquaredError final : AdditiveCriterion<SquaredError, kDynamic> {
       std::ranges::copy(rows[0].targets, means.begin());
       return {rows[0].weight, 0.0, true};
     }
-    double weight = 0;
-    double squares = 0;
-    bool varies = false;
+    NodeSummary summary{.is_pure = true};
     for (std::size_t output = 0; output < means.size(); ++output) {
-      const WeightedMean centre = weighted_mean(rows, output);
-      for (const Row& row : rows) {
-        const double miss = row.targets[output] - centre.mean;
-        squares += row.weight * miss * miss;
-        varies |= miss != 0;
+      Moments moments(rows, output, rows[0].targets[output]);
+      summary.is_pure &= !moments.varies;
+      // One pass is enough unless its origin was so far out that the subtraction loses digits.
+      if (16 * moments.variance < moments.offset * moments.offset) {
+        moments = Moments(rows, output, moments.mean);
       }
-      means[output] = centre.mean;
-      weight = centre.weight;
+      means[output] = moments.mean;
+      summary.weight = moments.weight;
+      summary.impurity += moments.variance / static_cast<double>(means.size());
     }
-    return {weight, squares / (weight * static_cast<double>(means.size())), !varies};
+    return summary;
   }
 
   [[nodiscard]] double node_impurity(const Rows& rows) const override {
@@ -61,6 +62,34 @@ struct SquaredError final : AdditiveCriterion<SquaredError, kDynamic> {
     require(range == 0 || (fits(range * range) && fits(weight * range * range)), "y spans ", range,
             ", which is too much or too little to square in a double; rescale y or the weights");
   }
+
+ private:
+  struct Moments {
+    Moments(const Rows& rows, std::size_t output, double origin) {
+      double total = 0;
+      double sum = 0;
+      double squares = 0;
+      std::uint64_t bits = 0;
+      for (const Row& row : rows) {
+        const double distance = row.targets[output] - origin;
+        total += row.weight;
+        sum += row.weight * distance;
+        squares += row.weight * distance * distance;
+        bits |= std::bit_cast<std::uint64_t>(distance);
+      }
+      weight = total;
+      offset = sum / total;
+      mean = origin + offset;
+      variance = std::max((squares / total) - (offset * offset), 0.0);
+      varies = bits << 1 != 0;
+    }
+
+    double weight;
+    double offset;  ///< Of the mean from the origin.
+    double mean;
+    double variance;
+    bool varies;
+  };
 };
 
 }  // namespace hornbeam

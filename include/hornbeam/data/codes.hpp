@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
+#include <span>
+#include "hornbeam/support/large_array.hpp"
 
 #include "hornbeam/data/ranker.hpp"
 #include "hornbeam/data/table_view.hpp"
@@ -29,6 +30,12 @@ struct CodeView {
     std::memcpy(&code, address(row), sizeof code);
     return code & mask;
   }
+
+  void gather(std::span<const RowIndex> rows, Rank* __restrict ranks) const {
+    const CodeView codes = *this;
+#pragma GCC unroll 4
+    for (const RowIndex row : rows) *ranks++ = codes[row];
+  }
 };
 
 /// One column's codes, in the narrowest width that holds them.
@@ -36,27 +43,28 @@ class Codes {
  public:
   Codes() = default;
   Codes(std::size_t n_rows, Rank largest)
-      : width_(width_for(largest)),
-        bytes_(std::make_unique_for_overwrite<std::byte[]>((n_rows * width_) + sizeof(Rank))) {}
+      : width_(width_for(largest)), bytes_((n_rows * width_) + sizeof(Rank)) {}
 
   static std::uint32_t width_for(Rank largest) {
     if (largest <= 0xff) return 1;
     return largest <= 0xffff ? 2 : 4;
   }
 
-  [[nodiscard]] CodeView view() const { return {bytes_.get(), width_, ~0U >> (32 - (8 * width_))}; }
+  [[nodiscard]] CodeView view() const {
+    return {bytes_.data(), width_, ~0U >> (32 - (8 * width_))};
+  }
 
   /// Calls `fill` with the first code's address, as a pointer to integers of the codes' width.
   template <class Fill>
   void write(const Fill& fill) {
-    if (width_ == 1) return fill(reinterpret_cast<std::uint8_t*>(bytes_.get()));
-    if (width_ == 2) return fill(reinterpret_cast<std::uint16_t*>(bytes_.get()));
-    fill(reinterpret_cast<std::uint32_t*>(bytes_.get()));
+    if (width_ == 1) return fill(reinterpret_cast<std::uint8_t*>(bytes_.data()));
+    if (width_ == 2) return fill(reinterpret_cast<std::uint16_t*>(bytes_.data()));
+    fill(reinterpret_cast<std::uint32_t*>(bytes_.data()));
   }
 
  private:
   std::uint32_t width_ = 4;
-  std::unique_ptr<std::byte[]> bytes_;
+  LargeArray bytes_;
 };
 
 }  // namespace hornbeam

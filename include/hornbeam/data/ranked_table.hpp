@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include "hornbeam/data/column.hpp"
+#include "hornbeam/data/row_major_codes.hpp"
 
 #include "hornbeam/data/codes.hpp"
 #include "hornbeam/data/ranker.hpp"
@@ -16,17 +18,6 @@
 #include "hornbeam/support/scratch.hpp"
 
 namespace hornbeam {
-
-/// One feature's ranks. Those of a categorical feature are its level codes.
-struct Column {
-  CodeView codes;     ///< By row; in a sparse table, by stored entry.
-  Rank gap_rank = 0;  ///< The rank of missing values, above all others.
-  bool is_categorical = false;
-
-  /// By rank, for a dense column of few values. Any other is read from the caller's table, as a
-  /// list of its values would outweigh its codes.
-  const double* values = nullptr;
-};
 
 /// Ranks each column once for a whole fit. The caller's table must outlive it.
 class RankedTable {
@@ -41,6 +32,7 @@ class RankedTable {
     }
     if (const MatrixView* dense = source_.dense()) {
       dense->with_values([&](const auto* values) { rank_dense(*dense, values, job); });
+      row_major_.copy(columns_, X.n_rows(), job);
     } else {
       require(categorical_.empty(), "a sparse X cannot have categorical features");
       rank_sparse(*source_.sparse(), job);
@@ -55,6 +47,9 @@ class RankedTable {
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] std::span<const std::uint32_t> categorical_features() const { return categorical_; }
 
+  /// Up to this many rows, a node is read faster from `Column::codes_by_row`.
+  [[nodiscard]] std::size_t most_rows_by_row() const { return row_major_.most_rows(); }
+
   [[nodiscard]] Rank largest_rank() const { return largest_rank_; }
 
   /// In a sparse table, the rank of the rows that store nothing.
@@ -62,7 +57,7 @@ class RankedTable {
 
  private:
   static constexpr double kNanosecondsPerValue = 8;
-  static constexpr Rank kMostListedValues = 256;
+  static constexpr Rank kMostListedValues = 4096;
 
   template <class T>
   struct Workspace {
@@ -124,7 +119,7 @@ class RankedTable {
     codes_[feature].write([&](auto* codes) { std::ranges::copy(ranks, codes); });
     columns_[feature] = {codes_[feature].view(), ranking.n_ranks, is_categorical};
 
-    if (is_categorical || largest >= std::min<std::size_t>(kMostListedValues, values.size() / 4)) {
+    if (is_categorical || largest >= std::min<std::size_t>(kMostListedValues, values.size() / 8)) {
       return;
     }
     std::vector<double>& listed = listed_values_[feature];
@@ -186,6 +181,7 @@ class RankedTable {
   Rank largest_rank_ = 0;
 
   std::vector<Codes> codes_;
+  RowMajorCodes row_major_;
   std::vector<std::vector<double>> listed_values_;
 
   std::vector<Rank> stored_ranks_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -22,6 +23,7 @@ class Sample {
   /// `is_shared` if several threads will work on its nodes at once.
   Sample(const RankedTable& table, const Targets& targets, bool is_shared)
       : table_(&table),
+        dense_(table.source().dense()),
         sparse_(table.source().sparse()),
         columns_(table.columns()),
         weights_(targets.n_rows()),
@@ -35,7 +37,7 @@ class Sample {
       Column& column = own_columns_[feature];
       ++column.gap_rank;  // Makes room for the pool of rare levels.
       positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.gap_rank);
-      column.codes = positions_[feature].view();
+      column.codes = column.codes_by_row = positions_[feature].view();
     }
   }
   Sample(const Sample&) = delete;
@@ -62,6 +64,12 @@ class Sample {
   [[nodiscard]] std::size_t n_features() const { return columns_.size(); }
   [[nodiscard]] const Column& column(std::size_t feature) const { return columns_[feature]; }
 
+  /// A dense feature's codes, in the layout that suits a node of this size.
+  [[nodiscard]] CodeView codes(const Rows& node, std::size_t feature) const {
+    const Column& both = column(feature);
+    return node.size() <= table_->most_rows_by_row() ? both.codes_by_row : both.codes;
+  }
+
   /// Where a node's rows start among the tree's.
   [[nodiscard]] std::size_t first_position(const Rows& node) const {
     return static_cast<std::size_t>(node.indices().data() - rows_.data());
@@ -70,43 +78,46 @@ class Sample {
   /// A number, a level's position, or NaN.
   [[nodiscard]] double value(RowIndex row, std::size_t feature) const {
     if (is_sparse()) return (*sparse_)(row, feature);
-    double value = 0;
-    with_value_reader(feature, [&](auto read) { value = read(row); });
-    return value;
-  }
-
-  /// Calls `use(read)`, where `read(row)` is the row's value. For a dense table only.
-  template <class Use>
-  void with_value_reader(std::size_t feature, const Use& use) const {
     const Column& ranked = column(feature);
-    if (ranked.values != nullptr) {
-      return use([codes = ranked.codes, values = ranked.values](RowIndex row) {
-        return values[codes[row]];
-      });
-    }
-    if (ranked.is_categorical) {
-      return use([codes = ranked.codes, gap = ranked.gap_rank](RowIndex row) {
-        return select(codes[row] == gap, kNaN, codes[row]);
-      });
-    }
-    const MatrixView& X = *table_->source().dense();
-    X.with_values([&](const auto* values) {
-      use([first = values + X.offset(0, feature), stride = X.row_stride()](RowIndex row) {
-        return double{first[static_cast<std::ptrdiff_t>(row) * stride]};
-      });
-    });
+    if (ranked.values != nullptr) return ranked.values[ranked.codes_by_row[row]];
+    if (ranked.is_categorical) return position_or_gap(ranked.codes[row], ranked.gap_rank);
+    return (*dense_)(row, feature);
   }
 
-  /// Writes the value of each of a node's rows.
-  void gather_values(const Rows& node, std::size_t feature, double* values) const {
+  /// Where `value` will read, if that is likely to miss the cache.
+  [[nodiscard]] const void* distant_address(RowIndex row, std::size_t feature) const {
+    if (is_sparse() || column(feature).values != nullptr) return this;
+    return dense_->with_values(
+        [&](const auto* X) -> const void* { return X + dense_->offset(row, feature); });
+  }
+
+  /// Writes `convert(value)` for each of a node's rows.
+  template <class T, class Convert = std::identity>
+  void gather_values(const Rows& node, std::size_t feature, T* __restrict out,
+                     Convert convert = {}) const {
     if (is_sparse()) {
-      std::fill_n(values, node.size(), 0.0);
-      for_each_stored(node, feature,
-                      [&](std::size_t position, Rank, double value) { values[position] = value; });
+      std::fill_n(out, node.size(), convert(0.0));
+      for_each_stored(node, feature, [&](std::size_t i, Rank, double x) { out[i] = convert(x); });
       return;
     }
-    with_value_reader(feature,
-                      [&](auto read) { std::ranges::transform(node.indices(), values, read); });
+    const auto gather = [&](auto read) {
+      for (const RowIndex row : node.indices()) *out++ = convert(read(row));
+    };
+    const Column& ranked = column(feature);
+    const CodeView view = codes(node, feature);
+    if (ranked.values != nullptr) {
+      gather([view, values = ranked.values](RowIndex row) { return values[view[row]]; });
+    } else if (ranked.is_categorical) {
+      gather(
+          [view, gap = ranked.gap_rank](RowIndex row) { return position_or_gap(view[row], gap); });
+    } else {
+      dense_->with_values([&](const auto* X) {
+        gather(
+            [first = X + dense_->offset(0, feature), stride = dense_->row_stride()](RowIndex row) {
+              return double{first[static_cast<std::ptrdiff_t>(row) * stride]};
+            });
+      });
+    }
   }
 
   /// Writes the rank of each of a node's rows.
@@ -117,8 +128,7 @@ class Sample {
                       [&](std::size_t position, Rank rank, double) { ranks[position] = rank; });
       return;
     }
-    const CodeView codes = column(feature).codes;
-    for (const RowIndex row : node.indices()) *ranks++ = codes[row];
+    codes(node, feature).gather(node.indices(), ranks);
   }
 
   /// In a sparse table, calls `use(position in the node, rank, value)` for each row of the node
@@ -176,7 +186,10 @@ class Sample {
   static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
   static constexpr std::size_t kEntriesPerSearch = 32;
 
+  static double position_or_gap(Rank code, Rank gap) { return select(code == gap, kNaN, code); }
+
   const RankedTable* table_;
+  const MatrixView* dense_;
   const SparseView* sparse_;
   std::span<const Column> columns_;
   std::vector<Column> own_columns_;

@@ -19,6 +19,10 @@
 
 namespace hornbeam {
 
+inline auto append_to(std::vector<Node>& nodes) {
+  return [&nodes](const Node& node) { nodes.push_back(node); };
+}
+
 /// One thread's means of splitting nodes, any number at a time. In what order is up to its caller.
 class Builder {
  public:
@@ -38,7 +42,7 @@ class Builder {
     children_.assign(1, Node{.rows = rows, .key = derive_key(seed, 0)});
     summarize_children();
     std::vector<Node> open;
-    settle(0, open);
+    settle_children(append_to(open));
     return open;
   }
 
@@ -48,7 +52,8 @@ class Builder {
   /// Starts a sapling of its own from an open node of that tree, to be grafted back.
   Node plant_shoot(Node node) {
     sapling_.clear();
-    node.id = sapling_.add(stats_of(node), std::vector<double>(settings().n_values));
+    node.id =
+        sapling_.add(node.summary, node.rows.size(), std::vector<double>(settings().n_values));
     return node;
   }
 
@@ -69,10 +74,10 @@ class Builder {
     return records_;
   }
 
-  /// Makes the splits that the rules accept, and appends the children that may split in turn.
-  /// `open` must not hold `nodes`.
-  void divide(std::span<const Node> nodes, std::span<const SplitRecord> splits,
-              std::vector<Node>& open) {
+  /// Makes the splits that the rules accept, and calls `open(child)` for each that may split in
+  /// turn.
+  template <class Open>
+  void divide(std::span<const Node> nodes, std::span<const SplitRecord> splits, const Open& open) {
     children_.clear();
     divisions_.clear();
     for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -89,7 +94,10 @@ class Builder {
       Division& division = divisions_[i];
       Node& left = children_[2 * i];
       Node& right = children_[(2 * i) + 1];
-      if (!division.has_gaps) {
+      if (std::isnan(division.rule.threshold)) {
+        division.rule.threshold = division.sides.threshold(*sample_, division.rule.feature);
+      }
+      if (!division.sides.has_gaps) {
         division.rule.missing_left =
             left.summary.weight > right.summary.weight * (1 + kTieTolerance);
       }
@@ -101,10 +109,9 @@ class Builder {
         keep_within_bounds(2 * i);
         keep_within_bounds((2 * i) + 1);
       }
-      sapling_.split(division.id, division.rule, division.gain, sapling_.size());
-      settle(2 * i, open);
-      settle((2 * i) + 1, open);
+      sapling_.split(division.id, division.rule, division.gain);
     }
+    settle_children(open);
   }
 
   /// Tells the job how far this builder has come, and lets it stop.
@@ -119,10 +126,10 @@ class Builder {
 
   /// A split whose children have yet to be summarised.
   struct Division {
-    SplitRule rule;
+    SplitRule rule;  ///< A threshold of NaN has yet to be read.
     double gain;
     std::uint32_t id;
-    bool has_gaps;
+    Partition sides;
   };
 
   [[nodiscard]] const SplitSettings& settings() const { return training_->settings(); }
@@ -131,10 +138,6 @@ class Builder {
   }
   [[nodiscard]] std::span<double> value_of(std::size_t child) const {
     return {&values_[child * settings().n_values], settings().n_values};
-  }
-  static NodeStats stats_of(const Node& node) {
-    return {node.summary.impurity, node.summary.weight,
-            static_cast<std::uint32_t>(node.rows.size())};
   }
 
   void attach(Sample& sample, const StoppingRules& rules, double share_per_row) {
@@ -166,15 +169,23 @@ class Builder {
     const Partition sides = partitioner_.apply(*sample_, node.rows, split);
     require(sides.n_left > 0 && sides.n_left < node.rows.size(),
             "the splitter chose a split that leaves one side empty");
-    divisions_.push_back({{split.feature, sides.threshold, split.missing_left, order},
-                          rules_.gain(node, split),
-                          node.id,
-                          sides.has_gaps});
-    const std::uint32_t depth = node.depth + 1;
-    children_.push_back(
-        {node.rows.before(sides.n_left), derive_key(node.key, 1), depth, 0, node.bounds});
-    children_.push_back(
-        {node.rows.from(sides.n_left), derive_key(node.key, 2), depth, 0, node.bounds});
+    // Filled in place: copying a struct just after writing its fields stalls the processor.
+    Division& division = divisions_.emplace_back();
+    division.rule = {split.feature, split.last_left_rank ? kNaN : split.threshold,
+                     split.missing_left, order};
+    division.gain = rules_.gain(node, split);
+    division.id = node.id;
+    division.sides = sides;
+    add_child(node, node.rows.before(sides.n_left), 1);
+    add_child(node, node.rows.from(sides.n_left), 2);
+  }
+
+  void add_child(const Node& parent, const Rows& rows, std::uint64_t branch) {
+    Node& child = children_.emplace_back();
+    child.rows = rows;
+    child.key = derive_key(parent.key, branch);
+    child.depth = parent.depth + 1;
+    child.bounds = parent.bounds;
   }
 
   void summarize_children() {
@@ -201,15 +212,20 @@ class Builder {
     if (value.size() == 2) value.front() = 1 - value.back();
   }
 
-  /// Stores a summarised child, and opens it if it may split.
-  void settle(std::size_t child, std::vector<Node>& open) {
-    Node& node = children_[child];
-    node.id = sapling_.add(stats_of(node), value_of(child));
-    if (rules_.may_split(node)) {
-      open.push_back(node);
-    } else {
-      rows_finished_ += node.rows.size();
+  /// Stores the summarised children, and opens those that may split.
+  template <class Open>
+  void settle_children(const Open& open) {
+    std::uint32_t* splittable = splittable_.take(children_.size());
+    std::size_t n_splittable = 0;
+    for (std::uint32_t i = 0; i < children_.size(); ++i) {
+      Node& node = children_[i];
+      node.id = sapling_.add(node.summary, node.rows.size(), value_of(i));
+      const bool may_split = rules_.may_split(node);
+      splittable[n_splittable] = i;
+      n_splittable += static_cast<std::size_t>(may_split);
+      rows_finished_ += static_cast<std::size_t>(!may_split) * node.rows.size();
     }
+    for (const std::uint32_t i : std::span(splittable, n_splittable)) open(children_[i]);
   }
 
   const Training* training_;
@@ -224,6 +240,7 @@ class Builder {
   std::vector<Division> divisions_;
   std::vector<Node> children_;
   Scratch<double> values_;
+  Scratch<std::uint32_t> splittable_;
 
   double share_per_row_ = 0;
   std::size_t rows_finished_ = 0;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <queue>
+#include <ranges>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -17,19 +19,39 @@
 
 namespace hornbeam {
 
-/// Takes from the top of the stack as many nodes as the splitter asks for.
+/// Takes from the top of the stack as many nodes as the splitter asks for. If it asks for several,
+/// the smallest are put aside and later split size by size: most nodes are tiny, and their loops
+/// are only predictable among equals.
 inline void grow_depth_first(Builder& builder, std::vector<Node> open) {
+  constexpr std::size_t kMostRowsPutAside = 16;
   const std::size_t batch_rows = builder.batch_rows();
+  std::array<std::vector<Node>, kMostRowsPutAside + 1> by_size;
+  std::size_t rows_aside = 0;
   std::vector<Node> batch;
+  const auto split_batch = [&] {
+    builder.divide(batch, builder.search(batch), [&](const Node& child) {
+      const std::size_t size = child.rows.size();
+      const bool is_put_aside = size <= std::min(kMostRowsPutAside, batch_rows);
+      (is_put_aside ? by_size[size] : open).push_back(child);
+      rows_aside += is_put_aside ? size : 0;
+    });
+    batch.clear();
+  };
+
   while (!open.empty()) {
-    auto first = open.end() - 1;
-    std::size_t n_rows = first->rows.size();
-    while (first != open.begin() && n_rows + first[-1].rows.size() <= batch_rows) {
-      n_rows += (--first)->rows.size();
+    std::size_t n_rows = 0;
+    do {
+      n_rows += batch.emplace_back(open.back()).rows.size();
+      open.pop_back();
+    } while (!open.empty() && n_rows + open.back().rows.size() <= batch_rows);
+    split_batch();
+
+    if (rows_aside < 2 * batch_rows && !open.empty()) continue;
+    for (std::vector<Node>& equals : by_size | std::views::reverse) {
+      std::swap(batch, equals);
+      if (!batch.empty()) split_batch();
     }
-    batch.assign(first, open.end());
-    open.erase(first, open.end());
-    builder.divide(batch, builder.search(batch), open);
+    rows_aside = 0;
   }
 }
 
@@ -56,7 +78,7 @@ inline void grow_best_first(Builder& builder, std::vector<Node> open, std::size_
     if (frontier.empty()) return;
     const Candidate best = frontier.top();
     frontier.pop();
-    builder.divide({&best.node, 1}, {&best.split, 1}, open);
+    builder.divide({&best.node, 1}, {&best.split, 1}, append_to(open));
   }
 }
 
@@ -85,7 +107,7 @@ inline void grow_in_parallel(const Training& training, Builder& trunk, std::vect
           if (to_the_end) {
             grow_depth_first(builder, {root});
           } else {
-            builder.divide({&root, 1}, builder.search({&root, 1}), shoots[i].open);
+            builder.divide({&root, 1}, builder.search({&root, 1}), append_to(shoots[i].open));
           }
           std::swap(shoots[i].sapling, builder.sapling());
         });

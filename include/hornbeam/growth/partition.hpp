@@ -4,21 +4,34 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <span>
 
 #include "hornbeam/data/sample.hpp"
 #include "hornbeam/splitters/split_record.hpp"
-#include "hornbeam/support/key_sort.hpp"
+#include "hornbeam/support/lane_moves.hpp"
 #include "hornbeam/support/math.hpp"
 #include "hornbeam/support/scratch.hpp"
 
 namespace hornbeam {
 
 struct Partition {
-  std::size_t n_left = 0;
-  double threshold = 0;
+  std::uint32_t n_left = 0;
   bool has_gaps = false;
+
+  /// For a split by rank, two rows whose values are next to the cut. The second is a gap if all
+  /// values go left.
+  RowIndex below = 0;
+  RowIndex above = 0;
+
+  /// Reading the table would stall, so `Partitioner::apply` prefetches and this is asked later.
+  [[nodiscard]] double threshold(const Sample& sample, std::size_t feature) const {
+    const double high = sample.value(above, feature);
+    // Adding zero turns -0 into 0, which share a rank.
+    return std::isnan(high) ? kInfinity
+                            : threshold_between(sample.value(below, feature) + 0.0, high);
+  }
 };
 
 /// Keeps each side's rows in ascending order, which fixes the order of every sum and keeps reads of
@@ -26,78 +39,113 @@ struct Partition {
 class Partitioner {
  public:
   Partition apply(Sample& sample, const Rows& node, const SplitRecord& split) {
-    const Partition result = split.last_left_rank
-                                 ? by_rank(sample, node, split, *split.last_left_rank)
-                                 : by_value(sample, node, split);
+    const std::size_t n = node.size();
+    Rank* ranks = ranks_.take(n + kMostLanes);
+    Cut cut{0, kGap, split.missing_left};
+    if (split.last_left_rank) {
+      sample.gather_ranks(node, split.feature, ranks);
+      cut.last_left = static_cast<std::int32_t>(*split.last_left_rank);
+      cut.gap = static_cast<std::int32_t>(sample.column(split.feature).gap_rank);
+    } else {
+      rank_against_threshold(sample, node, split, ranks);
+    }
+    const Partition result =
+        vectorized([=, rows = sample.writable(node), spare = spare_.take(2 * (n + kMostLanes)),
+                    is_by_rank = split.last_left_rank.has_value()](auto isa) {
+          Partition sides = find_neighbours(isa, rows, ranks, cut, is_by_rank);
+          sides.n_left = move_rows(isa, rows, ranks, cut, spare);
+          return sides;
+        });
     sample.note_moved(node);
+    if (split.last_left_rank) {
+      __builtin_prefetch(sample.distant_address(result.below, split.feature));
+      __builtin_prefetch(sample.distant_address(result.above, split.feature));
+    }
     return result;
   }
 
  private:
-  Partition by_rank(Sample& sample, const Rows& node, const SplitRecord& split, Rank last_left) {
-    const Column& column = sample.column(split.feature);
-    const Rank gap = column.gap_rank;
-    const Rank gap_if_left = split.missing_left ? gap : std::numeric_limits<Rank>::max();
+  static constexpr std::int32_t kGap = 2;
+  static constexpr std::int32_t kLargest = std::numeric_limits<std::int32_t>::max();
 
-    // The rows whose values are next to the cut. Subtracting the first key on the right wraps those
-    // on the left round to the top, so a minimum and a maximum find both.
-    const SortKey first_right = make_key(last_left + 1, 0);
-    SortKey above = std::numeric_limits<SortKey>::max();
-    SortKey below = 0;
-    bool has_gaps = false;
-    const auto goes_left = [&](RowIndex row, Rank rank) {
-      above = std::min(above, make_key(rank, row) - first_right);
-      below = std::max(below, make_key(rank, row) - first_right);
-      has_gaps |= rank == gap;
-      return (rank <= last_left) | (rank == gap_if_left);
+  struct Cut {
+    std::int32_t last_left;
+    std::int32_t gap;
+    bool gaps_go_left;
+  };
+
+  /// Ranks the rows 0 up to the threshold, 1 above it, and `kGap` without a value.
+  void rank_against_threshold(const Sample& sample, const Rows& node, const SplitRecord& split,
+                              Rank* ranks) {
+    const auto rank = [threshold = split.threshold](double value) {
+      return static_cast<Rank>(!(value <= threshold)) + static_cast<Rank>(std::isnan(value));
     };
-
-    std::size_t n_left = 0;
-    if (sample.is_sparse()) {
-      Rank* ranks = ranks_.take(node.size());
-      sample.gather_ranks(node, split.feature, ranks);
-      n_left =
-          move_rows(sample.writable(node), [&](RowIndex row) { return goes_left(row, *ranks++); });
-    } else {
-      n_left = move_rows(sample.writable(node), [&, codes = column.codes](RowIndex row) {
-        return goes_left(row, codes[row]);
-      });
-    }
-    if (rank_of(above + first_right) == gap) return {n_left, kInfinity, true};
-    const double low = sample.value(position_of(below), split.feature);
-    const double high = sample.value(position_of(above), split.feature);
-    return {n_left, threshold_between(low + 0.0, high), has_gaps};
+    sample.gather_values(node, split.feature, ranks, rank);
   }
 
-  Partition by_value(Sample& sample, const Rows& node, const SplitRecord& split) {
-    const double* values = values_.take(node.size());
-    sample.gather_values(node, split.feature, values_.data());
-    bool has_gaps = false;
-    const std::size_t n_left = move_rows(sample.writable(node), [&, split](RowIndex) {
-      has_gaps |= std::isnan(*values);
-      return split.sends_left(*values++);
+  template <class Isa>
+  static Partition find_neighbours(Isa /*isa*/, std::span<const RowIndex> rows, const Rank* ranks,
+                                   Cut cut, bool is_by_rank) {
+    const auto size = static_cast<std::int32_t>(rows.size());
+    Ints<Isa> highest{};
+    Ints<Isa> below = highest - 1;
+    Ints<Isa> above = highest + kLargest;
+    Ints<Isa> below_at{};
+    Ints<Isa> above_at{};
+    for_each_lanes<std::int32_t, Isa>(rows.size(), [&](std::size_t first, const auto& position) {
+      Ints<Isa> rank;
+      load_lanes(rank, ranks + first);
+      rank = position < size ? rank : -1;
+      const Ints<Isa> left = rank <= cut.last_left ? rank : -1;
+      const Ints<Isa> right = rank > cut.last_left ? rank : kLargest;
+      below_at = left > below ? position : below_at;
+      above_at = right < above ? position : above_at;
+      below = left > below ? left : below;
+      above = right < above ? right : above;
+      highest = rank > highest ? rank : highest;
     });
-    return {n_left, split.threshold, has_gaps};
+    Partition sides{.has_gaps = largest_lane(highest) == cut.gap};
+    if (!is_by_rank) return sides;
+    below_at = below == largest_lane(below) ? below_at : 0;
+    above_at = above == smallest_lane(above) ? above_at : 0;
+    sides.below = rows[static_cast<std::size_t>(largest_lane(below_at))];
+    sides.above = rows[static_cast<std::size_t>(largest_lane(above_at))];
+    return sides;
   }
 
-  /// Writes each row to both sides, and advances one of them: there is no branch to miss.
-  template <class GoesLeft>
-  [[gnu::always_inline]] std::size_t move_rows(std::span<RowIndex> rows,
-                                               const GoesLeft& goes_left) {
-    RowIndex* right = spare_.take(rows.size());
+  /// Whole vectors are written, so both sides are put together in `spare` and then copied back.
+  template <class Isa>
+  static std::uint32_t move_rows(Isa isa, std::span<RowIndex> rows, const Rank* ranks, Cut cut,
+                                 RowIndex* spare) {
+    constexpr std::size_t kLanes = kLanesOf<RowIndex, Isa>;
+    RowIndex* right = spare + rows.size() + kMostLanes;
+    const std::int32_t gap_if_left = cut.gaps_go_left ? cut.gap : -1;
     std::size_t n_left = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const RowIndex row = rows[i];
-      rows[n_left] = right[i - n_left] = row;
-      n_left += static_cast<std::size_t>(goes_left(row));
+    std::size_t n_right = 0;
+    const auto move = [&](const RowIndex* some, std::size_t first, const Ints<Isa>& is_row) {
+      Ints<Isa> rank;
+      Ints<Isa> row;
+      load_lanes(rank, ranks + first);
+      load_lanes(row, some);
+      const Ints<Isa> goes_left = rank == gap_if_left ? -1 : rank - cut.last_left - 1;
+      n_left += store_kept(isa, spare + n_left, row, goes_left & is_row);
+      n_right += store_kept(isa, right + n_right, row, ~goes_left & is_row);
+    };
+    std::size_t first = 0;
+    for (; first + kLanes <= rows.size(); first += kLanes) move(&rows[first], first, ~Ints<Isa>{});
+    // The rest is few enough to move singly, and a vector would reach into another thread's node.
+    for (; first < rows.size(); ++first) {
+      const auto rank = static_cast<std::int32_t>(ranks[first]);
+      spare[n_left] = right[first - n_left] = rows[first];
+      n_left += static_cast<std::size_t>((rank <= cut.last_left) | (rank == gap_if_left));
     }
+    std::copy_n(spare, n_left, rows.data());
     std::copy_n(right, rows.size() - n_left, rows.data() + n_left);
-    return n_left;
+    return static_cast<std::uint32_t>(n_left);
   }
 
   Scratch<RowIndex> spare_;
   Scratch<Rank> ranks_;
-  Scratch<double> values_;
 };
 
 }  // namespace hornbeam

@@ -6,38 +6,38 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include "hornbeam/criteria/criterion.hpp"
 
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/model/tree_writer.hpp"
 
 namespace hornbeam {
 
-/// Holds nodes in the order in which they were made, which the finished Tree does not show.
+/// Holds nodes in the order in which they were made, which the finished Tree does not show. After
+/// the root they come in pairs: split s has the children 2s + 1 and 2s + 2.
 class Sapling {
  public:
   explicit Sapling(const Shape& shape) : shape_(shape), values_(shape) {}
 
   void clear() {
-    nodes_.clear();
+    stats_.clear();
+    splits_.clear();
+    parents_.clear();
     values_.clear();
     orders_.clear();
   }
 
-  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(nodes_.size()); }
-
   /// Adds a leaf, and returns its id.
-  std::uint32_t add(const NodeStats& stats, std::span<const double> value) {
-    nodes_.emplace_back().stats = stats;
+  std::uint32_t add(const NodeSummary& summary, std::size_t n_rows, std::span<const double> value) {
+    stats_.emplace_back() = {summary.impurity, summary.weight, static_cast<std::uint32_t>(n_rows)};
     values_.push_back(value);
-    return size() - 1;
+    return static_cast<std::uint32_t>(stats_.size() - 1);
   }
 
-  /// Gives a leaf the children `left` and `left + 1`.
-  void split(std::uint32_t id, const SplitRule& rule, double gain, std::uint32_t left) {
-    Grown& node = nodes_[id];
-    node.rule = rule;
-    node.gain = gain;
-    node.left = left;
+  /// Makes the next two nodes the children of a leaf.
+  void split(std::uint32_t id, const SplitRule& rule, double gain) {
+    splits_.emplace_back() = {rule, gain};
+    parents_.push_back(id);
   }
 
   /// Returns the index by which a SplitRule names it.
@@ -49,51 +49,79 @@ class Sapling {
   /// Puts what grew from the root of `shoot` under the leaf `id`. Returns the number to add to the
   /// shoot's other ids.
   std::uint32_t graft(std::uint32_t id, const Sapling& shoot) {
-    const std::uint32_t id_offset = size() - 1;
-    const auto moved = [&, order_offset = static_cast<std::int32_t>(orders_.size())](Grown node) {
-      if (node.left != kNone) node.left += id_offset;
-      if (node.rule.is_categorical()) node.rule.order += order_offset;
-      return node;
-    };
-    nodes_[id] = moved(shoot.nodes_.front());
-    for (std::uint32_t i = 1; i < shoot.size(); ++i) {
-      nodes_.push_back(moved(shoot.nodes_[i]));
-      values_.push_back(shoot.values_, i);
+    const auto id_offset = static_cast<std::uint32_t>(stats_.size() - 1);
+    for (std::size_t i = 0; i < shoot.splits_.size(); ++i) {
+      auto [rule, gain] = shoot.splits_[i];
+      if (rule.is_categorical()) rule.order += static_cast<std::int32_t>(orders_.size());
+      split(i == 0 ? id : shoot.parents_[i] + id_offset, rule, gain);
     }
+    stats_.insert(stats_.end(), shoot.stats_.begin() + 1, shoot.stats_.end());
+    for (std::size_t i = 1; i < shoot.stats_.size(); ++i) values_.push_back(shoot.values_, i);
     orders_.insert(orders_.end(), shoot.orders_.begin(), shoot.orders_.end());
     return id_offset;
   }
 
   [[nodiscard]] Tree to_tree(std::uint32_t seed) const {
+    constexpr std::size_t kAhead = 16;
+    const std::vector<Place> places = preorder(kAhead);
     TreeWriter writer(shape_, seed);
-    writer.reserve(nodes_.size());
-    std::vector<std::uint32_t> waiting{0};
-    while (!waiting.empty()) {
-      std::uint32_t id = waiting.back();
-      waiting.pop_back();
-      for (; nodes_[id].left != kNone; id = nodes_[id].left) {
-        writer.add_value(values_, id);
-        writer.add_split(nodes_[id].stats, writer.adopt(nodes_[id].rule, orders_), nodes_[id].gain);
-        waiting.push_back(nodes_[id].left + 1);
-      }
+    writer.reserve(stats_.size());
+    for (std::size_t i = 0; i < stats_.size(); ++i) {
+      const Place coming = places[i + kAhead];
+      __builtin_prefetch(&stats_[coming.id]);
+      __builtin_prefetch(values_.address(coming.id));
+      __builtin_prefetch(splits_.data() + (coming.split == kLeaf ? 0 : coming.split));
+
+      const auto [id, split] = places[i];
       writer.add_value(values_, id);
-      writer.add_leaf(nodes_[id].stats);
+      if (split == kLeaf) {
+        writer.add_leaf(stats_[id]);
+      } else {
+        writer.add_split(stats_[id], writer.adopt(splits_[split].rule, orders_),
+                         splits_[split].gain);
+      }
     }
     return std::move(writer).finish();
   }
 
  private:
-  static constexpr std::uint32_t kNone = 0;  ///< The root is nobody's child.
+  static constexpr std::uint32_t kLeaf = ~0U;
 
-  struct Grown {
-    NodeStats stats;
+  struct Split {
     SplitRule rule;
-    double gain = 0;
-    std::uint32_t left = kNone;
+    double gain;
   };
 
+  struct Place {
+    std::uint32_t id = 0;
+    std::uint32_t split = kLeaf;
+  };
+
+  /// Parents come before their children, so one pass up gives the subtrees' sizes and one pass down
+  /// their places, without following a link.
+  [[nodiscard]] std::vector<Place> preorder(std::size_t n_extra) const {
+    std::vector<std::uint32_t> numbers(stats_.size(), 1);  // A node's size, and later its place.
+    for (std::size_t split = parents_.size(); split-- > 0;) {
+      numbers[parents_[split]] += numbers[(2 * split) + 1] + numbers[(2 * split) + 2];
+    }
+    numbers[0] = 0;
+    std::vector<Place> places(stats_.size() + n_extra);
+    for (std::uint32_t split = 0; split < parents_.size(); ++split) {
+      const std::uint32_t parent = numbers[parents_[split]];
+      const std::uint32_t left = (2 * split) + 1;
+      numbers[left + 1] = parent + 1 + numbers[left];
+      numbers[left] = parent + 1;
+      places[parent].split = split;
+      places[numbers[left]].id = left;
+      places[numbers[left + 1]].id = left + 1;
+    }
+    return places;
+  }
+
   Shape shape_;
-  std::vector<Grown> nodes_;
+  std::vector<NodeStats> stats_;
+  std::vector<Split> splits_;
+  std::vector<std::uint32_t> parents_;  ///< Of each split, the node that it divides.
   NodeValues values_;
   std::vector<LevelOrder> orders_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,6 +31,11 @@ class NodeValues {
   /// The vectors one after another, or nullptr if only their non-zeros are kept.
   [[nodiscard]] const double* dense() const { return is_sparse_ ? nullptr : values_.data(); }
 
+  /// What reading a node touches first, for prefetching.
+  [[nodiscard]] const void* address(std::size_t node) const {
+    return is_sparse_ ? static_cast<const void*>(&starts_[node]) : &values_[node * width_];
+  }
+
   /// Calls `use(slot, value)` by ascending slot. Zeros may be left out.
   template <class Use>
   void for_each(std::size_t node, const Use& use) const {
@@ -52,12 +58,24 @@ class NodeValues {
   }
 
   void push_back(std::span<const double> value) {
-    for (std::size_t slot = 0; slot < width_; ++slot) {
-      if (is_sparse_ && value[slot] == 0) continue;
-      values_.push_back(value[slot]);
-      if (is_sparse_) slots_.push_back(static_cast<std::uint32_t>(slot));
+    if (!is_sparse_) {
+      for (const double number : value) values_.push_back(number);
+      return;
     }
-    if (is_sparse_) starts_.push_back(values_.size());
+    // Finds the non-zeros 64 at a time, as a branch on each would be missed again and again.
+    for (std::size_t first = 0; first < width_; first += 64) {
+      std::uint64_t non_zeros = 0;
+      for (std::size_t slot = std::min(first + 64, width_); slot-- > first;) {
+        non_zeros = (non_zeros << 1) |
+                    static_cast<std::uint64_t>(std::bit_cast<std::uint64_t>(value[slot]) << 1 != 0);
+      }
+      for (; non_zeros != 0; non_zeros &= non_zeros - 1) {
+        const std::size_t slot = first + static_cast<std::size_t>(std::countr_zero(non_zeros));
+        values_.push_back(value[slot]);
+        slots_.push_back(static_cast<std::uint32_t>(slot));
+      }
+    }
+    starts_.push_back(values_.size());
   }
 
   /// Appends a vector that is zero but for `entries`, whose slots ascend below `width()`.

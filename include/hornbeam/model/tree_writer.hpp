@@ -87,14 +87,15 @@ class TreeWriter {
 
   void add_split(const NodeStats& stats, const SplitRule& rule, double gain) {
     const std::size_t index = tree_.branches_.size();
-    tree_.branches_.push_back({rule.threshold, {}, input_of(rule)});
+    const std::uint32_t input = input_of(rule);
+    tree_.branches_.emplace_back() = {rule.threshold, {}, input};
     tree_.branch_nodes_.push_back(static_cast<NodeId>(tree_.n_nodes()));
     tree_.gains_.push_back(gain);
     add_node(stats, static_cast<Branch::Link>(index));
 
     const std::size_t depth = next_.depth + 1;
     tree_.depth_ = std::max(tree_.depth_, depth);
-    waiting_.push_back({index, depth, 1, !rule.missing_left});
+    waiting_.emplace_back() = {index, depth, 1, !rule.missing_left};
     next_ = {index, depth, 0, rule.missing_left};
   }
 

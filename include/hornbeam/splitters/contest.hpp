@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +26,9 @@ inline CandidateId first_id_of_trial(std::size_t trial) {
 }
 inline CandidateId id_of_rank(Rank rank) { return CandidateId{rank} << 1; }
 inline constexpr CandidateId kGapsLeft = 1;
+
+/// A scan may fill a place with something that is no split, under a negative id.
+inline bool is_filler(CandidateId id) { return id < 0; }
 
 inline std::size_t trial_of(CandidateId id) { return static_cast<std::size_t>(id >> 32); }
 inline Rank last_left_rank_of(CandidateId id) { return static_cast<Rank>(id) >> 1; }
@@ -80,7 +82,7 @@ class Contest {
     const double least = floor();
     std::erase_if(finalists_, [least](const Result& finalist) { return finalist.score < least; });
     for (std::size_t i = 0; i < scores.size(); ++i) {
-      if (scores[i] < least) [[likely]]
+      if (scores[i] < least || is_filler(ids[i])) [[likely]]
         continue;
       const bool is_beaten = !finalists_.empty() && finalists_.back().score >= scores[i] &&
                              finalists_.back().id < ids[i];
@@ -103,7 +105,7 @@ class Contest {
   /// Takes the scores into `best_`, and returns it with the lowest of the ids that tie with it.
   Result raise_best(std::span<const double> scores, const CandidateId* ids) {
     const Result top = vectorized([scores, ids, best = best_, band = band_]<class Isa>(Isa) {
-      const double highest = highest_of<Isa>(scores);
+      const double highest = highest_of<Isa>(scores, ids);
       const double raised = std::max(best, highest);
       const double least = tie_floor(raised, band);
       if (highest < least || highest == -kInfinity) return Result{raised, kNobody};
@@ -114,30 +116,28 @@ class Contest {
     return top;
   }
 
-  /// Calls `use(lanes, i)` for the scores from each i on, with -inf in lanes past their end.
+  /// Calls `use(scores, ids)` a vector at a time, with -inf for fillers and past the end.
   template <class Isa, class Use>
-  static void for_each_lanes(std::span<const double> scores, const Use& use) {
-    using Scores = Lanes<double, Isa>;
-    static constexpr std::array<double, kPadding> kSteps{0, 1, 2, 3, 4, 5, 6, 7};
-    Scores index;
-    load_lanes(index, kSteps.data());
-    for (std::size_t i = 0; i < scores.size(); i += sizeof(Scores) / sizeof(double)) {
-      Scores some;
-      load_lanes(some, scores.data() + i);
-      some = index < static_cast<double>(static_cast<std::int64_t>(scores.size() - i))
-                 ? some
-                 : Scores{} - kInfinity;
-      use(some, i);
-    }
+  static void for_each_vector(std::span<const double> scores, const CandidateId* ids,
+                              const Use& use) {
+    const auto size = static_cast<CandidateId>(scores.size());
+    for_each_lanes<CandidateId, Isa>(scores.size(), [&](std::size_t first, const auto& index) {
+      Lanes<double, Isa> some;
+      Lanes<CandidateId, Isa> their_ids;
+      load_lanes(some, scores.data() + first);
+      load_lanes(their_ids, ids + first);
+      some = (their_ids | (size - 1 - index)) < 0 ? -kInfinity : some;
+      use(some, their_ids);
+    });
   }
 
   /// NaN counts as +inf.
   template <class Isa>
-  static double highest_of(std::span<const double> scores) {
+  static double highest_of(std::span<const double> scores, const CandidateId* ids) {
     using Scores = Lanes<double, Isa>;
     Scores highest = Scores{} - kInfinity;
-    for_each_lanes<Isa>(scores, [&](const Scores& some, std::size_t) {
-      const Scores checked = some < kInfinity ? some : Scores{} + kInfinity;
+    for_each_vector<Isa>(scores, ids, [&](const Scores& some, const auto& /*ids*/) {
+      const Scores checked = some < kInfinity ? some : kInfinity;
       highest = checked > highest ? checked : highest;
     });
     return largest_lane(highest);
@@ -148,10 +148,8 @@ class Contest {
                                     double least) {
     using Ids = Lanes<CandidateId, Isa>;
     Ids lowest = Ids{} + kNobody;
-    for_each_lanes<Isa>(scores, [&](const Lanes<double, Isa>& some, std::size_t i) {
-      Ids tied;
-      load_lanes(tied, ids + i);
-      tied = some >= least ? tied : Ids{} + kNobody;
+    for_each_vector<Isa>(scores, ids, [&](const auto& some, const Ids& their_ids) {
+      const Ids tied = some >= least ? their_ids : kNobody;
       lowest = tied < lowest ? tied : lowest;
     });
     return smallest_lane(lowest);

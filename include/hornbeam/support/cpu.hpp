@@ -79,9 +79,12 @@ struct Avx512 : Avx2 {};
 
 namespace detail {
 
+/// The copy tells the compiler that no store changes what the kernel captured. It is made here,
+/// where it dissolves into registers: as an argument it would be copied in memory, which stalls.
 template <class Isa, class Kernel>
-[[gnu::always_inline]] inline auto call_kernel(Kernel& kernel) {
-  if constexpr (std::is_invocable_v<Kernel&, Isa>) {
+[[gnu::always_inline]] inline auto call_kernel(const Kernel& original) {
+  const Kernel kernel = original;
+  if constexpr (std::is_invocable_v<Kernel, Isa>) {
     return kernel(Isa{});
   } else {
     return kernel();
@@ -89,18 +92,18 @@ template <class Isa, class Kernel>
 }
 
 template <class Kernel>
-[[gnu::flatten, gnu::noinline]] auto run_baseline(Kernel kernel) {
+[[gnu::flatten, gnu::noinline]] auto run_baseline(const Kernel& kernel) {
   return call_kernel<Baseline>(kernel);
 }
 
 #ifdef HORNBEAM_X86_DISPATCH
 template <class Kernel>
-[[HORNBEAM_AVX2, gnu::flatten]] auto run_avx2(Kernel kernel) {
+[[HORNBEAM_AVX2, gnu::flatten]] auto run_avx2(const Kernel& kernel) {
   return call_kernel<Avx2>(kernel);
 }
 
 template <class Kernel>
-[[HORNBEAM_AVX512, gnu::flatten]] auto run_avx512(Kernel kernel) {
+[[HORNBEAM_AVX512, gnu::flatten]] auto run_avx512(const Kernel& kernel) {
   return call_kernel<Avx512>(kernel);
 }
 #endif
@@ -110,7 +113,7 @@ template <class Kernel>
 /// Runs `kernel`, which is compiled once for each instruction set with all that it calls inlined.
 /// It may take the set's tag as its argument.
 template <class Kernel>
-auto vectorized(Kernel kernel) {
+auto vectorized(const Kernel& kernel) {
 #ifdef HORNBEAM_X86_DISPATCH
   const InstructionSet chosen = instruction_set();
   if (chosen == InstructionSet::kAvx512) return detail::run_avx512(kernel);

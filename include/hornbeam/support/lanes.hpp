@@ -1,6 +1,7 @@
 // Short vectors, as wide as an instruction set's registers.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
@@ -32,6 +33,25 @@ void load_lanes(Vector& lanes, const T* from) {
 template <class Vector, class T>
 void store_lanes(T* to, const Vector& lanes) {
   std::memcpy(to, &lanes, sizeof lanes);
+}
+
+template <class T, class Isa>
+inline constexpr std::size_t kLanesOf = kRegisterBytes<Isa> / sizeof(T);
+
+/// No vector has more lanes, so an array this much longer can be read in whole vectors.
+inline constexpr std::size_t kMostLanes = 16;
+
+/// Covers `size` items with vectors of T, calling `use(first item, index of each lane's item)`.
+template <class T, class Isa, class Use>
+[[gnu::always_inline]] inline void for_each_lanes(std::size_t size, const Use& use) {
+  static constexpr std::array<T, kMostLanes> kSteps{0, 1, 2,  3,  4,  5,  6,  7,
+                                                    8, 9, 10, 11, 12, 13, 14, 15};
+  Lanes<T, Isa> index;
+  load_lanes(index, kSteps.data());
+  for (std::size_t first = 0; first < size; first += kLanesOf<T, Isa>) {
+    use(first, index);
+    index += static_cast<T>(kLanesOf<T, Isa>);
+  }
 }
 
 /// Folds the upper half of the lanes into the lower with `fold(lower, upper)` until one is left.

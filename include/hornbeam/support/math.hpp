@@ -57,7 +57,7 @@ inline double select(bool condition, double yes, double no) {
 /// A threshold that parts two neighbouring values: low <= threshold < high.
 inline double threshold_between(double low, double high) {
   const double middle = low / 2 + high / 2;
-  return middle >= low && middle < high ? middle : low;
+  return select((middle >= low) & (middle < high), middle, low);
 }
 
 }  // namespace hornbeam

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "hornbeam/splitters/scans/cut_proposer.hpp"
 #include "hornbeam/splitters/scans/histogram.hpp"
@@ -84,16 +85,18 @@ class BoundedScan {
 
   void refine(const Pass& pass, SortedBins bins, Margin left, Margin right, CandidateId trial) {
     sum_around(bins, left, right);
-    if (!mark_promising(pass, bins)) return;
+    const std::span<const std::uint32_t> promising = find_promising(pass, bins);
+    if (promising.empty()) return;
+    marked_.clear();
+    for (const std::uint32_t i : promising) marked_.add(bins.index(i));
     const std::span<SortKey> keys = marked_.collect(pass.ranks, pass.shift);
     sorter_.sort(keys, pass.ranks.lowest(), pass.ranks.highest());
 
-    std::size_t n_left = left.n_rows;
     const std::size_t n_rows = pass.ranks.all().size();
     const SortKey* next = keys.data();
-    for (std::size_t i = 0; i < bins.size; n_left += bins.bins[i++].n_rows) {
-      if (!marked_.has(bins.index(i))) continue;
+    for (const std::size_t i : promising) {
       const std::size_t size = bins.bins[i].n_rows;
+      const std::size_t n_left = rows_before_[i];
       pass.proposer.propose(SortedRows{next, size}, pass.terms, {&before_[2 * i], n_left},
                             {&after_[2 * i], n_rows - n_left - size}, trial);
       next += size;
@@ -107,7 +110,9 @@ class BoundedScan {
     Tally from_right(terms, right.sums, nullptr);
     double* before = before_.data();
     double* after = after_.data();
+    auto n_rows = static_cast<std::uint32_t>(left.n_rows);
     for (std::size_t i = 0, j = bins.size - 1; i < bins.size; ++i, --j) {
+      rows_before_[i] = std::exchange(n_rows, n_rows + bins.bins[i].n_rows);
       from_left.store(before + (2 * i));
       from_left.add(bins.index(i));
       from_right.store(after + (2 * j));
@@ -115,36 +120,58 @@ class BoundedScan {
     }
   }
 
-  /// Marks the bins that may hold the winner, and returns whether there are any.
-  bool mark_promising(const Pass& pass, SortedBins bins) {
+  /// The places among `bins` of those that may hold the winner.
+  std::span<const std::uint32_t> find_promising(const Pass& pass, SortedBins bins) {
     const double floor = pass.judge.floor();
-    const std::size_t n_corners = kCorners * bins.size;
-    double* left = corners_.take(5 * n_corners);
+    const std::size_t pitch =
+        (bins.size + 7) & ~std::size_t{7};  // Corner c of bin i: c * pitch + i.
+    const std::size_t n_corners = kCorners * pitch;
+    double* left = corners_.take((5 * n_corners) + kMostLanes);
     double* right = left + (2 * n_corners);
-    const std::span<double> scores(right + (2 * n_corners), n_corners);
-    for (std::size_t i = 0; i < bins.size; ++i) {
-      write_corners(i, bin_terms().at(bins.index(i)), left + (2 * kCorners * i),
-                    right + (2 * kCorners * i));
+    double* scores = right + (2 * n_corners);
+    for (std::size_t i = 0; i < pitch; ++i) {
+      const std::size_t bin = std::min(i, bins.size - 1);
+      write_corners(bin, bin_terms().at(bins.index(bin)), left + (2 * i), right + (2 * i),
+                    2 * pitch);
     }
-    pass.source.score(left, right, 2, scores);
+    pass.source.score(left, right, 2, {scores, n_corners});
 
-    marked_.clear();
-    bool any = false;
-    for (std::size_t i = 0; i < bins.size; ++i) {
-      // A corner is no real split, and may lie where the score is refused or undefined.
-      bool is_hopeless = true;
-      for (const double score : scores.subspan(kCorners * i, kCorners)) {
-        is_hopeless &= (score < floor) & (score > -kInfinity);
-      }
-      if (is_hopeless | (bins.bins[i].n_rows == 1)) [[likely]]
-        continue;
-      marked_.add(bins.index(i));
-      any = true;
-    }
-    return any;
+    const std::size_t size = vectorized([=, found = promising_.data()]<class Isa>(Isa isa) {
+      std::size_t n_found = 0;
+      for_each_lanes<std::int32_t, Isa>(bins.size, [&](std::size_t first, const auto& place) {
+        Ints<Isa> keep;
+        mark_unless_hopeless<Isa>(scores + first, pitch, floor, keep);
+        keep = place < static_cast<std::int32_t>(bins.size) ? keep : 0;
+        n_found += store_kept(isa, found + n_found, place, keep);
+      });
+      return n_found;
+    });
+    return {promising_.data(), size};
   }
 
-  void write_corners(std::size_t i, const double* bin, double* left, double* right) const {
+  /// A corner is no real split, and may lie where the score is refused or undefined. It then bounds
+  /// nothing.
+  template <class Isa>
+  static void mark_unless_hopeless(const double* scores, std::size_t pitch, double floor,
+                                   Ints<Isa>& marks) {
+    constexpr std::size_t kLanes = kLanesOf<double, Isa>;
+    using Marks = Lanes<std::int64_t, Isa>;
+    std::array<typename VectorOf<std::int32_t, sizeof(Marks) / 2>::Type, 2> halves{};
+    for (std::size_t half = 0; half < 2; ++half) {
+      Marks is_promising{};
+      for (std::size_t corner = 0; corner < kCorners; ++corner) {
+        Lanes<double, Isa> score;
+        load_lanes(score, scores + (corner * pitch) + (half * kLanes));
+        score = score > -kInfinity ? score : kInfinity;
+        is_promising = score >= floor ? -1 : is_promising;
+      }
+      halves[half] = __builtin_convertvector(is_promising, typename decltype(halves)::value_type);
+    }
+    load_lanes(marks, halves.data());
+  }
+
+  void write_corners(std::size_t i, const double* bin, double* left, double* right,
+                     std::size_t step) const {
     const Pair before = load_pair(&before_[2 * i]);
     const Pair after = load_pair(&after_[2 * i]);
     Pair least{};
@@ -155,10 +182,10 @@ class BoundedScan {
     }
     // Corners come in opposite pairs: what one moves to the left, the other leaves on the right.
     const auto write = [&](std::size_t corner, Pair one, Pair opposite) {
-      store_lanes(left + (2 * corner), before + one);
-      store_lanes(right + (2 * corner), after + opposite);
-      store_lanes(left + (2 * corner) + 2, before + opposite);
-      store_lanes(right + (2 * corner) + 2, after + one);
+      store_lanes(left + (corner * step), before + one);
+      store_lanes(right + (corner * step), after + opposite);
+      store_lanes(left + ((corner + 1) * step), before + opposite);
+      store_lanes(right + ((corner + 1) * step), after + one);
     };
     write(0, Pair{least[0], most[1]}, Pair{most[0], least[1]});
     if constexpr (Source::kIsSigned) write(2, least, most);
@@ -169,6 +196,8 @@ class BoundedScan {
   KeySorter sorter_;
   std::array<double, 2 * MarkedBins::kMostBins> before_{};
   std::array<double, 2 * MarkedBins::kMostBins> after_{};
+  std::array<std::uint32_t, MarkedBins::kMostBins> rows_before_{};
+  std::array<std::uint32_t, MarkedBins::kMostBins + kMostLanes> promising_{};
   Scratch<double> corners_;
 };
 

@@ -18,10 +18,9 @@ namespace hornbeam {
 /// A sorting network compares the same places whatever the data, so each feature can have a vector
 /// lane and one pass sorts them all, without a branch to miss.
 class NetworkSort {
+ public:
   using Key = std::int32_t;
   static constexpr unsigned kPositionBits = 7;
-
- public:
   static constexpr std::size_t kMostFeatures = 16;
   static constexpr std::size_t kMostRows = std::size_t{1} << kPositionBits;
   static constexpr std::size_t kMostRanks = std::size_t{1} << (31 - kPositionBits);

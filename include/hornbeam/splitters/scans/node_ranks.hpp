@@ -20,7 +20,7 @@ class NodeRanks {
   /// Reads a feature, and returns whether it varies in the node.
   bool load(const Sample& sample, const Rows& node, std::size_t feature) {
     size_ = node.size();
-    sample.gather_ranks(node, feature, ranks_.take(size_ + kPadding));
+    sample.gather_ranks(node, feature, ranks_.take(size_ + kMostLanes));
     gap_rank_ = sample.column(feature).gap_rank;
     n_gaps_ = 0;
     find_extremes();
@@ -29,7 +29,7 @@ class NodeRanks {
     return true;
   }
 
-  /// By position in the node.
+  /// By position in the node. It may be read in whole vectors.
   [[nodiscard]] std::span<const Rank> all() const { return {ranks_.data(), size_}; }
 
   /// The extremes of the rows that have a value.
@@ -58,21 +58,20 @@ class NodeRanks {
     return keys;
   }
 
-  /// `all()` is followed by this many copies of a rank in it, so that loops need no tail.
-  static constexpr std::size_t kPadding = 16;
-
  private:
   void find_extremes() {
-    std::fill_n(ranks_.data() + size_, kPadding, ranks_[0]);
-    const std::size_t n_blocks = (size_ + kPadding - 1) / kPadding;
-    std::tie(lowest_, highest_) = vectorized([ranks = ranks_.data(), n_blocks] {
-      Rank lowest = ranks[0];
-      Rank highest = ranks[0];
-      for (std::size_t i = 0; i < n_blocks * kPadding; ++i) {
-        lowest = std::min(lowest, ranks[i]);
-        highest = std::max(highest, ranks[i]);
-      }
-      return std::pair(lowest, highest);
+    std::tie(lowest_, highest_) = vectorized([ranks = all()]<class Isa>(Isa) {
+      using Ranks = Lanes<Rank, Isa>;
+      Ranks lowest = Ranks{} + ranks[0];
+      Ranks highest = lowest;
+      for_each_lanes<Rank, Isa>(ranks.size(), [&](std::size_t first, const Ranks& position) {
+        Ranks some;
+        load_lanes(some, ranks.data() + first);
+        some = position < static_cast<Rank>(ranks.size()) ? some : ranks[0];
+        lowest = some < lowest ? some : lowest;
+        highest = some > highest ? some : highest;
+      });
+      return std::pair(smallest_lane(lowest), largest_lane(highest));
     });
   }
 

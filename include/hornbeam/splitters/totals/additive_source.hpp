@@ -31,10 +31,14 @@ class AdditiveSource {
     // The default value is the mean of y, which a constraint then needs at every cut.
     carries_y_ = !settings.monotonic_cst.empty() && !traits_.has_value;
     width_ = padded_width(1 + k_ + (carries_y_ ? 1 : 0));
-    statistics_ = statistics_of(*settings.targets);
+    own_statistics_ = statistics_of(*settings.targets);
+    // Most built-in losses sum y itself, and then need no second copy in memory or in the cache.
+    if (std::ranges::equal(*own_statistics_, settings.targets->y)) own_statistics_.reset();
+    statistics_ = own_statistics_ ? own_statistics_->data() : settings.targets->y.data();
   }
 
   [[nodiscard]] bool is_convex() const { return traits_.is_convex; }
+  [[nodiscard]] bool is_cheap() const { return traits_.is_convex; }
   [[nodiscard]] std::size_t block_size() const { return traits_.block_size; }
 
   /// Returns false to leave it to the criterion's own `summarize`.
@@ -66,7 +70,11 @@ class AdditiveSource {
   /// Lays the node's weighted terms side by side, for `with_terms`.
   LoadedNode load(const Node& node) {
     double* totals = totals_.take(1 + k_);
-    with_constant<1, 2>(k_, [&](auto k) { lay_out(node.rows, k, totals); });
+    if (width_ == 2) {
+      lay_out_one_statistic(node.rows, totals);
+    } else {
+      with_constant<2>(k_, [&](auto k) { lay_out(node.rows, k, totals); });
+    }
     if (traits_.formula == Formula::kGain) return {width_, kNaN, kNaN};
     const double unsplit = traits_.formula == Formula::kImpurity
                                ? -node.summary.weight * node.summary.impurity
@@ -120,7 +128,7 @@ class AdditiveSource {
   /// Writes the rows' totals, and returns their summary but for the impurity.
   template <class Count>
   NodeSummary sum_up(const Rows& rows, Count k, double* __restrict totals) const {
-    const double* statistics = statistics_->data();
+    const double* statistics = statistics_;
     const double* weights = rows.source().weights;
     const double* first = statistics + (rows.indices()[0] * k);
     std::fill_n(totals, 1 + k, 0.0);
@@ -135,10 +143,31 @@ class AdditiveSource {
     return {totals[0], kNaN, !varies};
   }
 
+  /// As `lay_out`, with a row's weight and its statistic in one register.
+  void lay_out_one_statistic(const Rows& rows, double* totals) {
+    const double* statistics = statistics_;
+    const double* weights = rows.source().weights;
+    double* __restrict terms = terms_.take(2 * rows.size());
+    const double origin = traits_.is_centred ? statistics[rows.indices()[0]] : 0;
+    Pair sums{};
+    double* next = terms;
+    for (const std::size_t row : rows.indices()) {
+      const Pair own{weights[row], weights[row] * (statistics[row] - origin)};
+      store_lanes(std::exchange(next, next + 2), own);
+      sums += own;
+    }
+    if (traits_.is_centred) {
+      const Pair shift{0, sums[1] / sums[0]};
+      for (; terms != next; terms += 2) store_lanes(terms, load_pair(terms) - (terms[0] * shift));
+      sums[1] = 0;
+    }
+    store_lanes(totals, sums);
+  }
+
   template <class Count>
   void lay_out(const Rows& rows, Count k, double* __restrict totals) {
     const std::size_t width = width_;
-    const double* statistics = statistics_->data();
+    const double* statistics = statistics_;
     const double* weights = rows.source().weights;
     double* __restrict terms = terms_.take(rows.size() * width);
 
@@ -173,7 +202,8 @@ class AdditiveSource {
   std::size_t k_ = 0;
   std::size_t width_ = 0;
   bool carries_y_ = false;
-  std::shared_ptr<const std::vector<double>> statistics_;
+  std::shared_ptr<const std::vector<double>> own_statistics_;
+  const double* statistics_ = nullptr;
   Scratch<double> terms_;
   Scratch<double> totals_;
   Scratch<double> answers_;

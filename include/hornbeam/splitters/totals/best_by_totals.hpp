@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include "hornbeam/splitters/scans/lane_scan.hpp"
 
 #include "hornbeam/splitters/scans/bounded_scan.hpp"
 #include "hornbeam/splitters/scans/cut_proposer.hpp"
@@ -74,20 +75,40 @@ class BestByTotals : public TotalsSplitter<Source> {
       for (; next != features.end() && n_lanes < loaded.size(); ++next) {
         loaded[n_lanes] = *next;
         const bool varies =
-            network_.load(n_lanes, sample().column(*next).codes, node.rows.indices());
+            network_.load(n_lanes, sample().codes(node.rows, *next), node.rows.indices());
         n_lanes += this->note_varies(*next, varies) ? 1 : 0;
       }
       any_varied |= n_lanes > 0;
       network_.sort(n_lanes, n_rows);
-      for (std::size_t lane = 0; lane < n_lanes; ++lane) {
-        const NetworkSort::Sorted sorted = network_.sorted(lane, n_rows);
-        const Rank gap = sample().column(loaded[lane]).gap_rank;
-        std::size_t n_gaps = 0;
-        while (sorted.rank(n_rows - 1 - n_gaps) == gap) ++n_gaps;
-        scan_sorted(node, sorted, n_gaps, terms, judge().add_trial(loaded[lane]));
-      }
+      scan_lanes(node, {loaded.data(), n_lanes}, terms);
     }
     return any_varied;
+  }
+
+  template <class Terms>
+  void scan_lanes(const Node& node, Features features, Terms terms) {
+    const std::size_t n_rows = node.rows.size();
+    const auto is_gap = [&](std::size_t lane, std::size_t item) {
+      return network_.sorted(lane, n_rows).rank(item) == sample().column(features[lane]).gap_rank;
+    };
+    if constexpr (Terms::kWidth != kAnyWidth) {
+      bool suits_lanes = source().is_cheap() && settings().min_samples_leaf == 1;
+      for (std::size_t lane = 0; lane < features.size(); ++lane)
+        suits_lanes &= !is_gap(lane, n_rows - 1);
+      if (suits_lanes) {
+        const std::size_t n_candidates = features.size() * (n_rows - 1);
+        const std::size_t first_trial = judge().add_trials(features);
+        propose_lanes(network_, features.size(), n_rows, terms, first_trial,
+                      judge().reserve(n_candidates));
+        return judge().commit(n_candidates);
+      }
+    }
+    for (std::size_t lane = 0; lane < features.size(); ++lane) {
+      std::size_t n_gaps = 0;
+      while (is_gap(lane, n_rows - 1 - n_gaps)) ++n_gaps;
+      scan_sorted(node, network_.sorted(lane, n_rows), n_gaps, terms,
+                  judge().add_trial(features[lane]));
+    }
   }
 
   template <class Terms>

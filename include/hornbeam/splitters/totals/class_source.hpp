@@ -42,6 +42,7 @@ class ClassSource {
   }
 
   [[nodiscard]] bool is_convex() const { return criterion_->is_convex(); }
+  static bool is_cheap() { return true; }
   static std::size_t block_size() { return kCompiledBlockSize; }
   static bool summarize_all(std::span<Node> /*nodes*/, std::span<double> /*values*/) {
     return false;

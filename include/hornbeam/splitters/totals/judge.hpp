@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "hornbeam/splitters/contest.hpp"
@@ -42,7 +43,7 @@ class Judge {
     if (!cases_.empty()) cases_.back().end = size_;
     if (loaded.width != width_ || n_trials_ > kMostTrialsKept) finish_batch();
     width_ = loaded.width;
-    cases_.push_back({&node, &record, loaded.unsplit_score, loaded.tie_band, 0});
+    cases_.emplace_back() = {&node, &record, loaded.unsplit_score, loaded.tie_band, 0};
   }
 
   /// Starts the candidates of a feature, and returns the part that their ids share.
@@ -50,6 +51,13 @@ class Judge {
   CandidateId add_trial(std::uint32_t feature, double threshold = kNaN) {
     trials_.extend(n_trials_, n_trials_ + 1)[n_trials_] = {threshold, feature};
     return first_id_of_trial(n_trials_++);
+  }
+
+  /// Starts a trial by rank for each feature, and returns the number of the first.
+  std::size_t add_trials(std::span<const std::uint32_t> features) {
+    Trial* added = trials_.extend(n_trials_, n_trials_ + features.size()) + n_trials_;
+    for (const std::uint32_t feature : features) *added++ = {kNaN, feature};
+    return std::exchange(n_trials_, n_trials_ + features.size());
   }
 
   /// Room for `n` more candidates, of which `commit` keeps the first.
@@ -158,6 +166,7 @@ class Judge {
     std::size_t i = 0;
     for (const Case& current : cases_) {
       for (; i < current.end; ++i) {
+        if (is_filler(ids_[i])) continue;
         const int direction = settings_->direction(trials_[trial_of(ids_[i])].feature);
         if (direction != 0 && !current.node->bounds.admit(direction, left[i], right[i])) {
           scores[i] = -kInfinity;
