@@ -1,8 +1,16 @@
-"""The one name that a pickle of our estimators refers to. It must never move or change."""
+"""The private names that pickles of our estimators refer to. They must never move or change."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import hornbeam
+
+
+@dataclass(frozen=True)
+class SavedByName:
+    """Stands in a loaded model for a parameter that was a Python object, or a C++ one."""
+
+    name: str
 
 
 def estimator(name: str) -> Any:

@@ -36,8 +36,9 @@ class PermutationImportance(Model):
         fitted = self._state()
         if fitted.bags is None:
             raise ValueError(
-                "This forest has no out-of-bag rows. Fit all its trees on one table with "
-                "bootstrap=True, or use sklearn.inspection.permutation_importance on rows held out."
+                "This forest has no out-of-bag rows that it knows of. Fit all its trees with "
+                "Hornbeam, on one table and with bootstrap=True, or use "
+                "sklearn.inspection.permutation_importance on rows held out."
             )
         matrix = self._read(X)
         if matrix.shape[0] != fitted.bags.n_rows:

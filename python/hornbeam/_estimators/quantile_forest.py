@@ -106,8 +106,7 @@ class RandomForestQuantileRegressor(ForestRegressor):
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         arrays = fitted.arrays
-        if arrays.keys() != {_LEAVES, _TARGETS, _WEIGHTS} or arrays[_TARGETS].ndim != 2:
-            raise ValueError("a quantile forest needs its training targets and their leaves")
+        _check_arrays(arrays, fitted.forest.n_trees)
         groups = fitted.bags.groups if fitted.bags else None
         targets = _core.Targets(arrays[_TARGETS], [], arrays[_WEIGHTS], groups=groups)
         core = _core.QuantileForest(fitted.forest, arrays[_LEAVES], targets, self._n_threads())
@@ -132,6 +131,14 @@ class RandomForestQuantileRegressor(ForestRegressor):
                 )
         leaves = np.column_stack([part[_LEAVES] for part in parts])
         return replace(merged, arrays=merged.arrays | {_LEAVES: leaves})
+
+
+def _check_arrays(arrays: dict[str, NDArray[Any]], n_trees: int) -> None:
+    if arrays.keys() != {_LEAVES, _TARGETS, _WEIGHTS} or arrays[_TARGETS].ndim != 2:
+        raise ValueError("a quantile forest needs its training targets and their leaves")
+    leaves = arrays[_LEAVES]
+    if leaves.dtype.kind != "u" or leaves.shape != (len(arrays[_TARGETS]), n_trees):
+        raise ValueError("each training row needs a leaf in each tree")
 
 
 def _read_levels(quantiles: ArrayLike) -> NDArray[np.float64]:

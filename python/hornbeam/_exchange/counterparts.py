@@ -5,9 +5,9 @@ from typing import Any
 
 from sklearn import ensemble, tree
 
-from .._estimators import forests, trees
+from .._estimators import forests, quantile_forest, trees
 
-SKLEARN_OF: dict[type, type] = {
+_NAMESAKES: dict[type, type] = {
     trees.DecisionTreeClassifier: tree.DecisionTreeClassifier,
     trees.DecisionTreeRegressor: tree.DecisionTreeRegressor,
     trees.ExtraTreeClassifier: tree.ExtraTreeClassifier,
@@ -17,7 +17,10 @@ SKLEARN_OF: dict[type, type] = {
     forests.ExtraTreesClassifier: ensemble.ExtraTreesClassifier,
     forests.ExtraTreesRegressor: ensemble.ExtraTreesRegressor,
 }
-HORNBEAM_OF = {theirs: ours for ours, theirs in SKLEARN_OF.items()}
+HORNBEAM_OF = {theirs: ours for ours, theirs in _NAMESAKES.items()}
+SKLEARN_OF = _NAMESAKES | {
+    quantile_forest.RandomForestQuantileRegressor: ensemble.RandomForestRegressor
+}
 
 
 def convertible_base(model: Any, known: dict[type, type]) -> type:

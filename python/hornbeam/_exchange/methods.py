@@ -13,7 +13,8 @@ class Exports:
         """Convert to scikit-learn's fitted estimator of the same name.
 
         It predicts the same for every float32 input. A criterion that scikit-learn lacks is
-        replaced by its default, which matters only if you fit again.
+        replaced by its default, which matters only if you fit again. A quantile forest becomes a
+        RandomForestRegressor, which predicts its mean.
 
         Returns
         -------

@@ -13,6 +13,7 @@ from .._estimators.base import Model
 from .._estimators.ensemble import Ensemble
 from .._estimators.tree_view import TreeView
 from .._intake import Schema
+from .._unpickle import SavedByName
 from .counterparts import SKLEARN_OF, counterpart
 from .float32 import rounded_down
 
@@ -53,6 +54,9 @@ def _without_trees(model: Model) -> Any:
     converted = counterpart(model, SKLEARN_OF)
     if converted.criterion not in _SKLEARN_CRITERIA:
         converted.criterion = "gini" if is_classifier(model) else "squared_error"
+    for name, value in converted.get_params(deep=False).items():
+        if isinstance(value, SavedByName):
+            setattr(converted, name, True if name == "oob_score" else None)
     if isinstance(converted.random_state, np.random.Generator):
         converted.random_state = parameters.seed(converted.random_state)
     for name in _SHARED_ATTRIBUTES:

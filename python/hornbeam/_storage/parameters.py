@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils._param_validation import validate_parameter_constraints
+
+from .._unpickle import SavedByName
 
 Parameters: TypeAlias = dict[str, Any]
 
@@ -20,13 +21,6 @@ _MAY_BE_OBJECTS = {
     "oob_score",
     "random_state",
 }
-
-
-@dataclass(frozen=True)
-class SavedByName:
-    """Stands in a loaded model for a parameter that was a Python object, or a C++ one."""
-
-    name: str
 
 
 class _NotDataError(Exception):

@@ -16,7 +16,7 @@ from .._estimators.fitted import Fitted
 from .._threads import n_threads
 from .description import Description, describe, fitted_of
 from .labels import are_storable
-from .parameters import Parameters, SavedByName, check_parameters, decode_parameters
+from .parameters import Parameters, check_parameters, decode_parameters
 
 # The keys that a pickle's state has beside the estimator's own attributes. They must never change.
 _FILE_KEY = "_model_file"
@@ -87,7 +87,7 @@ class Storable(BaseEstimator):
 
     def _validate_params(self) -> None:
         for parameter, value in self.get_params(deep=False).items():
-            if isinstance(value, SavedByName):
+            if isinstance(value, _unpickle.SavedByName):
                 raise ValueError(
                     f"This model was loaded from a file, which holds only the name of its "
                     f"{parameter}, {value.name}. To fit it again, pass that object with "

@@ -93,6 +93,7 @@ def test_a_file_written_from_the_specification(load):
     nodes = model.tree_
     assert (nodes.value[0, 0, 0], nodes.impurity[0], nodes.gain[0]) == (20, 100, 100)
     assert load(framed(stump(**classifier(b"U3", labels(b"no", b"yes"))))).predict([[0]]) == "yes"
+    assert load(framed(quantile_forest(np.uint8([[1], [2]])))).predict([[2]], quantiles=0.5) == 30
 
 
 @pytest.mark.parametrize("data", [b"x", b"\x80\x04pickle" * 9, b"\x89PNG\r\n\x1a\n" + bytes(40)])
@@ -120,6 +121,14 @@ def test_newer(load):
 
 FOREST = b"RandomForestRegressor"
 ROWS, DRAWS = array(b"n_rows", np.uint64(2)), array(b"bags.n_draws", np.uint64(2))
+
+
+def quantile_forest(leaves):
+    arrays = {b"leaves": leaves, b"y": [[10.0], [30.0]], b"weights": [1.0, 1.0]}
+    sections = [array(b"quantiles." + name, values) for name, values in arrays.items()]
+    return stump(sections, ESTM=estimator(b"RandomForestQuantileRegressor"))
+
+
 IMPOSSIBLE = [
     ("section is missing", stump(OUTS=None)),
     ("comes twice", stump([(b"NAME", b"\0")])),
@@ -160,6 +169,11 @@ IMPOSSIBLE = [
     ("weight", stump([ROWS, DRAWS, array(b"bags.weights", [1, np.nan])])),
     ("out_of_bag.values", stump([ROWS, array(b"out_of_bag.values", np.zeros((2, 2)))])),
     ("together", stump([array(b"out_of_bag.score", 1.0)])),
+    ("training targets", stump(ESTM=estimator(b"RandomForestQuantileRegressor"))),
+    ("a leaf in each tree", quantile_forest(np.uint8([1, 2]))),
+    ("a leaf in each tree", quantile_forest([[1.0], [np.nan]])),
+    ("has no leaf 0", quantile_forest(np.uint8([[1], [0]]))),
+    ("has no leaf 3", quantile_forest(np.uint8([[1], [3]]))),
 ]
 
 

@@ -21,7 +21,7 @@ X, y = table()
 TREES = [hb.DecisionTreeClassifier, hb.DecisionTreeRegressor]
 TREES += [hb.ExtraTreeClassifier, hb.ExtraTreeRegressor]
 FORESTS = [hb.RandomForestClassifier, hb.RandomForestRegressor]
-FORESTS += [hb.ExtraTreesClassifier, hb.ExtraTreesRegressor]
+FORESTS += [hb.ExtraTreesClassifier, hb.ExtraTreesRegressor, hb.RandomForestQuantileRegressor]
 
 
 class Tagged(hb.RandomForestRegressor):
