@@ -9,7 +9,6 @@
 #include <functional>
 #include <memory>
 #include <queue>
-#include <ranges>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -47,8 +46,8 @@ inline void grow_depth_first(Builder& builder, std::vector<Node> open) {
     split_batch();
 
     if (rows_aside < 2 * batch_rows && !open.empty()) continue;
-    for (std::vector<Node>& equals : by_size | std::views::reverse) {
-      std::swap(batch, equals);
+    for (std::size_t size = kMostRowsPutAside; size > 0; --size) {
+      std::swap(batch, by_size[size]);
       if (!batch.empty()) split_batch();
     }
     rows_aside = 0;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -68,8 +69,9 @@ class ColumnCoding {
   /// "7" and the number 7 are both levels, `type` chooses.
   [[nodiscard]] double code(std::string_view text, Label::Type type = Label::Type::kText) const {
     require(!levels_.empty(), "only a category with labels can turn ", text, " into a code");
-    const auto alike = std::ranges::equal_range(
-        by_label_, text, {}, [this](std::uint32_t code) { return key_of(levels_[code]).first; });
+    const auto text_of = [this](std::uint32_t code) { return key_of(levels_[code]).first; };
+    const std::span alike(std::ranges::lower_bound(by_label_, text, {}, text_of),
+                          std::ranges::upper_bound(by_label_, text, {}, text_of));
     for (const std::uint32_t code : alike) {
       if (levels_[code].type == type) return code;
     }
