@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,9 @@ from .permutation import PermutationImportance
 from .problem import Problem
 from .shap_values import ShapValues
 from .tree_view import path_matrix
+
+Grow: TypeAlias = Callable[[Problem, range, int], _core.Forest]
+"""Grows a range of the trees of the forest that has a given seed, here or on a cluster."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -84,28 +87,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         -------
         self
         """
-        self._check_parameters(groups)
-        if sparse.issparse(y):
-            raise ValueError("sparse multilabel-indicator for y is not supported.")
-        earlier = self._state() if self.warm_start and self._has_trees() else None
-        problem = self._read_problem(
-            X, y, sample_weight, side_data, groups, earlier.schema if earlier else None
-        )
-        self._check_problem(problem)
-        if problem.y.shape[1] == 1 and np.asarray(y).ndim == 2:
-            warnings.warn(
-                "A column-vector y was passed when a 1d array was expected. Please change the "
-                "shape of y to (n_samples,), for example using ravel().",
-                DataConversionWarning,
-                stacklevel=2,
-            )
-        if earlier is None:
-            seed = parameters.seed(self.random_state)
-            forest = self._grow(problem, range(self.n_estimators), seed)
-            self._set_fitted(self._fitted_of(forest, problem))
-        else:
-            self._set_fitted(self._grow_on(earlier, problem))
-        return self
+        return self._fit(self._grow, X, y, sample_weight, groups, side_data)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Find each row's leaf in each tree, in an array of shape (n_rows, n_estimators)."""
@@ -127,6 +109,34 @@ class Ensemble(Members, PermutationImportance, ShapValues):
 
     @abstractmethod
     def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
+
+    def _fit(
+        self, grow: Grow, X: Any, y: Any, sample_weight: Any, groups: Any, side_data: Any
+    ) -> Self:
+        self._check_parameters(groups)
+        if sparse.issparse(y):
+            raise ValueError("sparse multilabel-indicator for y is not supported.")
+        earlier = self._earlier()
+        problem = self._read_problem(
+            X, y, sample_weight, side_data, groups, earlier.schema if earlier else None
+        )
+        self._check_problem(problem)
+        if problem.y.shape[1] == 1 and np.asarray(y).ndim == 2:
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected. Please change the "
+                "shape of y to (n_samples,), for example using ravel().",
+                DataConversionWarning,
+                stacklevel=3,
+            )
+        if earlier is None:
+            self._set_fitted(self._grow_anew(problem, grow))
+        else:
+            self._set_fitted(self._grow_on(earlier, problem, grow))
+        return self
+
+    def _earlier(self) -> Fitted | None:
+        """Give the model that a warm start adds to."""
+        return self._state() if self.warm_start and self._has_trees() else None
 
     def _n_threads(self) -> int:
         return n_threads(self.n_jobs)
@@ -188,7 +198,11 @@ class Ensemble(Members, PermutationImportance, ShapValues):
                 on_progress,
             )
 
-    def _grow_on(self, earlier: Fitted, problem: Problem) -> Fitted:
+    def _grow_anew(self, problem: Problem, grow: Grow) -> Fitted:
+        forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
+        return self._fitted_of(forest, problem)
+
+    def _grow_on(self, earlier: Fitted, problem: Problem, grow: Grow) -> Fitted:
         trees = range(earlier.forest.n_trees, self.n_estimators)
         if trees.stop < trees.start:
             raise ValueError(
@@ -208,12 +222,12 @@ class Ensemble(Members, PermutationImportance, ShapValues):
             )
         forest = earlier.forest
         if trees:
-            added = self._grow(problem, trees, parameters.seed(self.random_state))
+            added = grow(problem, trees, parameters.seed(self.random_state))
             forest = _core.Forest.joined([forest, added])
         else:
             warnings.warn(
                 "Warm-start fitting without increasing n_estimators does not fit new trees.",
-                stacklevel=3,
+                stacklevel=4,
             )
         fitted = replace(self._fitted_of(forest, problem), tree_parameters=earlier.tree_parameters)
         return fitted if is_drawn_alike else replace(fitted, n_rows=None, bags=None)
@@ -232,7 +246,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
             warnings.warn(
                 f"Some inputs do not have OOB scores: {(~left_out).sum()} rows were in every "
                 "tree's bag. They get NaN and are not scored; more trees would cover them.",
-                stacklevel=4,
+                stacklevel=6,
             )
         if not left_out.any():
             return np.nan

@@ -51,7 +51,7 @@ class ForestClassifier(Classifier, Ensemble):
                 'class_weight presets "balanced" or "balanced_subsample" are not recommended for '
                 "warm_start if the fitted data differs from the full dataset: each fit balances "
                 "only its own y. Pass a dict of weights instead.",
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .docs import documented
+from .ensemble import Grow
 from .fitted import Fitted
 from .forests import ForestRegressor
 from .problem import Problem
@@ -95,14 +96,14 @@ class RandomForestQuantileRegressor(ForestRegressor):
             else problem.weights.copy(),
         }
 
-    def _grow_on(self, earlier: Fitted, problem: Problem) -> Fitted:
+    def _grow_on(self, earlier: Fitted, problem: Problem, grow: Grow) -> Fitted:
         arrays = self._arrays(earlier.forest, problem)
         if not all(np.array_equal(array, earlier.arrays[name]) for name, array in arrays.items()):
             raise ValueError(
                 "With warm_start, a quantile forest needs the rows, targets and weights of the "
                 "earlier fit, because all its trees share them."
             )
-        return super()._grow_on(earlier, problem)
+        return super()._grow_on(earlier, problem, grow)
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         arrays = fitted.arrays
