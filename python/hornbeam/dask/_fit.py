@@ -1,0 +1,103 @@
+"""Fit a forest on a cluster."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import dask
+from distributed import Client, default_client
+
+from .. import _core
+from .._estimators.ensemble import Ensemble
+from .._estimators.problem import Problem
+from .._estimators.quantile_forest import RandomForestQuantileRegressor
+from ._collections import is_partitioned, shared
+from ._growth import grow_on_workers, rows_of
+from ._intake import read_partitions
+from ._shuffle import deal_out
+
+Forest = TypeVar("Forest", bound=Ensemble)
+
+
+def fit(
+    forest: Forest,
+    X: Any,
+    y: Any,
+    client: Client | None = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    side_data: Any = None,
+) -> Forest:
+    """Grow a forest's trees on the workers of a Dask cluster.
+
+    Parameters
+    ----------
+    forest : estimator
+        Any of Hornbeam's forests. It is fitted in place.
+    X : table in memory, Dask array or Dask data frame
+        A table in memory goes to every worker, and gives the very forest that `forest.fit` gives.
+        A Dask collection stays on the cluster: its rows are shuffled, and each tree sees one
+        partition's worth of them. That rules out `oob_score` and the quantile forest.
+    y : array-like or Dask collection
+    client : distributed.Client, optional
+        By default the one that was started last.
+    sample_weight, groups, side_data : array-like or Dask collection, optional
+        As for `forest.fit`. Like `y`, they are matched with X by position, however they are cut.
+
+    Returns
+    -------
+    forest
+        An ordinary fitted forest, which needs the cluster no more.
+    """
+    if not isinstance(forest, Ensemble):
+        raise TypeError(
+            "hornbeam.dask.fit shares out the trees of a Hornbeam forest, such as "
+            f"hornbeam.RandomForestClassifier(), but got {forest!r} of {type(forest).__module__}."
+        )
+    forest._check_parameters(groups)
+    arguments = dict(X=X, y=y, sample_weight=sample_weight, groups=groups, side_data=side_data)  # noqa: C408
+    fit_to = _fit_partitions if is_partitioned(X) else _fit_whole
+    fit_to(client or default_client(), forest, arguments)
+    return forest
+
+
+def _fit_whole(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> None:
+    def grow(problem: Problem, trees: range, seed: int) -> _core.Forest:
+        table = shared(client, rows_of(problem))
+        return grow_on_workers(client, forest, problem, [table], trees, seed)
+
+    lazy = {name: data for name, data in arguments.items() if dask.is_dask_collection(data)}
+    computed = client.compute(list(lazy.values()), sync=True) if lazy else []
+    forest._fit(grow, **arguments | dict(zip(lazy, computed, strict=True)))
+
+
+def _fit_partitions(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> None:
+    def grow(outline: Problem, trees: range, seed: int) -> _core.Forest:
+        n_parts = min(len(arrays["X"].futures), len(trees))
+        parts = deal_out(client, forest, outline, arrays, n_parts, seed)
+        arrays.clear()  # Lets the workers forget the table as it was before the shuffle.
+        return grow_on_workers(client, forest, outline, parts, trees, seed)
+
+    _refuse_what_needs_all_rows(forest)
+    outline, arrays = read_partitions(client, forest, arguments)
+    forest._check_problem(outline)
+    earlier = forest._earlier()
+    fitted = (
+        forest._grow_on(earlier, outline, grow) if earlier else forest._grow_anew(outline, grow)
+    )
+    forest._set_fitted(replace(fitted, n_rows=None, bags=None))
+
+
+def _refuse_what_needs_all_rows(forest: Ensemble) -> None:
+    if isinstance(forest, RandomForestQuantileRegressor):
+        raise ValueError(
+            "A quantile forest keeps every training row's leaves, so it can't be fitted on a Dask "
+            "collection. Pass X.compute(), or a sample that fits a worker, or use "
+            "RandomForestRegressor(criterion=hornbeam.criteria.Quantile(level))."
+        )
+    if forest.oob_score:
+        raise ValueError(
+            "oob_score keeps a prediction for every training row, so it can't be used with a Dask "
+            "collection. Pass X.compute() if that fits a worker, or hold some rows out and score "
+            "them with hornbeam.dask.predict."
+        )

@@ -1,0 +1,123 @@
+"""Turn the arguments of `fit` into numbers, partition by partition and where they lie."""
+
+from functools import partial
+from hashlib import blake2b
+from numbers import Real
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from distributed import Client
+from sklearn.base import is_classifier
+
+from .._estimators.ensemble import Ensemble
+from .._estimators.problem import Problem
+from .._intake import (
+    Matrix,
+    Targets,
+    read_classes,
+    read_groups,
+    read_numbers,
+    read_side_data,
+    read_table,
+    read_weights,
+    refuse_blank_lines,
+)
+from .._intake.cells import to_label
+from .._intake.schema import Array
+from .._intake.vectors import Vectors
+from ._collections import Partitions, is_partitioned
+from ._columns import agree_on_schema
+from ._growth import outline_of
+
+
+def read_partitions(
+    client: Client, forest: Ensemble, arguments: dict[str, Any]
+) -> tuple[Problem, dict[str, Partitions]]:
+    """Return a problem without rows, and its arrays by their names, all cut at the same rows."""
+    given = _computed(client, arguments)
+    X, y, name = given["X"], given["y"], type(forest).__name__
+    earlier = forest._earlier()
+    schema = earlier.schema if earlier else agree_on_schema(X, forest.categorical_features, name)
+    classes = _agree_on_classes(y) if is_classifier(forest) else None
+    arrays = {"X": X.map(read_table, schema, name), "y": y.map(_read_y, classes)}
+    for argument, (field, read) in _OPTIONAL_READERS.items():
+        if argument in given:
+            arrays[field] = given[argument].map(read)
+    arrays = {field: array.cut_to(X.lengths) for field, array in arrays.items()}
+    checked = X.futures, arrays["X"].futures, arrays["y"].futures
+    client.gather(client.map(partial(_refuse_blank_lines, classes), *checked, pure=False))
+    return outline_of(schema, classes), arrays
+
+
+def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:
+    if arguments["y"] is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    # Together, so that a source or a shuffle that they share runs once and orders them alike.
+    lazy = {name: data for name, data in arguments.items() if is_partitioned(data)}
+    arguments = arguments | dict(zip(lazy, client.persist(list(lazy.values())), strict=True))
+    given = {"X": Partitions.of(client, arguments.pop("X"))}
+    lengths = given["X"].lengths
+    if not lengths:
+        raise ValueError("X has no rows in any of its partitions.")
+    if isinstance(weight := arguments["sample_weight"], Real):
+        arguments["sample_weight"] = da.full(sum(lengths), float(weight), chunks=(tuple(lengths),))
+    for name, data in arguments.items():
+        if data is not None:
+            given[name] = Partitions.of(client, data)
+            if (n_rows := sum(given[name].lengths)) != sum(lengths):
+                raise ValueError(
+                    f"Found input variables with inconsistent numbers of samples: "
+                    f"[{sum(lengths)}, {n_rows}]. {name} needs an entry for each row of X."
+                )
+    return given
+
+
+def _agree_on_classes(y: Partitions) -> list[Array]:
+    by_output = zip(*y.map(_classes_in).gather(), strict=True)
+    # Twice each, or so many classes in so few rows would be taken for a regression's target.
+    return [_classes_in(np.concatenate(found * 2))[0] for found in by_output]
+
+
+def _classes_in(y: Any) -> list[Array]:
+    return read_classes(y, len(y)).classes or []
+
+
+def _read_y(y: Any, classes: list[Array] | None) -> Array:
+    if classes is None:
+        return read_numbers(y, len(y)).values
+    targets = read_classes(y, len(y))
+    for indices, own, agreed in zip(targets.values.T, targets.classes or (), classes, strict=True):
+        indices[:] = np.searchsorted(agreed, own)[indices.astype(np.intp)]
+    return targets.values
+
+
+def _refuse_blank_lines(classes: list[Array] | None, X: Any, matrix: Matrix, y: Array) -> None:
+    refuse_blank_lines(X, matrix, Targets(y, classes))
+
+
+def _read_weights(weights: Any) -> Array | None:
+    """Read as a local fit does, except that one partition may have no weight at all."""
+    values = Vectors.open(weights, "sample_weight", len(weights)).finite_floats()
+    return read_weights(weights, len(weights)) if values.any() else np.zeros(len(values))
+
+
+def _read_groups(groups: Any) -> Array:
+    """Hash the labels, so that all workers agree on them without a list of all groups."""
+    codes = np.asarray(read_groups(groups, len(groups)))
+    first_rows = np.unique(codes, return_index=True)[1]
+    labels = Vectors.open(groups, "groups", len(groups)).columns[0][first_rows].tolist()
+    digests = (blake2b(repr(to_label(label)).encode(), digest_size=8).digest() for label in labels)
+    hashes: Array = np.frombuffer(b"".join(digests), "<u8")[codes]
+    return hashes
+
+
+def _read_side_data(side_data: Any) -> Array | None:
+    return read_side_data(side_data, len(side_data))
+
+
+_OPTIONAL_READERS = {
+    "sample_weight": ("weights", _read_weights),
+    "groups": ("groups", _read_groups),
+    "side_data": ("side_data", _read_side_data),
+}
