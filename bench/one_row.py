@@ -4,8 +4,8 @@
     python bench/one_row.py
     python bench/one_row.py --file claims.parquet --regress amount
 
-Predictions run on one thread, over 200 held-out rows. Each time is the best of several runs. The
-C++ call is timed by hornbeam_bench --benchmark_filter=predict_one_row.
+Predictions run on one thread, over 200 held-out rows; Hornbeam loads on all cores. Each time is the
+best of several runs. The C++ call is timed by hornbeam_bench --benchmark_filter=predict_one_row.
 """
 
 import argparse
@@ -13,10 +13,12 @@ import pickle
 import tempfile
 import timeit
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime
 import sklearn.ensemble
 from tables import GENERATORS, Table, generate_table, read_table
@@ -27,15 +29,15 @@ N_REQUESTS = 200
 
 
 def best_seconds(call: Callable[[], object]) -> float:
-    return min(timeit.repeat(call, number=1, repeat=5))
+    return min(timeit.repeat(call, number=1, repeat=3))
 
 
 def report(name: str, size: int, load: Callable[[], Any], predict: Callable, table: Table) -> None:
-    rows = table.X[:N_REQUESTS, None]
+    rows = table.X[:N_REQUESTS, None].astype(np.float64)  # The ONNX model takes only doubles.
     seconds_for_row = best_seconds(lambda: [predict(row) for row in rows]) / len(rows)
     print(
         f"{table.name:12} {name:13} {seconds_for_row * 1e6:10.1f} "
-        f"{size / 1e6:9.1f} {best_seconds(load) * 1e3:9.0f}",
+        f"{size / 1e6:9.2f} {best_seconds(load) * 1e3:9.0f}",
         flush=True,
     )
 
@@ -47,6 +49,8 @@ def fit(library: Any, table: Table, n_trees: int) -> Any:
 
 
 def compare(table: Table, n_trees: int, path: Path) -> None:
+    order = np.random.default_rng(0).permutation(len(table.y))
+    table = replace(table, X=table.X[order], y=table.y[order])
     ours = fit(hornbeam, table, n_trees)
     ours.save(path)
     report("hornbeam", path.stat().st_size, partial(hornbeam.load, path), ours.predict, table)

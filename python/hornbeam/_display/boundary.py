@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 _MARKERS = "os^DvP<X>p*"  # Eleven shapes and twelve colours pair up in 132 ways.
 _MOST_CLASSES_IN_LEGEND = 20
+_LARGEST_POINT = 28  # Its area, in square points.
 
 
 @validate_params(  # type: ignore[untyped-decorator]
@@ -143,18 +144,25 @@ def _draw_classes(
     winners = np.array(list(map(colors.to_rgb, palette)))[shares.argmax(axis=-1)]
     strength = 0.1 + 0.26 * colors.certainty(shares)[..., None]
     ax.imshow(1 - strength * (1 - winners), extent=extent, origin="lower", aspect="auto")
+    style = _point_style(len(points))
     handles = [
         ax.scatter(
             *points[classes == index].T,
             color=color,
             marker=_MARKERS[index % len(_MARKERS)],
-            **_point_style(len(points)),
+            **style,
         )
         for index, color in enumerate(palette)
     ]
     if legend and len(names) <= _MOST_CLASSES_IN_LEGEND:
         # The names go in afterwards, since a legend may skip those that start with "_".
-        box = ax.legend(handles, ["class"] * len(names), fontsize="small", handletextpad=0.2)
+        box = ax.legend(
+            handles,
+            ["class"] * len(names),
+            fontsize="small",
+            handletextpad=0.2,
+            markerscale=(_LARGEST_POINT / style["s"]) ** 0.5,
+        )
         for text, name in zip(box.get_texts(), names, strict=True):
             text.set(text=name, **AS_WRITTEN)
 
@@ -177,5 +185,5 @@ def _draw_values(
 
 def _point_style(n_points: int) -> dict[str, Any]:
     """Shrink the points as they get more, so that the prediction shows between them."""
-    area = float(np.clip(5000 / n_points, 2, 28))
+    area = float(np.clip(5000 / n_points, 2, _LARGEST_POINT))
     return {"s": area, "linewidths": area**0.5 / 9, "edgecolors": colors.PAPER}
