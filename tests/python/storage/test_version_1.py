@@ -13,10 +13,11 @@ import hornbeam as hb
 from stored_models import NODE_ARRAYS, table
 
 FOLDER = Path(__file__).with_name("version_1")
+NAMES = ["DecisionTreeRegressor", "RandomForestClassifier", "RandomForestQuantileRegressor"]
 
 
 @pytest.mark.parametrize("suffix", [".hbm", ".pickle"])
-@pytest.mark.parametrize("name", ["RandomForestClassifier", "DecisionTreeRegressor"])
+@pytest.mark.parametrize("name", NAMES)
 def test_opens_with_every_bit(name, suffix):
     path = FOLDER / (name + suffix)
     model = hb.load(path) if suffix == ".hbm" else pickle.loads(path.read_bytes())
@@ -28,6 +29,8 @@ def test_opens_with_every_bit(name, suffix):
         for array in NODE_ARRAYS:
             found = np.concatenate([getattr(tree.tree_, array) for tree in trees])
             assert np.array_equal(found, expected[array], equal_nan=True), array
+        if "quantiles" in expected:
+            assert np.array_equal(model.predict(table()[0], [0.1, 0.9]), expected["quantiles"])
         if "samples" in expected:
             assert np.array_equal(np.concatenate(model.estimators_samples_), expected["samples"])
             assert np.array_equal(model.oob_decision_function_, expected["oob"], equal_nan=True)
