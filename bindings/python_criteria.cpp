@@ -2,6 +2,7 @@
 // hornbeam/_criteria/bridges.py, which calls the user's methods and checks their answers.
 #include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,28 +11,47 @@
 #include "arrays.hpp"
 #include "bindings.hpp"
 #include "hornbeam/criteria/block_criterion.hpp"
+#include "hornbeam/support/lanes.hpp"
+#include "hornbeam/support/with_constant.hpp"
 
 namespace hornbeam::python {
 namespace {
 
-/// Enough groups to hide the cost of NumPy's calls, and few enough to keep its temporaries in L2.
-constexpr std::size_t kGroupsPerCall = 8192;
+/// Enough splits or groups to hide the cost of NumPy's calls, and few enough to stay in the cache.
+constexpr std::size_t kItemsPerCall = 8192;
 
-/// Groups `[first, first + size)` of a block.
-TotalsBlock part_of(const TotalsBlock& block, std::size_t first, std::size_t size) {
-  return {block.numbers + (first * block.width), size, block.width, block.n_statistics};
+/// The items `[first, first + size)` of a block, which go to Python in one call.
+struct Part {
+  std::size_t first;
+  std::size_t size;
+
+  [[nodiscard]] TotalsBlock of(const TotalsBlock& block) const {
+    return {block.numbers + (first * block.width), size, block.width, block.n_statistics};
+  }
+};
+
+/// One scan of a large node can exceed a call's worth by far, so it goes over in even parts.
+template <class Use>
+void for_each_part(std::size_t size, const Use& use) {
+  const std::size_t n_parts = (size + kItemsPerCall - 1) / kItemsPerCall;
+  for (std::size_t part = 0; part < n_parts; ++part) {
+    const std::size_t first = size * part / n_parts;
+    use(Part{first, (size * (part + 1) / n_parts) - first});
+  }
 }
 
-/// A copy of a block with a row for the weights and for each sum. It is made without the GIL.
+/// A copy of blocks of one size, side by side, with a row for the weights and for each sum.
+/// It is made without the GIL.
 class Transposed {
  public:
-  explicit Transposed(const TotalsBlock& block)
-      : height_(1 + block.n_statistics),
-        size_(block.size),
+  Transposed(std::initializer_list<TotalsBlock> blocks)
+      : height_(1 + blocks.begin()->n_statistics),
+        size_(blocks.size() * blocks.begin()->size),
         numbers_(std::make_unique_for_overwrite<Numbers>(height_ * size_)) {
-    for (std::size_t j = 0; j < height_; ++j) {
-      tabulate({&numbers_[j * size_], size_},
-               [&](std::size_t i) { return block.numbers[(i * block.width) + j]; });
+    double* next = numbers_.get();
+    for (const TotalsBlock& block : blocks) {
+      with_constant<2, 3, 4, 5>(height_, [&](auto height) { copy(block, height, next, size_); });
+      next += block.size;
     }
   }
 
@@ -45,14 +65,30 @@ class Transposed {
  private:
   using Numbers = double[];  // NOLINT(*-c-arrays): a vector would fill it with zeros first.
 
+  /// Reads the block once, two groups at a time.
+  template <class Height>
+  static void copy(TotalsBlock block, Height height, double* to, std::size_t stride) {
+    const double* from = block.numbers;
+    for (std::size_t i = 1; i < block.size; i += 2, from += 2 * block.width, to += 2) {
+      for (std::size_t j = 0; j < height; ++j) {
+        store_lanes(to + (j * stride), Pair{from[j], from[block.width + j]});
+      }
+    }
+    for (std::size_t j = 0; block.size % 2 == 1 && j < height; ++j) to[j * stride] = from[j];
+  }
+
   std::size_t height_;
   std::size_t size_;
   std::unique_ptr<Numbers> numbers_;
 };
 
+const double* numbers_of(const Array<double>& answer, std::size_t size) {
+  require(std::cmp_equal(answer.size(), size), "a bridge gave an answer of the wrong size");
+  return answer.data();
+}
+
 void copy_answer(const Array<double>& answer, std::span<double> out) {
-  require(std::cmp_equal(answer.size(), out.size()), "a bridge gave an answer of the wrong size");
-  std::ranges::copy(span_of(answer), out.begin());
+  std::copy_n(numbers_of(answer, out.size()), out.size(), out.begin());
 }
 
 /// What both adapters know without the GIL.
@@ -83,7 +119,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
         statistics_(bridge("statistics")),
         traits_{.formula = bridge("has_gain").cast<bool>() ? Formula::kGain : Formula::kImpurity,
                 .has_value = bridge("has_value").cast<bool>(),
-                .block_size = kGroupsPerCall} {}
+                .block_size = kItemsPerCall} {}
 
   [[nodiscard]] AdditiveTraits traits() const override { return traits_; }
 
@@ -106,34 +142,42 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
 
   void score_splits(const TotalsBlock& left, const TotalsBlock& right,
                     std::span<double> scores) const override {
-    ask("score_splits", scores, left, right);
+    for_each_part(scores.size(), [&](Part part) {
+      const std::span<double> own = scores.subspan(part.first, part.size);
+      if (has_impurity()) return score_by_impurities({part.of(left), part.of(right)}, own);
+      ask("gains", own, Transposed{part.of(left)}, Transposed{part.of(right)});
+    });
   }
 
   void score_groups(const TotalsBlock& groups, std::span<double> answers) const override {
-    ask("impurities", answers, groups);
+    ask_in_parts("impurities", answers, groups);
   }
 
   void write_values(const TotalsBlock& groups, std::span<double> values) const override {
-    ask("values", values, groups);
+    ask_in_parts("values", values, groups);
   }
 
  private:
-  /// One scan of a large node can exceed a block by far, so it goes over in even parts.
-  template <class... Others>
-  void ask(const char* method, std::span<double> out, const TotalsBlock& block,
-           const Others&... others) const {
-    const std::size_t n_parts = (block.size + kGroupsPerCall - 1) / kGroupsPerCall;
-    for (std::size_t part = 0; part < n_parts; ++part) {
-      const std::size_t first = block.size * part / n_parts;
-      const std::size_t size = (block.size * (part + 1) / n_parts) - first;
-      const std::size_t width = out.size() / block.size;
-      call(method, out.subspan(first * width, size * width),
-           Transposed(part_of(block, first, size)), Transposed(part_of(others, first, size))...);
-    }
+  /// One call covers the left sides and then the right ones.
+  void score_by_impurities(Transposed sides, std::span<double> scores) const {
+    const std::size_t n = scores.size();
+    const py::gil_scoped_acquire gil;
+    const py::array_t<double> totals = sides.release();
+    const Array<double> answer = bridge("impurities")(totals);
+    tabulate(scores, [n, weight = totals.data(), impurity = numbers_of(answer, 2 * n)](auto i) {
+      return -((weight[i] * impurity[i]) + (weight[n + i] * impurity[n + i]));
+    });
+  }
+
+  void ask_in_parts(const char* method, std::span<double> out, const TotalsBlock& groups) const {
+    for_each_part(groups.size, [&](Part part) {
+      const std::size_t width = out.size() / groups.size;
+      ask(method, out.subspan(part.first * width, part.size * width), Transposed{part.of(groups)});
+    });
   }
 
   template <class... Copies>
-  void call(const char* method, std::span<double> out, Copies... copies) const {
+  void ask(const char* method, std::span<double> out, Copies... copies) const {
     const py::gil_scoped_acquire gil;
     copy_answer(bridge(method)(copies.release()...), out);
   }

@@ -76,13 +76,9 @@ class AdditiveBridge(Bridge):
         else:
             self.n_values = sum(map(len, problem.classes or ())) or problem.y.shape[1]
 
-    def score_splits(self, left: Floats, right: Floats) -> Floats:
-        """Score splits as `BlockCriterion::score_splits` does."""
-        if self.has_gain:
-            return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
-        loss: Floats = left[0] * self.impurities(left)
-        loss += right[0] * self.impurities(right)
-        return np.negative(loss, out=loss)
+    def gains(self, left: Floats, right: Floats) -> Floats:
+        """Give each split's gain."""
+        return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
 
     def impurities(self, block: Floats) -> Floats:
         """Give each group's impurity."""

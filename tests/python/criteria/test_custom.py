@@ -70,7 +70,9 @@ def test_options_of_growth(criterion, parameters):
 @pytest.mark.parametrize("name", ["DecisionTreeRegressor", "ExtraTreesRegressor"])
 def test_categories_gaps_and_sparse_tables(criterion, name):
     X, y, weight = table(100)
-    frame = pd.DataFrame({"level": (X[:, 0] * 6).astype(int).astype(str), "x": X[:, 2]})
+    frame = pd.DataFrame(
+        {"level": np.array(list("abcdef"))[(X[:, 0] * 6).astype(int)], "x": X[:, 2]}
+    )
     assert_same_model(name, criterion, frame.mask(X[:, :2] > 0.9), y, weight)
     assert_same_model(name, criterion, sparse.csr_array(X * (X > 0.5)), y, weight)
 

@@ -79,9 +79,9 @@ def test_an_incomplete_criterion():
         faulty(hb.AdditiveCriterion)
     with pytest.raises(TypeError, match="node_value"):
         faulty(hb.Criterion, node_impurity=len)
-    with pytest.raises(TypeError, match="impurity.* or gain.*neither"):
+    with pytest.raises(TypeError, match=r"impurity.* or gain.*neither"):
         fit(faulty(hb.AdditiveCriterion, statistics=len))
-    with pytest.raises(TypeError, match="impurity.* or gain.*both"):
+    with pytest.raises(TypeError, match=r"impurity.* or gain.*both"):
         fit(faulty(Variance, gain=max))
 
 
