@@ -107,6 +107,7 @@ class Members(Model):
     def _member(self, fitted: Fitted, single: _core.Forest, given: dict[str, Any]) -> SingleTree:
         own = given | {"criterion": copy(given["criterion"])}
         tree = self._tree_class(**own, random_state=single.tree(0).seed)
+        self._hand_plugin_to(tree)
         tree._set_fitted(
             replace(
                 fitted,

@@ -13,14 +13,14 @@ class CarriesPlugin(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         state.pop(CARRIED_KEY, None)
-        return state | self._luggage()
+        criterion = plugin_named(self)
+        return state if criterion is None else state | {CARRIED_KEY: {self.criterion: criterion}}
 
     def __sklearn_clone__(self) -> Self:
         clone: Self = super().__sklearn_clone__()
-        if CARRIED_KEY in vars(self):
-            vars(clone).update(self._luggage())
+        self._hand_plugin_to(clone)
         return clone
 
-    def _luggage(self) -> dict[str, Any]:
-        criterion = plugin_named(self)
-        return {} if criterion is None else {CARRIED_KEY: {self.criterion: criterion}}
+    def _hand_plugin_to(self, other: "CarriesPlugin") -> None:
+        if CARRIED_KEY in vars(self):
+            setattr(other, CARRIED_KEY, vars(self)[CARRIED_KEY])

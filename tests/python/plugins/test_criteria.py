@@ -13,6 +13,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import hornbeam as hb
+from hornbeam._estimators.criterion_lookup import REGISTERED
+from hornbeam._plugins.library import offers_of
 
 
 @pytest.fixture
@@ -111,6 +113,48 @@ def test_instances_and_names_reach_a_process_with_no_compiler_and_no_cache(plugi
     assert type(fitted[0].criterion) is plugin["claim_rate"]
     for theirs, ours in zip(fitted, models, strict=True):
         assert_array_equal(theirs.predict(X), ours.fit(X, y, side_data=X[:, 0]).predict(X))
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize("kind", [hb.DecisionTreeRegressor, hb.ExtraTreesRegressor])
+def test_a_fit_outlives_its_plugin_in_pickles_files_and_exports(
+    plugin, table, tmp_path, kind, by_name
+):
+    X, y = table
+    criterion = "my_squared_error" if by_name else plugin["my_squared_error"]()
+    model = kind(criterion=criterion, max_depth=3, random_state=0).fit(X, y)
+    expected = model.predict(X)
+    pickled = pickle.dumps(model)
+    model.save(tmp_path / "model.hbm")
+    REGISTERED.clear()
+
+    restored = pickle.loads(pickle.dumps(pickle.loads(pickled)))
+    assert_array_equal(restored.predict(X), expected)
+    assert_array_equal(clone(restored).fit(X, y).predict(X), expected)
+    assert_allclose(restored.to_sklearn().predict(X), expected)
+    for tree in getattr(restored, "estimators_", [])[:1]:
+        assert clone(tree).fit(X, y).get_depth() == 3
+
+    loaded = hb.load(tmp_path / "model.hbm")
+    assert_array_equal(loaded.predict(X), expected)
+    with pytest.raises(ValueError, match="my_squared_error"):
+        loaded.fit(X, y)
+    loaded.set_params(criterion=plugin["my_squared_error"]())
+    assert_array_equal(loaded.fit(X, y).predict(X), expected)
+
+
+def test_a_fitted_pickle_predicts_without_loading_its_library(plugin, table):
+    model = hb.DecisionTreeRegressor(criterion="my_squared_error").fit(*table)
+    pickled = pickle.dumps(model)
+    offers_of.cache_clear()
+    assert_array_equal(pickle.loads(pickled).predict(table[0]), model.predict(table[0]))
+    assert offers_of.cache_info().currsize == 0
+
+
+def test_check_criterion_takes_a_plugin(plugin, table):
+    hb.check_criterion(plugin["claim_rate"](), table[1], side_data=0.5 + table[0][:, 0])
+    with pytest.raises(ValueError, match=r"Faulty\.impurity"):
+        hb.check_criterion(plugin["faulty"](gives_nan=True), table[1])
 
 
 def test_grid_search_in_worker_processes(plugin, table):
