@@ -1,7 +1,7 @@
 // The smallest plugin: gamma deviance, for positive targets such as the sizes of claims.
 
 #include <cmath>
-#include <hornbeam/hornbeam.hpp>
+#include <hornbeam/plugin.hpp>
 
 struct Gamma : hornbeam::AdditiveCriterion<Gamma, 2> {
   Sums statistics(const hornbeam::Row& row) const { return {row.y, std::log(row.y)}; }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <hornbeam/hornbeam.hpp>
+#include <hornbeam/plugin.hpp>
 #include <span>
 #include <vector>
 

@@ -3,11 +3,9 @@
 
 // IWYU pragma: begin_exports
 #include "hornbeam/criteria/absolute_error.hpp"
-#include "hornbeam/criteria/additive_criterion.hpp"
 #include "hornbeam/criteria/entropy.hpp"
 #include "hornbeam/criteria/gini.hpp"
 #include "hornbeam/criteria/hellinger.hpp"
-#include "hornbeam/criteria/incremental_criterion.hpp"
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/quantile.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
@@ -20,6 +18,6 @@
 #include "hornbeam/growth/grow.hpp"
 #include "hornbeam/growth/out_of_bag.hpp"
 #include "hornbeam/model/decision_path.hpp"
-#include "hornbeam/plugin/register.hpp"
+#include "hornbeam/plugin.hpp"
 #include "hornbeam/serve.hpp"
 // IWYU pragma: end_exports

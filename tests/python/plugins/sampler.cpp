@@ -1,6 +1,9 @@
 // One plugin with a criterion of every kind, and some that misbehave.
 
 #include <cstdint>
+#include <hornbeam/criteria/absolute_error.hpp>
+#include <hornbeam/criteria/gini.hpp>
+#include <hornbeam/criteria/squared_error.hpp>
 #include <new>
 #include <stdexcept>
 

@@ -40,7 +40,7 @@ INCOMPLETE = [
     ("Criterion", NODE_IMPURITY, "`void node_value"),
     ("Criterion", NODE_VALUE, "`double node_impurity"),
     ("Criterion", NODE + "explicit @(int) {}", "a constructor without arguments"),
-    ("Random", "@() : Random(0) {}", "must derive publicly from"),
+    ("Totals", "@() : Totals(nullptr, 0) {}", "must derive publicly from"),
 ]
 
 
@@ -53,7 +53,7 @@ def test_stamp_follows_the_version_and_the_boundary():
 
 
 def test_each_method_left_out_gives_one_readable_error():
-    lines = ["#include <hornbeam/hornbeam.hpp>", "using namespace hornbeam;"]
+    lines = ["#include <hornbeam/plugin.hpp>", "using namespace hornbeam;"]
     for i, (base, methods, _) in enumerate(INCOMPLETE):
         struct = f'struct @ : {base} {{ {methods} }}; HORNBEAM_REGISTER_CRITERION(@, "@");'
         lines.append(struct.replace("@", f"Case{i}"))
