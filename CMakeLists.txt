@@ -3,6 +3,10 @@ cmake_minimum_required(VERSION 3.21...4.1)
 # pyproject.toml reads the version from this line.
 project(hornbeam VERSION 0.1.0 LANGUAGES CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "Hornbeam needs GCC or Clang. On Windows, use Ninja and set CXX=clang++.")
+endif()
+
 option(HORNBEAM_USE_OPENMP "Use OpenMP where the compiler has it" ON)
 option(HORNBEAM_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_BUILD_PYTHON "Build the Python module hornbeam._core" OFF)
@@ -42,9 +46,7 @@ include(cmake/OwnTargets.cmake)
 include(cmake/HeaderCheck.cmake)
 enable_testing()
 
-if(HORNBEAM_BUILD_PYTHON OR HORNBEAM_BUILD_TESTS OR HORNBEAM_BUILD_BENCHMARKS)
-  add_subdirectory(src)
-endif()
+add_subdirectory(src)
 if(HORNBEAM_BUILD_PYTHON)
   add_subdirectory(bindings)
 endif()

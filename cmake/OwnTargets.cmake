@@ -12,12 +12,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_library(hornbeam_warnings INTERFACE)
-if(MSVC)
-  target_compile_options(hornbeam_warnings INTERFACE /W4 $<$<BOOL:${HORNBEAM_WERROR}>:/WX>)
-else()
-  target_compile_options(hornbeam_warnings INTERFACE
-    -Wall -Wextra -Wpedantic $<$<BOOL:${HORNBEAM_WERROR}>:-Werror>)
-endif()
+target_compile_options(hornbeam_warnings INTERFACE
+  -Wall -Wextra -Wpedantic $<$<BOOL:${HORNBEAM_WERROR}>:-Werror>)
 
 # Uses an installed copy of a package, or else builds it from its repository.
 macro(hornbeam_find_or_fetch package repository tag debian_package)

@@ -1,13 +1,11 @@
 # shellcheck shell=bash
-# The set-up that demo, test and lint share. They use one environment and one build folder, so
-# nothing is compiled twice. PYTHON and CXX choose the interpreter and the compiler on the first run.
+# The set-up that the scripts share. They use one environment, so the module is compiled once.
+# PYTHON and CXX choose the interpreter and the compiler on the first run.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-build_dir=build/venv
-
-step() { printf '\n==> %s\n' "$*"; }
+step() { printf '\n==> %s %s\n' "$(date +%T)" "$*"; }
 
 fail() {
   printf 'error: %s\n' "$*" >&2
@@ -33,28 +31,29 @@ with open("pyproject.toml", "rb") as file:
   pip_install cmake ninja --requirement .venv/build-requirements.txt
 }
 
-# install_hornbeam REQUIREMENT ON|OFF: an editable install. The switch says whether the build folder
-# also has the C++ tests, examples and benchmarks as targets.
+# install_hornbeam REQUIREMENT: an editable install, which compiles only what has changed.
 install_hornbeam() {
   enter_venv
   step "Installing Hornbeam into .venv (the first build takes a few minutes)"
   # An isolated build gets pybind11 at a new path each time, which would recompile the bindings.
-  pip_install --no-build-isolation --editable "$1" --config-settings=build-dir="$build_dir" \
-    --config-settings=cmake.define.HORNBEAM_BUILD_{TESTS,EXAMPLES,BENCHMARKS}="$2"
+  pip_install --no-build-isolation --editable "$1" --config-settings=build-dir=build/python
+}
+
+# Installs what is missing if root runs this on Debian. Anywhere else that is left to the user.
+install_debian_packages() {
+  if [[ ! -f /etc/debian_version ]] || dpkg --status "$@" &>/dev/null; then
+    return 0
+  elif ((EUID == 0)); then
+    step "Installing $*"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
+  else
+    step "If a step below fails, first run: sudo apt-get install $*"
+  fi
 }
 
 # CMake fetches GoogleTest and Google Benchmark from GitHub if they are missing. Debian's packages
 # need no GitHub and no compiling.
-install_cpp_test_libraries() {
-  [[ -f /etc/debian_version ]] || return 0
-  local packages=(libgtest-dev libbenchmark-dev)
-  if dpkg --status "${packages[@]}" &>/dev/null; then
-    return 0
-  elif ((EUID == 0)); then
-    step "Installing ${packages[*]}"
-    apt-get update -qq
-    apt-get install -qq --no-install-recommends "${packages[@]}"
-  else
-    step "To build without GitHub, first run: sudo apt-get install ${packages[*]}"
-  fi
-}
+install_cpp_test_libraries() { install_debian_packages libgtest-dev libbenchmark-dev; }
+
+install_clang() { install_debian_packages clang libclang-rt-dev libomp-dev llvm; }

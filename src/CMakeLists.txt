@@ -1,7 +1,7 @@
-# The built-in criteria and splitters, instantiated once for the module, the tests and the benchmarks.
+# The built-in criteria and splitters, instantiated once for all that Hornbeam builds.
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(hornbeam_compiled STATIC ${sources})
+add_library(hornbeam_compiled STATIC EXCLUDE_FROM_ALL ${sources})
 add_library(hornbeam::compiled ALIAS hornbeam_compiled)
 set_target_properties(hornbeam_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(hornbeam_compiled PUBLIC HORNBEAM_PRECOMPILED)

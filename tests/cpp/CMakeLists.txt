@@ -6,7 +6,7 @@ add_executable(hornbeam_tests ${sources})
 target_include_directories(hornbeam_tests PRIVATE .)
 target_link_libraries(hornbeam_tests PRIVATE hornbeam::compiled hornbeam_warnings GTest::gtest_main)
 # The tests take longer to compile than to run.
-target_compile_options(hornbeam_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O1>)
+target_compile_options(hornbeam_tests PRIVATE -O1)
 
 include(GoogleTest)
 gtest_discover_tests(hornbeam_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
