@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -49,7 +50,7 @@ class ArrayTable(Table):
 
     def numbers(self) -> Array | None:
         """Return the array itself if its dtype is numeric."""
-        return self._array if self._array.dtype.kind in "biuf" else None
+        return self._array if _is_plain(self._array.dtype) else None
 
     def column(self, index: int) -> Values:
         """Read one column."""
@@ -90,19 +91,33 @@ class FrameTable(Table):
         self.names = tuple(map(str, self.headers)) if any(is_text) else None
 
     def numbers(self) -> Any:
-        """Return a sparse frame as sparse, and one of a single float dtype as a view if it can."""
+        """Return a sparse frame as sparse, and one of a single plain dtype as a view if it can."""
         native = self._frame.to_native()
         if is_pandas_dataframe(native):
-            dtypes = {str(dtype) for dtype in set(native.dtypes)}
-            if any(dtype.startswith("Sparse") for dtype in dtypes):
+            dtypes = set(native.dtypes)
+            if any(str(dtype).startswith("Sparse") for dtype in dtypes):
                 return from_sparse_frame(native)
-            return native.to_numpy() if dtypes in ({"float32"}, {"float64"}) else None
+            return native.to_numpy() if len(dtypes) == 1 and _is_plain(*dtypes) else None
         is_float = set(self._frame.schema.dtypes()) in ({nw.Float32()}, {nw.Float64()})
         return self._frame.to_numpy() if is_float else None
 
     def column(self, index: int) -> Values:
         """Read one column."""
-        return from_series(self._frame.get_column(self.headers[index]), self.column_name(index))
+        name = self.column_name(index)
+        if index in self._plain_columns:
+            return from_array(self._plain_columns[index], name)
+        return from_series(self._frame.get_column(self.headers[index]), name)
+
+    @cached_property
+    def _plain_columns(self) -> dict[int, Array]:
+        """View the NumPy columns of pandas, which take ten times as long through narwhals."""
+        native = self._frame.to_native()
+        items = enumerate(native.items() if is_pandas_dataframe(native) else ())
+        return {index: series.to_numpy() for index, (_, series) in items if _is_plain(series.dtype)}
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def open_table(X: Any) -> Table:

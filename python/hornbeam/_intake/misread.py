@@ -51,6 +51,8 @@ _find_unit = re.compile(r"(?<=\d)\s?[^\d\s.,_-]{1,10}$").search
 _joins_numbers = re.compile(
     r"(?:^|[;\t|])-?\d[\d.,]*[;\t|]|[;\t|]-?\d[\d.,]*$|(?:^|,)-?[\d.]+,-?[\d.]+,"
 ).search
+_joins_names = re.compile(r";[^;]*;|\t[^\t]*\t|\|[^|]*\||,[^\s,][^,]*,\S").search
+_is_separator_note = re.compile(r"sep=\W?").fullmatch
 
 _IF_CATEGORIES = (
     "If they really are categories, give the column a category dtype or list it in "
@@ -102,8 +104,13 @@ def find_spoiler(column: Labels, is_date: bool = False) -> str:
 
 
 def refuse_unsplit_header(names: Sequence[str]) -> None:
-    """Raise if the only column's name is a whole header line."""
-    if len(names) == 1 and any(names[0].count(separator) > 1 for separator in ";\t"):
+    """Raise if the names are a whole header line, or a spreadsheet's note of its separator."""
+    if names and _is_separator_note(names[0]):
+        raise ValueError(
+            f"The first column is named {names[0]!r}, which is a spreadsheet's note of the "
+            "separator. Skip that line (pandas: skiprows=1; polars: skip_rows=1)."
+        )
+    if len(names) == 1 and _joins_names(names[0]):
         raise ValueError(
             f"The only column is named {names[0]!r:.80}, which is a whole header line. Read the "
             "file with its separator (pandas: sep=; polars: separator=), or rename the column."

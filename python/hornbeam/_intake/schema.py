@@ -92,7 +92,7 @@ class Schema:
     names: tuple[str, ...] | None
     columns: tuple[Column, ...]
 
-    @property
+    @cached_property
     def n_levels(self) -> list[int]:
         """The number of levels of each column; 0 where it is not categorical."""
         return [len(column.levels) for column in self.columns]

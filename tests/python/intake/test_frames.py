@@ -102,6 +102,15 @@ def test_a_frame_of_floats_is_a_view_and_is_matched_by_name():
     assert_array_equal(read(X[["b", "a"]], schema), values)
 
 
+@pytest.mark.parametrize("dtypes", [["uint8"] * 2, ["bool"] * 2, ["int64", "float32"]])
+def test_plain_columns_of_pandas_are_read_as_any_others(dtypes):
+    X = pd.DataFrame({"a": [0, 1, 1], "b": [1, 1, 0]}).astype(dict(zip("ab", dtypes, strict=True)))
+    (schema, matrix), (expected_schema, expected) = learn(X), learn(pl.from_pandas(X))
+    assert schema == expected_schema
+    assert_array_equal(matrix, expected, strict=True)
+    assert_array_equal(read(X[["b", "a"]], schema), expected)
+
+
 def test_times_do_not_depend_on_their_unit(frame):
     milliseconds = np.random.default_rng(0).integers(-(10**12), 4 * 10**12, 50)
     for dtype in ("M8", "m8"):

@@ -100,9 +100,16 @@ def test_declared_categories_pass_whatever_they_look_like():
     [
         ("a;b;c\n1;x;2\n3;y;4\n", "'a;b;c'.*separator"),
         ("a;b\n1.5;x\n3.5;y\n", "'a;b'.*separator"),
+        ('"a,b,c"\nx\ny\n', "'a,b,c'.*separator"),
+        ("sep=,\n1,2\n3,4\n", "'sep='.*skiprows"),
         ("Report,\na,b\n1,x\n2,y\n3,z\n", "'Report': row 0 has 'a'.*header row"),
     ],
 )
 def test_carelessly_read_files_are_refused(read_csv, text, message):
     with pytest.raises(ValueError, match=message):
         learn(read_csv(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("name", ["Income, net, 2020", "a;b", "sep"])
+def test_punctuation_in_a_name_is_no_header_line(name):
+    assert learn(pd.DataFrame({name: [1, 2]}))[0].names == (name,)
