@@ -36,13 +36,17 @@ class RandomByTotals : public TotalsSplitter<Source> {
     if (is_sparse) unstored_.start_node(terms, node.rows.size());
     sums_.take(4 * terms.width());
     Random random(node.key);
-    this->draw_features(node, random, this->n_features_wanted(node), [&](auto features) {
+    // All features are drawn even so, or the thresholds that follow would depend on the node's
+    // size.
+    const bool one_is_enough = this->n_features_wanted(node) == 1;
+    this->draw_features(node, random, this->settings().max_features, [&](auto features) {
       bool any_varied = false;
       for (const std::uint32_t feature : features) {
         any_varied |=
             this->note_varies(feature, is_sparse ? try_sparse(node, feature, random, terms)
                                                  : try_dense(node, feature, random, terms));
         if (!is_sparse) this->stay_responsive(node);
+        if (any_varied && one_is_enough) break;
       }
       return any_varied;
     });
