@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <new>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -47,7 +48,7 @@ inline std::size_t available_threads() {
 /// One long call in progress. Its tasks share it.
 class Job {
  public:
-  explicit Job(Execution execution = {}) : execution_(std::move(execution)) {}
+  explicit Job(Execution execution = {}) : execution_(std::move(execution)) { prepare_to_throw(); }
 
   /// The workers worth starting for `n_tasks` that take about `nanoseconds` in all.
   [[nodiscard]] std::size_t workers_for([[maybe_unused]] std::size_t n_tasks,
@@ -71,6 +72,7 @@ class Job {
   template <class Body>
   void for_each(std::size_t n_tasks, [[maybe_unused]] std::size_t n_workers, const Body& body) {
 #ifdef _OPENMP
+    while (n_workers > 1 && !has_room_for(n_workers)) n_workers /= 2;
     if (n_workers > 1) return run_team(n_tasks, n_workers, std::cref(body));
 #endif
     for (std::size_t task = 0; task < n_tasks; ++task) {
@@ -96,6 +98,9 @@ class Job {
   static constexpr double kLeastNanosecondsPerWorker = 250'000;
   static constexpr double kWhole = 0x1p48;
 
+  /// glibc allocates a thread's exception state at first use, and aborts if memory has run out.
+  static void prepare_to_throw() { static_cast<void>(std::current_exception()); }
+
   void report() {
     const Clock::time_point now = Clock::now();
     if (now < next_report_) return;
@@ -105,6 +110,17 @@ class Job {
   }
 
 #ifdef _OPENMP
+  /// OpenMP ends the process if a thread's stack does not fit. This asks for addresses only: as
+  /// many as the stacks take, and the heap that the first thread reserves before they are made.
+  static bool has_room_for(std::size_t n_workers) {
+    constexpr std::size_t kStack = std::size_t{10} << 20;
+    constexpr std::size_t kHeap = std::size_t{64} << 20;
+    void* volatile room = ::operator new(kHeap + (n_workers * kStack), std::nothrow);
+    const bool has_room = room != nullptr;
+    ::operator delete(room);
+    return has_room;
+  }
+
   // The region starts on a fresh thread. That leaves the caller free to report, and it keeps fork
   // safe: libgomp hangs in a child on a thread that led a team in the parent.
   void run_team(std::size_t n_tasks, std::size_t n_workers,
@@ -126,7 +142,11 @@ class Job {
     };
     std::future<void> team = std::async(std::launch::async, [&] {
 #pragma omp parallel num_threads(static_cast<int>(n_workers))
-      guarded(work);
+      {
+        prepare_to_throw();
+#pragma omp barrier
+        guarded(work);
+      }
     });
     while (team.wait_for(kReportInterval) != std::future_status::ready) {
       guarded([this] { checkpoint(); });
