@@ -11,6 +11,7 @@
 
 #include "hornbeam/criteria/mean_value.hpp"
 #include "hornbeam/data/rows.hpp"
+#include "hornbeam/support/job.hpp"
 #include "hornbeam/support/require.hpp"
 #include "hornbeam/support/type_name.hpp"
 
@@ -44,6 +45,17 @@ class CutScorer {
   /// For monotonic constraints: the last value of both children at each cut.
   virtual void children_values(const Rows& sorted, Cuts cuts, std::span<double> left,
                                std::span<double> right) = 0;
+
+  /// Lets this job stop the scorer in the middle of a scan.
+  void serve(Job& job) { job_ = &job; }
+
+ protected:
+  void checkpoint() const {
+    if (job_ != nullptr) job_->checkpoint();
+  }
+
+ private:
+  Job* job_ = nullptr;
 };
 
 /// Judges groups of rows, and knows nothing of features or thresholds. Subclass it and write

@@ -71,10 +71,12 @@ class IncrementalCriterion : public Criterion {
    private:
     template <class AtCut>
     void sweep(const Rows& sorted, Cuts cuts, const AtCut& at_cut) {
+      constexpr std::size_t kCutsPerCheckpoint = 4096;
       own_.reset(sorted);
       for (std::size_t i = 0; i < cuts.size(); ++i) {
         own_.update(cuts[i]);
         at_cut(i);
+        if ((i + 1) % kCutsPerCheckpoint == 0) checkpoint();
       }
     }
 

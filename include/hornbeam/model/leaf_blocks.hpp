@@ -52,7 +52,8 @@ void for_each_leaf_block(std::span<const SharedTree> trees, const TableView& X, 
     const std::size_t size = (n_rows * (block + 1) / n_blocks) - first_row;
     for (std::size_t tree = 0; tree < trees.size(); ++tree) {
       use(LeafBlock{tree, first_row, finders[worker].find(*trees[tree], first_row, size)});
-      if (n_blocks > n_workers || size > kMostRows / 16) job.checkpoint();
+      // Reading the clock after every tree would show in short walks.
+      if (size * trees[tree]->depth() > 4096 || tree % 64 == 63) job.checkpoint();
     }
   });
 }

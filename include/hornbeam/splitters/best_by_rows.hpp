@@ -21,7 +21,9 @@ class BestByRows : public Splitter {
  public:
   SplitRecord node_split(const Node& node) override {
     if (!scorer_) scorer_ = criterion().make_scorer();
+    scorer_->serve(*settings().job);
     scorer_->prepare(node.rows);
+    stay_responsive(node);
     contest_.start(criterion(), tie_band(node.summary));
     tried_.clear();
 

@@ -63,6 +63,7 @@ class Splitter {
   virtual void summarize_all(std::span<Node> nodes, std::span<double> values) {
     const std::size_t width = settings_.n_values;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
+      stay_responsive(nodes[i]);
       nodes[i].summary = criterion().summarize(nodes[i].rows, values.subspan(i * width, width));
     }
   }

@@ -158,8 +158,7 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         """Replace the model, and all the attributes that follow from it."""
         stale = self._attributes_of(self._fitted) if "_fitted" in vars(self) else {}
         kept = {name: value for name, value in vars(self).items() if name not in stale}
-        self.__dict__ = kept | self._attributes_of(fitted)
-        self._fitted: Fitted = fitted
+        self.__dict__ = kept | self._attributes_of(fitted) | {"_fitted": fitted}
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         attributes: dict[str, Any] = {
@@ -173,7 +172,8 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
     def _state(self) -> Fitted:
         if "_fitted" not in self.__dict__:
             check_is_fitted(self, "_fitted")
-        return self._fitted
+        fitted: Fitted = self._fitted
+        return fitted
 
     def _read(self, X: Any) -> Matrix:
         return read_table(X, self._state().schema, type(self).__name__)
