@@ -15,6 +15,7 @@ from .schema import Array, Column, Matrix, Schema
 from .sparse_input import compress, with_float_data
 from .values import as_labels, may_merge, to_floats
 
+_MOST_ROWS_OR_FEATURES = 2**30
 _FLOAT_DTYPES = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -36,6 +37,7 @@ def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple
         A view of `X` where its dtype allows, and CSC if it is sparse.
     """
     table = open_table(X)
+    _check_size(table)
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
     numbers = None if listed else table.numbers()
@@ -85,6 +87,15 @@ def read_table_or_array(X: Any, schema: Schema, estimator_name: str) -> Matrix:
     if schema.names is not None and not is_frame(X):
         schema = schema.without_names
     return read_table(X, schema, estimator_name)
+
+
+def _check_size(table: Table) -> None:
+    """Refuse what the core would, before gigabytes are spent on converting it."""
+    for size, unit in zip(table.shape, ("rows", "features"), strict=True):
+        if size > _MOST_ROWS_OR_FEATURES:
+            raise ValueError(
+                f"X has {size:,} {unit}, but one fit takes at most {_MOST_ROWS_OR_FEATURES:,}."
+            )
 
 
 def _is_ready(X: Any, schema: Schema) -> bool:
