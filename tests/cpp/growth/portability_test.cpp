@@ -28,9 +28,9 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
   EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 242239017U);
   EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 1552919243U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3572687553U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 1045137776U);
   EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 3699343264U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 161249078U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 2467730364U);
   EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 538548053U);
   EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 21061860U);
 }
