@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <tuple>
+#include <type_traits>
 
 #include "hornbeam/criteria/criterion.hpp"
 
@@ -33,7 +34,7 @@ class IncrementalCriterion : public Criterion {
 #pragma GCC diagnostic pop
 
   [[nodiscard]] std::unique_ptr<CutScorer> make_scorer() const final {
-    constexpr bool kIsComplete = requires(Derived derived, const Rows& rows) {
+    constexpr bool kIsComplete = requires(Derived& derived, const Rows& rows) {
       derived.reset(rows);
       derived.update(rows.size());
       { derived.proxy_impurity_improvement() } -> std::convertible_to<double>;
@@ -41,7 +42,10 @@ class IncrementalCriterion : public Criterion {
     static_assert(kIsComplete,
                   "an IncrementalCriterion needs reset(const Rows&), update(std::size_t) and "
                   "proxy_impurity_improvement(), beside node_impurity and node_value");
-    if constexpr (kIsComplete) return std::make_unique<Scorer>(static_cast<const Derived&>(*this));
+    // An abstract class gets its one error where it is registered or made.
+    if constexpr (kIsComplete && !std::is_abstract_v<Derived>) {
+      return std::make_unique<Scorer>(static_cast<const Derived&>(*this));
+    }
     return nullptr;
   }
 
