@@ -32,20 +32,19 @@ inline std::vector<RowIndex> shuffled(std::vector<RowIndex> rows, Random random)
 template <class Use>
 void for_each_detour(const Tree& tree, const TableView& X, RowIndex row, RowIndex donor,
                      std::span<RowIndex> last_moved, const Use& use) {
-  for (Branch::Link at = tree.root(); at >= 0;) {
+  for (StepIndex at = 0; !tree.steps()[at].is_leaf();) {
     std::size_t asked = 0;
     const auto swapped = [&](std::size_t feature) {
       return X(feature == asked ? donor : row, feature);
     };
-    const Branch::Link next = tree.step(at, [&](std::size_t feature) {
+    const StepIndex next = tree.next(at, [&](std::size_t feature) {
       asked = feature;
       return X(row, feature);
     });
-    Branch::Link detour = last_moved[asked] == row ? next : tree.step(at, swapped);
+    const StepIndex detour = last_moved[asked] == row ? next : tree.next(at, swapped);
     if (detour != next) {
       last_moved[asked] = row;
-      while (detour >= 0) detour = tree.step(detour, swapped);
-      use(asked, static_cast<NodeId>(~detour));
+      use(asked, tree.find_leaf(swapped, detour));
     }
     at = next;
   }

@@ -50,8 +50,9 @@ class QuantileForest {
     return by_blocks(X.n_rows(), levels, job, [&](std::size_t first, std::size_t size) {
       std::vector<NodeId> leaves(size * forest_.n_trees());
       LeafFinder finder(table);
+      finder.select(first, size, forest_.n_trees());
       for (std::size_t tree = 0; tree < forest_.n_trees(); ++tree) {
-        std::ranges::copy(finder.find(forest_.tree(tree), first, size), &leaves[tree * size]);
+        std::ranges::copy(finder.find(forest_.tree(tree)), &leaves[tree * size]);
         job.checkpoint();
       }
       return [this, first, size, leaves = std::move(leaves)](std::size_t row, std::size_t tree,

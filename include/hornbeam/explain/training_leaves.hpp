@@ -24,7 +24,8 @@ inline std::vector<NodeId> training_leaves(const Tree& tree, const TableView& X,
   LeafFinder finder(X);
   for (std::size_t first = 0; first < leaves.size(); first += kRowsAtOnce) {
     const std::size_t size = std::min(kRowsAtOnce, leaves.size() - first);
-    std::ranges::copy(finder.find(tree, first, size), &leaves[first]);
+    finder.select(first, size, 1);
+    std::ranges::copy(finder.find(tree), &leaves[first]);
     job.checkpoint();
   }
   std::vector<std::uint32_t> n_rows(tree.n_nodes());

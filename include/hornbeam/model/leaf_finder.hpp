@@ -1,14 +1,14 @@
-// Sends many rows down one tree.
+// Sends a block of rows down one tree after another.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/model/convoy.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/scratch.hpp"
 
@@ -19,95 +19,75 @@ class LeafFinder {
  public:
   explicit LeafFinder(const TableView& table) : table_(&table) {}
 
-  /// The leaves of `n_rows` rows from `first_row` on, valid until the next call.
-  std::span<const NodeId> find(const Tree& tree, std::size_t first_row, std::size_t n_rows) {
-    NodeId* leaves = leaves_.take(n_rows);
-    if (tree.n_nodes() == 1) {
-      std::fill_n(leaves, n_rows, 0);
+  /// Turns to `n_rows` rows from `first_row` on, which `n_trees` will be asked about.
+  void select(std::size_t first_row, std::size_t n_rows, std::size_t n_trees) {
+    constexpr std::size_t kFeaturesLoadedPerWalk = 128;
+    first_row_ = first_row;
+    n_rows_ = n_rows;
+    const std::size_t n_features = table_->n_features();
+    suits_convoy_ = table_->dense() != nullptr && n_rows >= Convoy::kFile / 2 &&
+                    n_features <= std::min(kFeaturesLoadedPerWalk * n_trees, Convoy::kMostFeatures);
+    is_loaded_ = false;
+  }
+
+  /// The leaves of the selected rows, valid until the next call.
+  std::span<const NodeId> find(const Tree& tree) {
+    constexpr std::size_t kMostOrders = 64;
+    NodeId* leaves = leaves_.take(n_rows_ + Convoy::kFile);
+    // A convoy applies all of a tree's level orders to each row, however few of them the row meets.
+    if (suits_convoy_ && tree.orders().size() <= kMostOrders) {
+      if (!is_loaded_ || !convoy_.has_room_for(tree)) {
+        convoy_.load(*table_->dense(), first_row_, n_rows_, tree.orders().size());
+      }
+      is_loaded_ = true;
+      convoy_.walk(tree, leaves);
     } else if (const MatrixView* dense = table_->dense()) {
-      dense->with_values([&](const auto* values) {
-        walk_dense(tree, *dense, values + dense->offset(first_row, 0), n_rows);
-      });
+      for (std::size_t i = 0; i < n_rows_; ++i) {
+        leaves[i] = tree.find_leaf([&](std::size_t j) { return (*dense)(first_row_ + i, j); });
+      }
     } else {
-      walk_sparse(tree, first_row, n_rows);
+      for (std::size_t i = 0; i < n_rows_; ++i) leaves[i] = walk_sparse(tree, first_row_ + i);
     }
-    return {leaves, n_rows};
+    return {leaves, n_rows_};
   }
 
  private:
-  struct Traveller {
-    std::uint32_t row;
-    Branch::Link at;
-  };
-
-  template <class T>
-  void walk_dense(const Tree& tree, MatrixView layout, const T* values, std::size_t n_rows) {
-    if (tree.orders().empty()) {
-      walk_by_level(n_rows, [=, branches = tree.branches().data()](Traveller traveller) {
-        const Branch& branch = branches[traveller.at];
-        return branch.follow(values[layout.offset(traveller.row, branch.input)]);
-      });
-    } else {
-      walk_by_level(n_rows, [=, &tree](Traveller traveller) {
-        return tree.step(traveller.at, [&](std::size_t feature) {
-          return values[layout.offset(traveller.row, feature)];
-        });
-      });
+  NodeId walk_sparse(const Tree& tree, std::size_t row) {
+    constexpr OrderKey kZero = order_key(0);
+    spread_.resize(table_->n_features(), kZero);
+    const auto [features, values] = table_->sparse()->line(row);
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      spread_[static_cast<std::size_t>(features[i])] = order_key(values[i]);
     }
+    const NodeId leaf = leaf_of_spread_row(tree);
+    for (const std::int32_t feature : features) spread_[static_cast<std::size_t>(feature)] = kZero;
+    return leaf;
   }
 
-  // All rows take one step before any takes the next. Their loads overlap, no branch depends on the
-  // data, and a row that has arrived drops out at once.
-  template <class Step>
-  void walk_by_level(std::size_t n_rows, Step step) {
-    NodeId* leaves = leaves_.data();
-    Traveller* current = travellers_.take(2 * n_rows);
-    Traveller* next = current + n_rows;
-    for (std::uint32_t row = 0; row < n_rows; ++row) current[row] = {row, 0};
-    for (std::size_t n_current = n_rows; n_current > 0; std::swap(current, next)) {
-      std::size_t n_next = 0;
-      for (const Traveller traveller : std::span(current, n_current)) {
-        const Branch::Link at = step(traveller);
-        leaves[traveller.row] = static_cast<NodeId>(~at);
-        next[n_next] = {traveller.row, at};
-        n_next += at >= 0 ? 1 : 0;
-      }
-      n_current = n_next;
-    }
-  }
-
-  void walk_sparse(const Tree& tree, std::size_t first_row, std::size_t n_rows) {
-    spread_.resize(table_->n_features());
-    for (std::size_t row = 0; row < n_rows; ++row) {
-      const auto [features, values] = table_->sparse()->line(first_row + row);
-      for (std::size_t i = 0; i < features.size(); ++i) {
-        spread_[static_cast<std::size_t>(features[i])] = values[i];
-      }
-      leaves_[row] = leaf_of_spread_row(tree);
-      for (const std::int32_t feature : features) spread_[static_cast<std::size_t>(feature)] = 0;
-    }
-  }
-
-  // Trees of sparse tables are long chains, which zeros follow to the left, where the next branch
-  // lies. The processor runs ahead through such a loop, but must wait for each link that it loads.
+  // Trees of sparse tables are long chains, which zeros follow to the left, into the next pair of
+  // steps. The processor runs ahead through such a loop, but must wait for each link that it loads.
   [[nodiscard]] NodeId leaf_of_spread_row(const Tree& tree) const {
-    const std::span<const double> row = spread_;
-    const auto leads_to_next = [row](const Branch& branch) {
-      return branch.links[0] >= 0 && branch.input < row.size() &&
-             row[branch.input] <= branch.threshold;
+    const std::span<const OrderKey> row = spread_;
+    const std::span<const Step> steps = tree.steps();
+    const auto stays_on_chain = [=](StepIndex at) {
+      return steps[at].input < row.size() && steps[at].follow(row[steps[at].input]) == at + 2;
     };
-    Branch::Link at = tree.root();
-    while (at >= 0) {
-      while (leads_to_next(tree.branches()[static_cast<std::size_t>(at)])) ++at;
-      at = tree.step(at, [row](std::size_t feature) { return row[feature]; });
+    StepIndex at = 0;
+    while (!steps[at].is_leaf()) {
+      at = tree.next(at, [row](std::size_t feature) { return value_of_key(row[feature]); });
+      while (stays_on_chain(at)) at += 2;
     }
-    return static_cast<NodeId>(~at);
+    return steps[at].leaf_id();
   }
 
   const TableView* table_;
+  std::size_t first_row_ = 0;
+  std::size_t n_rows_ = 0;
+  bool suits_convoy_ = false;
+  bool is_loaded_ = false;
+  Convoy convoy_;
   Scratch<NodeId> leaves_;
-  Scratch<Traveller> travellers_;
-  std::vector<double> spread_;  ///< One sparse row with its zeros filled in.
+  std::vector<OrderKey> spread_;  ///< One sparse row with its zeros filled in.
 };
 
 }  // namespace hornbeam

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -27,10 +26,10 @@ class TreeWriter {
   }
 
   void reserve(std::size_t n_nodes) {
-    tree_.branches_.reserve(n_nodes / 2);
-    tree_.branch_nodes_.reserve(n_nodes / 2);
+    tree_.steps_.reserve(n_nodes);
+    tree_.rights_.reserve(n_nodes / 2);
     tree_.gains_.reserve(n_nodes / 2);
-    tree_.links_.reserve(n_nodes);
+    tree_.places_.reserve(n_nodes);
     tree_.impurities_.reserve(n_nodes);
     tree_.weights_.reserve(n_nodes);
     tree_.n_rows_.reserve(n_nodes);
@@ -78,25 +77,26 @@ class TreeWriter {
   }
 
   void add_leaf(const NodeStats& stats) {
-    add_node(stats, ~static_cast<Branch::Link>(tree_.n_nodes()));
+    const auto node = static_cast<NodeId>(tree_.n_nodes());
+    add_node(stats, Step::leaf(node, next_.place));
     is_complete_ = waiting_.empty();
     if (is_complete_) return;
     next_ = waiting_.back();
     waiting_.pop_back();
+    tree_.rights_[(next_.place / 2) - 1] = node + 1;
   }
 
   void add_split(const NodeStats& stats, const SplitRule& rule, double gain) {
-    const std::size_t index = tree_.branches_.size();
-    const std::uint32_t input = input_of(rule);
-    tree_.branches_.emplace_back() = {rule.threshold, {}, input};
-    tree_.branch_nodes_.push_back(static_cast<NodeId>(tree_.n_nodes()));
+    const auto left = static_cast<StepIndex>(tree_.steps_.size());
+    add_node(stats, {order_key(rule.threshold), input_of(rule), !rule.missing_left, left});
+    tree_.steps_.emplace_back();
+    tree_.steps_.emplace_back();
+    tree_.rights_.emplace_back();
     tree_.gains_.push_back(gain);
-    add_node(stats, static_cast<Branch::Link>(index));
 
-    const std::size_t depth = next_.depth + 1;
-    tree_.depth_ = std::max(tree_.depth_, depth);
-    waiting_.emplace_back() = {index, depth, 1, !rule.missing_left};
-    next_ = {index, depth, 0, rule.missing_left};
+    next_ = {left, next_.depth + 1};
+    waiting_.emplace_back() = {left + 1, next_.depth};
+    tree_.depth_ = std::max<std::size_t>(tree_.depth_, next_.depth);
   }
 
   /// Whether every split has both children.
@@ -110,10 +110,8 @@ class TreeWriter {
  private:
   /// A place that a node has yet to fill.
   struct Vacancy {
-    std::size_t branch = 0;
-    std::size_t depth = 0;
-    std::uint8_t side = 0;
-    bool takes_missing = false;
+    StepIndex place = 0;
+    std::uint32_t depth = 0;
   };
 
   static Shape checked(Shape shape) {
@@ -143,16 +141,12 @@ class TreeWriter {
     return static_cast<std::uint32_t>(tree_.shape_.n_features + order);
   }
 
-  void add_node(const NodeStats& stats, Branch::Link link) {
+  void add_node(const NodeStats& stats, const Step& step) {
     require(!is_complete_, "the tree goes on after its last leaf");
     require(n_valued_ == tree_.n_nodes() + 1, "each node needs one value");
-    require(n_valued_ <= std::numeric_limits<Branch::Link>::max(), "the tree has too many nodes");
-    if (next_.depth > 0) {
-      auto& links = tree_.branches_[next_.branch].links;
-      links[next_.side] = link;
-      links[2] = next_.takes_missing ? link : links[2];
-    }
-    tree_.links_.push_back(link);
+    require(n_valued_ < 2 * kMostItems, "the tree has too many nodes");
+    tree_.steps_[next_.place] = step;
+    tree_.places_.push_back(next_.place);
     tree_.impurities_.push_back(stats.impurity);
     tree_.weights_.push_back(stats.weight);
     tree_.n_rows_.push_back(stats.n_rows);
