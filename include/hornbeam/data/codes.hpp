@@ -31,10 +31,23 @@ struct CodeView {
     return code & mask;
   }
 
-  void gather(std::span<const RowIndex> rows, Rank* __restrict ranks) const {
-    const CodeView codes = *this;
+  /// Calls `use` with something that reads as this does, but with less work if the codes are
+  /// packed.
+  template <class Use>
+  void with_reader(const Use& use) const {
+    if (stride == 1) return use(reinterpret_cast<const std::uint8_t*>(bytes));
+    if (stride == 2 && mask == 0xffff) return use(reinterpret_cast<const std::uint16_t*>(bytes));
+    use(*this);
+  }
+
+  void gather(std::span<const RowIndex> rows, Rank* ranks) const {
+    const auto gather_with = [=](auto codes) {
+      Rank* __restrict to = ranks;
 #pragma GCC unroll 4
-    for (const RowIndex row : rows) *ranks++ = codes[row];
+      for (const RowIndex row : rows) *to++ = codes[row];
+    };
+    // Choosing a reader risks a missed branch, which a few rows do not repay.
+    rows.size() < 32 ? gather_with(*this) : with_reader(gather_with);
   }
 };
 

@@ -57,7 +57,7 @@ class RankedTable {
 
  private:
   static constexpr double kNanosecondsPerValue = 8;
-  static constexpr Rank kMostListedValues = 4096;
+  static constexpr std::size_t kRowsCopiedAtOnce = 128;
 
   template <class T>
   struct Workspace {
@@ -95,17 +95,32 @@ class RankedTable {
       const std::size_t size = std::min(group, n_features - first);
       const std::size_t pitch = n_rows + 16;  // Keeps the copies out of one cache set.
       T* copies = workspaces[worker].values.take(size * pitch);
-      for (std::size_t row = 0; row < n_rows; ++row) {
-        for (std::size_t i = 0; i < size; ++i) {
-          copies[(i * pitch) + row] = values[X.offset(row, first + i)];
-        }
-        if (row + 16 < n_rows) __builtin_prefetch(values + X.offset(row + 16, first));
-        if (row % (1U << 20) == 0) job.checkpoint();
+      for (std::size_t row = 0; row < n_rows; row += kRowsCopiedAtOnce) {
+        copy_columns(X, values + X.offset(row, first), std::min(kRowsCopiedAtOnce, n_rows - row),
+                     size, copies + row, pitch);
+        if (row % (1U << 18) == 0) job.checkpoint();
       }
       for (std::size_t i = 0; i < size; ++i) {
         rank_column<T>(first + i, {copies + (i * pitch), n_rows}, workspaces[worker]);
       }
     });
+  }
+
+  template <class T>
+  static void copy_columns(const MatrixView& X, const T* from, std::size_t n_rows,
+                           std::size_t n_columns, T* __restrict to, std::size_t pitch) {
+    const std::ptrdiff_t stride = X.row_stride();
+    for (std::size_t row = 0; X.feature_stride() == 1 && row < n_rows; ++row) {
+      __builtin_prefetch(from + X.offset(row, 0));
+      __builtin_prefetch(from + X.offset(row, n_columns - 1));
+    }
+    for (std::size_t column = 0; column < n_columns; ++column, to += pitch) {
+      const T* own = from + X.offset(0, column);
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < n_rows; ++row) {
+        to[row] = own[static_cast<std::ptrdiff_t>(row) * stride];
+      }
+    }
   }
 
   template <class T>
@@ -116,16 +131,12 @@ class RankedTable {
                                            : workspace.ranker.rank(values, ranks.data());
     const Rank largest = ranking.n_ranks - (ranking.has_gaps ? 0 : 1);
     codes_[feature] = Codes(values.size(), largest);
-    codes_[feature].write([&](auto* codes) { std::ranges::copy(ranks, codes); });
+    codes_[feature].write([ranks](auto* __restrict codes) { std::ranges::copy(ranks, codes); });
     columns_[feature] = {codes_[feature].view(), ranking.n_ranks, is_categorical};
 
-    if (is_categorical || largest >= std::min<std::size_t>(kMostListedValues, values.size() / 8)) {
-      return;
-    }
-    std::vector<double>& listed = listed_values_[feature];
-    listed.resize(largest + 1);
-    for (std::size_t row = 0; row < values.size(); ++row) listed[ranks[row]] = values[row];
-    columns_[feature].values = listed.data();
+    if (is_categorical || workspace.ranker.few_values().empty()) return;
+    listed_values_[feature] = workspace.ranker.few_values();
+    columns_[feature].values = listed_values_[feature].data();
   }
 
   template <class T>

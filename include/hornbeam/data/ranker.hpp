@@ -31,10 +31,14 @@ template <FeatureValue T>
 class Ranker {
  public:
   Ranking rank(std::span<const T> values, Rank* ranks) {
+    by_rank_.clear();
     Rank n_distinct = rank_by_hashing(values, ranks);
     if (n_distinct == 0) n_distinct = rank_by_sorting(values, ranks);
     return {n_distinct - (has_gaps_ ? 1 : 0), has_gaps_};
   }
+
+  /// The last column's values by rank, if they are few.
+  [[nodiscard]] const std::vector<double>& few_values() const { return by_rank_; }
 
  private:
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
@@ -55,20 +59,25 @@ class Ranker {
   }
 
   // Only the distinct values are sorted. Returns their count, or 0 once they prove too many.
-  Rank rank_by_hashing(std::span<const T> values, Rank* ranks) {
-    const std::size_t most_distinct = std::min<std::size_t>(values.size() / 16, 4096);
-    if (most_distinct < 8) return 0;
-    const auto table_bits = static_cast<unsigned>(std::bit_width(4 * most_distinct));
+  [[gnu::noinline]] Rank rank_by_hashing(std::span<const T> values, Rank* ranks) {
+    const std::size_t most_distinct = std::min<std::size_t>(values.size() / 8, 4096);
+    if (most_distinct < 4) return 0;
+    const auto table_bits = static_cast<unsigned>(std::bit_width(3 * most_distinct));
     const std::size_t mask = (std::size_t{1} << table_bits) - 1;
+    const auto home_of = [table_bits](std::uint64_t bits) {
+      return ((bits ^ (bits >> (kWidth / 2))) * 0x9e3779b97f4a7c15) >> (64 - table_bits);
+    };
+    // Vacant slots hold the first value, which is at home and so never meets them.
+    const auto first = std::bit_cast<Bits>(values[0]);
     Slot* table = table_.take(mask + 1);
-    std::fill_n(table, mask + 1, Slot{0, kVacant});
-    distinct_.clear();
+    std::fill_n(table, mask + 1, Slot{first, kVacant});
+    table[home_of(first)].arrival = 0;
+    distinct_.assign(1, values[0]);
 
     for (std::size_t row = 0; row < values.size(); ++row) {
       const auto bits = std::bit_cast<Bits>(values[row]);
-      const std::uint64_t folded = bits ^ (bits >> (kWidth / 2));
-      std::size_t at = (folded * 0x9e3779b97f4a7c15) >> (64 - table_bits);
-      while (table[at].bits != bits || table[at].arrival == kVacant) [[unlikely]] {
+      std::size_t at = home_of(bits);
+      while (table[at].bits != bits) [[unlikely]] {
         if (table[at].arrival != kVacant) {
           at = (at + 1) & mask;
           continue;
@@ -82,7 +91,10 @@ class Ranker {
 
     Rank* rank_of_arrival = rank_of_arrival_.take(distinct_.size());
     const Rank n_distinct = rank_by_sorting(distinct_, rank_of_arrival);
+#pragma GCC unroll 4
     for (Rank& rank : std::span(ranks, values.size())) rank = rank_of_arrival[rank];
+    by_rank_.resize(n_distinct);
+    for (std::size_t i = 0; i < distinct_.size(); ++i) by_rank_[rank_of_arrival[i]] = distinct_[i];
     return n_distinct;
   }
 
@@ -127,6 +139,7 @@ class Ranker {
   Scratch<Slot> table_;
   Scratch<Rank> rank_of_arrival_;
   std::vector<T> distinct_;
+  std::vector<double> by_rank_;
   bool has_gaps_ = false;
 };
 

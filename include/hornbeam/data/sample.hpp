@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,9 @@ class Sample {
       ++column.gap_rank;  // Makes room for the pool of rare levels.
       positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.gap_rank);
       column.codes = column.codes_by_row = positions_[feature].view();
+      std::vector<double>& listed = position_values_.emplace_back(column.gap_rank + 1, kNaN);
+      std::iota(listed.begin(), listed.end() - 1, 0.0);
+      column.values = listed.data();
     }
   }
   Sample(const Sample&) = delete;
@@ -61,6 +65,7 @@ class Sample {
   [[nodiscard]] const RankedTable& table() const { return *table_; }
   [[nodiscard]] Rows rows() const { return {source_, rows_}; }
   [[nodiscard]] bool is_sparse() const { return sparse_ != nullptr; }
+  [[nodiscard]] const MatrixView& dense() const { return *dense_; }
   [[nodiscard]] std::size_t n_features() const { return columns_.size(); }
   [[nodiscard]] const Column& column(std::size_t feature) const { return columns_[feature]; }
 
@@ -68,6 +73,15 @@ class Sample {
   [[nodiscard]] CodeView codes(const Rows& node, std::size_t feature) const {
     const Column& both = column(feature);
     return node.size() <= table_->most_rows_by_row() ? both.codes_by_row : both.codes;
+  }
+
+  /// Whether a dense feature's values are best read from `Column::values`, and not from the table.
+  /// A narrow table has all of a row's values in a cache line or two.
+  [[nodiscard]] bool reads_listed(std::size_t feature) const {
+    constexpr std::size_t kMostFeaturesOfNarrowTable = 32;
+    const Column& ranked = column(feature);
+    return n_features() <= kMostFeaturesOfNarrowTable ? ranked.is_categorical
+                                                      : ranked.values != nullptr;
   }
 
   /// Where a node's rows start among the tree's.
@@ -80,7 +94,6 @@ class Sample {
     if (is_sparse()) return (*sparse_)(row, feature);
     const Column& ranked = column(feature);
     if (ranked.values != nullptr) return ranked.values[ranked.codes_by_row[row]];
-    if (ranked.is_categorical) return position_or_gap(ranked.codes[row], ranked.gap_rank);
     return (*dense_)(row, feature);
   }
 
@@ -105,11 +118,8 @@ class Sample {
     };
     const Column& ranked = column(feature);
     const CodeView view = codes(node, feature);
-    if (ranked.values != nullptr) {
+    if (reads_listed(feature)) {
       gather([view, values = ranked.values](RowIndex row) { return values[view[row]]; });
-    } else if (ranked.is_categorical) {
-      gather(
-          [view, gap = ranked.gap_rank](RowIndex row) { return position_or_gap(view[row], gap); });
     } else {
       dense_->with_values([&](const auto* X) {
         gather(
@@ -186,14 +196,13 @@ class Sample {
   static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
   static constexpr std::size_t kEntriesPerSearch = 32;
 
-  static double position_or_gap(Rank code, Rank gap) { return select(code == gap, kNaN, code); }
-
   const RankedTable* table_;
   const MatrixView* dense_;
   const SparseView* sparse_;
   std::span<const Column> columns_;
   std::vector<Column> own_columns_;
   std::vector<Codes> positions_;
+  std::vector<std::vector<double>> position_values_;
   std::vector<double> weights_;
   RowSource source_;
   std::vector<RowIndex> rows_;

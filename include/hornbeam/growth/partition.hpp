@@ -41,7 +41,7 @@ class Partitioner {
   Partition apply(Sample& sample, const Rows& node, const SplitRecord& split) {
     const std::size_t n = node.size();
     Rank* ranks = ranks_.take(n + kMostLanes);
-    Cut cut{0, kGap, split.missing_left};
+    Cut cut{0, kGap, -1};
     if (split.last_left_rank) {
       sample.gather_ranks(node, split.feature, ranks);
       cut.last_left = static_cast<std::int32_t>(*split.last_left_rank);
@@ -49,10 +49,12 @@ class Partitioner {
     } else {
       rank_against_threshold(sample, node, split, ranks);
     }
+    cut.gap_if_left = split.missing_left ? cut.gap : -1;
+    const std::span<RowIndex> rows = sample.writable(node);
+    RowIndex* spare = spare_.take(2 * (n + kMostLanes));
     const Partition result =
-        vectorized([=, rows = sample.writable(node), spare = spare_.take(2 * (n + kMostLanes)),
-                    is_by_rank = split.last_left_rank.has_value()](auto isa) {
-          Partition sides = find_neighbours(isa, rows, ranks, cut, is_by_rank);
+        n < kFewestRowsByLanes ? divide_singly(rows, ranks, cut, spare) : vectorized([=](auto isa) {
+          Partition sides = find_neighbours(isa, rows, ranks, cut);
           sides.n_left = move_rows(isa, rows, ranks, cut, spare);
           return sides;
         });
@@ -65,13 +67,19 @@ class Partitioner {
   }
 
  private:
+  static constexpr std::size_t kFewestRowsByLanes = 12;
   static constexpr std::int32_t kGap = 2;
   static constexpr std::int32_t kLargest = std::numeric_limits<std::int32_t>::max();
 
   struct Cut {
     std::int32_t last_left;
     std::int32_t gap;
-    bool gaps_go_left;
+    std::int32_t gap_if_left;  ///< The gaps' rank if they go left, else none.
+
+    [[nodiscard]] bool sends_left(Rank rank) const {
+      const auto own = static_cast<std::int32_t>(rank);
+      return (own <= last_left) | (own == gap_if_left);
+    }
   };
 
   /// Ranks the rows 0 up to the threshold, 1 above it, and `kGap` without a value.
@@ -83,9 +91,29 @@ class Partitioner {
     sample.gather_values(node, split.feature, ranks, rank);
   }
 
+  static Partition divide_singly(std::span<RowIndex> rows, const Rank* ranks, Cut cut,
+                                 RowIndex* right) {
+    // Counted from the cut, the ranks on its left wrap around to lie above those on its right.
+    SortKey above = ~SortKey{0};
+    SortKey below = 0;
+    Rank highest = 0;
+    std::uint32_t n_left = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const RowIndex row = rows[i];
+      const SortKey key = make_key(ranks[i] - static_cast<Rank>(cut.last_left + 1), row);
+      above = std::min(above, key);
+      below = std::max(below, key);
+      highest = std::max(highest, ranks[i]);
+      rows[n_left] = right[i - n_left] = row;
+      n_left += static_cast<std::uint32_t>(cut.sends_left(ranks[i]));
+    }
+    std::copy_n(right, rows.size() - n_left, rows.data() + n_left);
+    return {n_left, highest == static_cast<Rank>(cut.gap), position_of(below), position_of(above)};
+  }
+
   template <class Isa>
   static Partition find_neighbours(Isa /*isa*/, std::span<const RowIndex> rows, const Rank* ranks,
-                                   Cut cut, bool is_by_rank) {
+                                   Cut cut) {
     const auto size = static_cast<std::int32_t>(rows.size());
     Ints<Isa> highest{};
     Ints<Isa> below = highest - 1;
@@ -105,7 +133,6 @@ class Partitioner {
       highest = rank > highest ? rank : highest;
     });
     Partition sides{.has_gaps = largest_lane(highest) == cut.gap};
-    if (!is_by_rank) return sides;
     below_at = below == largest_lane(below) ? below_at : 0;
     above_at = above == smallest_lane(above) ? above_at : 0;
     sides.below = rows[static_cast<std::size_t>(largest_lane(below_at))];
@@ -119,7 +146,6 @@ class Partitioner {
                                  RowIndex* spare) {
     constexpr std::size_t kLanes = kLanesOf<RowIndex, Isa>;
     RowIndex* right = spare + rows.size() + kMostLanes;
-    const std::int32_t gap_if_left = cut.gaps_go_left ? cut.gap : -1;
     std::size_t n_left = 0;
     std::size_t n_right = 0;
     const auto move = [&](const RowIndex* some, std::size_t first, const Ints<Isa>& is_row) {
@@ -127,7 +153,7 @@ class Partitioner {
       Ints<Isa> row;
       load_lanes(rank, ranks + first);
       load_lanes(row, some);
-      const Ints<Isa> goes_left = rank == gap_if_left ? -1 : rank - cut.last_left - 1;
+      const Ints<Isa> goes_left = rank == cut.gap_if_left ? -1 : rank - cut.last_left - 1;
       n_left += store_kept(isa, spare + n_left, row, goes_left & is_row);
       n_right += store_kept(isa, right + n_right, row, ~goes_left & is_row);
     };
@@ -135,9 +161,8 @@ class Partitioner {
     for (; first + kLanes <= rows.size(); first += kLanes) move(&rows[first], first, ~Ints<Isa>{});
     // The rest is few enough to move singly, and a vector would reach into another thread's node.
     for (; first < rows.size(); ++first) {
-      const auto rank = static_cast<std::int32_t>(ranks[first]);
       spare[n_left] = right[first - n_left] = rows[first];
-      n_left += static_cast<std::size_t>((rank <= cut.last_left) | (rank == gap_if_left));
+      n_left += static_cast<std::size_t>(cut.sends_left(ranks[first]));
     }
     std::copy_n(spare, n_left, rows.data());
     std::copy_n(right, rows.size() - n_left, rows.data() + n_left);

@@ -28,7 +28,8 @@ class Sapling {
   }
 
   /// Adds a leaf, and returns its id.
-  std::uint32_t add(const NodeSummary& summary, std::size_t n_rows, std::span<const double> value) {
+  [[gnu::flatten]] std::uint32_t add(const NodeSummary& summary, std::size_t n_rows,
+                                     std::span<const double> value) {
     stats_.emplace_back() = {summary.impurity, summary.weight, static_cast<std::uint32_t>(n_rows)};
     values_.push_back(value);
     return static_cast<std::uint32_t>(stats_.size() - 1);
@@ -61,7 +62,7 @@ class Sapling {
     return id_offset;
   }
 
-  [[nodiscard]] Tree to_tree(std::uint32_t seed) const {
+  [[nodiscard, gnu::flatten]] Tree to_tree(std::uint32_t seed) const {
     constexpr std::size_t kAhead = 16;
     const std::vector<Place> places = preorder(kAhead);
     TreeWriter writer(shape_, seed);

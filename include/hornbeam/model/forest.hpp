@@ -15,6 +15,7 @@
 #include "hornbeam/model/one_row.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/job.hpp"
+#include "hornbeam/support/lanes.hpp"
 #include "hornbeam/support/require.hpp"
 
 namespace hornbeam {
@@ -151,8 +152,8 @@ class Forest {
       for (const std::size_t leaf : leaves) *sums++ += dense[leaf];
     } else if (values.width() == 2) {
       for (const std::size_t leaf : leaves) {
-        *sums++ += dense[2 * leaf];
-        *sums++ += dense[(2 * leaf) + 1];
+        store_lanes(sums, load_pair(sums) + load_pair(dense + (2 * leaf)));
+        sums += 2;
       }
     } else {
       for (const std::size_t leaf : leaves) {

@@ -29,8 +29,8 @@ inline void check_features(const Shape& shape, std::size_t n_features) {
           " features, but the model was fitted on ", shape.n_features);
 }
 
-/// Each block pulls every tree through the cache, and each tree the block. So small trees get blocks
-/// that stay in the cache, and large ones as few blocks as memory allows.
+/// Each block pulls every tree through the cache, and each tree the block. So small trees get
+/// blocks that stay in the cache, and large ones as few blocks as memory allows.
 inline std::size_t rows_per_block(const Tree& tree, const TableView& X) {
   constexpr std::size_t kMostNodesOfSmallTree = 24'000;
   constexpr std::size_t kMostRows = 32'768;

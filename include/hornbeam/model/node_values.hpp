@@ -48,6 +48,10 @@ class NodeValues {
 
   /// Adds a node's vector to `sums`, which has `width()` places.
   void add_to(std::size_t node, double* sums) const {
+    if (is_sparse_ && sole_slots_[node] != kMixed) {
+      sums[sole_slots_[node]] += 1;
+      return;
+    }
     for_each(node, [sums](std::size_t slot, double value) { sums[slot] += value; });
   }
 
@@ -75,7 +79,7 @@ class NodeValues {
         slots_.push_back(static_cast<std::uint32_t>(slot));
       }
     }
-    starts_.push_back(values_.size());
+    end_sparse_node();
   }
 
   /// Appends a vector that is zero but for `entries`, whose slots ascend below `width()`.
@@ -87,7 +91,7 @@ class NodeValues {
       while (!is_sparse_ && next_slot++ < slot) values_.push_back(0.0);
       values_.push_back(value);
     }
-    if (is_sparse_) return starts_.push_back(values_.size());
+    if (is_sparse_) return end_sparse_node();
     for (; next_slot < width_; ++next_slot) values_.push_back(0.0);
   }
 
@@ -97,17 +101,19 @@ class NodeValues {
       values_.push_back(value);
       if (is_sparse_) slots_.push_back(static_cast<std::uint32_t>(slot));
     });
-    if (is_sparse_) starts_.push_back(values_.size());
+    if (is_sparse_) end_sparse_node();
   }
 
   void reserve(std::size_t n_nodes) {
     if (is_sparse_) starts_.reserve(n_nodes + 1);
+    if (is_sparse_) sole_slots_.reserve(n_nodes);
     values_.reserve(is_sparse_ ? 2 * n_nodes : n_nodes * width_);
   }
 
   void clear() {
     values_.clear();
     slots_.clear();
+    sole_slots_.clear();
     starts_.resize(is_sparse_ ? 1 : 0);
   }
 
@@ -115,12 +121,23 @@ class NodeValues {
 
  private:
   static constexpr std::size_t kWidestDense = 4;
+  static constexpr std::uint16_t kMixed = 0xffff;
+
+  void end_sparse_node() {
+    const bool is_sole =
+        values_.size() == starts_.back() + 1 && values_.back() == 1 && slots_.back() < kMixed;
+    sole_slots_.push_back(is_sole ? static_cast<std::uint16_t>(slots_.back()) : kMixed);
+    starts_.push_back(values_.size());
+  }
 
   std::size_t width_;
   bool is_sparse_;
   std::vector<double> values_;
   std::vector<std::uint32_t> slots_;
   std::vector<std::size_t> starts_;
+
+  /// The class of each node that holds only one, as most leaves do. It spares prediction the rest.
+  std::vector<std::uint16_t> sole_slots_;
 };
 
 }  // namespace hornbeam

@@ -1,14 +1,14 @@
 // Sends one row down many trees, without allocating.
 #pragma once
 
-#include <utility>
-#include <numeric>
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <span>
+#include <utility>
 
 #include "hornbeam/model/tree.hpp"
 

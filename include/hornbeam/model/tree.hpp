@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/model/step.hpp"
 #include "hornbeam/model/level_order.hpp"
 #include "hornbeam/model/node_values.hpp"
 #include "hornbeam/model/shape.hpp"
+#include "hornbeam/model/step.hpp"
 
 namespace hornbeam {
 
@@ -43,13 +43,13 @@ class Tree {
  public:
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] std::uint32_t seed() const { return seed_; }
-  [[nodiscard]] std::size_t n_nodes() const { return places_.size(); }
-  [[nodiscard]] std::size_t n_leaves() const { return rights_.size() + 1; }
+  [[nodiscard]] std::size_t n_nodes() const { return nodes_.size(); }
+  [[nodiscard]] std::size_t n_leaves() const { return splits_.size() + 1; }
   [[nodiscard]] std::size_t depth() const { return depth_; }
 
   [[nodiscard]] bool is_leaf(NodeId node) const { return step_of(node).is_leaf(); }
   [[nodiscard]] NodeStats stats(NodeId node) const {
-    return {impurities_[node], weights_[node], n_rows_[node]};
+    return {nodes_[node].impurity, nodes_[node].weight, nodes_[node].n_rows};
   }
   [[nodiscard]] const NodeValues& values() const { return values_; }
   [[nodiscard]] std::vector<double> value(NodeId node) const {
@@ -59,10 +59,10 @@ class Tree {
   }
 
   [[nodiscard]] static NodeId left(NodeId node) { return node + 1; }
-  [[nodiscard]] NodeId right(NodeId node) const { return rights_[split_index(node)]; }
+  [[nodiscard]] NodeId right(NodeId node) const { return split_of(node).right; }
 
   /// The split's improvement times its node's share of the root's weight.
-  [[nodiscard]] double gain(NodeId node) const { return gains_[split_index(node)]; }
+  [[nodiscard]] double gain(NodeId node) const { return split_of(node).gain; }
 
   [[nodiscard]] SplitRule rule(NodeId node) const {
     const Step& split = step_of(node);
@@ -105,30 +105,33 @@ class Tree {
  private:
   friend class TreeWriter;
 
+  struct Node {
+    double impurity;
+    double weight;
+    std::uint32_t n_rows;
+    StepIndex place;
+  };
+
+  struct Split {
+    double gain;
+    NodeId right;
+  };
+
   Tree(Shape shape, std::uint32_t seed, std::vector<LevelOrder> orders)
       : shape_(std::move(shape)), seed_(seed), orders_(std::move(orders)), values_(shape_) {}
 
-  [[nodiscard]] const Step& step_of(NodeId node) const { return steps_[places_[node]]; }
-  [[nodiscard]] std::size_t split_index(NodeId node) const {
-    return step_of(node).left / 2;
-  }
+  [[nodiscard]] const Step& step_of(NodeId node) const { return steps_[nodes_[node].place]; }
+  [[nodiscard]] const Split& split_of(NodeId node) const { return splits_[step_of(node).left / 2]; }
 
   Shape shape_;
   std::uint32_t seed_;
   std::size_t depth_ = 0;
   std::vector<LevelOrder> orders_;
 
-  std::vector<Step> steps_ = {Step{}};  ///< The root, and then the children of each split in preorder.
-
-  // One for each split.
-  std::vector<NodeId> rights_;
-  std::vector<double> gains_;
-
-  // One for each node.
-  std::vector<StepIndex> places_;
-  std::vector<double> impurities_;
-  std::vector<double> weights_;
-  std::vector<std::uint32_t> n_rows_;
+  std::vector<Step> steps_ = {
+      Step{}};  ///< The root, and then the children of each split in preorder.
+  std::vector<Split> splits_;
+  std::vector<Node> nodes_;
   NodeValues values_;
 };
 

@@ -27,12 +27,8 @@ class TreeWriter {
 
   void reserve(std::size_t n_nodes) {
     tree_.steps_.reserve(n_nodes);
-    tree_.rights_.reserve(n_nodes / 2);
-    tree_.gains_.reserve(n_nodes / 2);
-    tree_.places_.reserve(n_nodes);
-    tree_.impurities_.reserve(n_nodes);
-    tree_.weights_.reserve(n_nodes);
-    tree_.n_rows_.reserve(n_nodes);
+    tree_.splits_.reserve(n_nodes / 2);
+    tree_.nodes_.reserve(n_nodes);
     tree_.values_.reserve(n_nodes);
   }
 
@@ -83,7 +79,7 @@ class TreeWriter {
     if (is_complete_) return;
     next_ = waiting_.back();
     waiting_.pop_back();
-    tree_.rights_[(next_.place / 2) - 1] = node + 1;
+    tree_.splits_[(next_.place / 2) - 1].right = node + 1;
   }
 
   void add_split(const NodeStats& stats, const SplitRule& rule, double gain) {
@@ -91,8 +87,7 @@ class TreeWriter {
     add_node(stats, {order_key(rule.threshold), input_of(rule), !rule.missing_left, left});
     tree_.steps_.emplace_back();
     tree_.steps_.emplace_back();
-    tree_.rights_.emplace_back();
-    tree_.gains_.push_back(gain);
+    tree_.splits_.emplace_back().gain = gain;
 
     next_ = {left, next_.depth + 1};
     waiting_.emplace_back() = {left + 1, next_.depth};
@@ -146,10 +141,7 @@ class TreeWriter {
     require(n_valued_ == tree_.n_nodes() + 1, "each node needs one value");
     require(n_valued_ < 2 * kMostItems, "the tree has too many nodes");
     tree_.steps_[next_.place] = step;
-    tree_.places_.push_back(next_.place);
-    tree_.impurities_.push_back(stats.impurity);
-    tree_.weights_.push_back(stats.weight);
-    tree_.n_rows_.push_back(stats.n_rows);
+    tree_.nodes_.emplace_back() = {stats.impurity, stats.weight, stats.n_rows, next_.place};
   }
 
   Tree tree_;

@@ -27,6 +27,9 @@ inline CandidateId first_id_of_trial(std::size_t trial) {
 inline CandidateId id_of_rank(Rank rank) { return CandidateId{rank} << 1; }
 inline constexpr CandidateId kGapsLeft = 1;
 
+/// In a trial by threshold, in place of a rank: all values go left.
+inline constexpr CandidateId kGapsAlone = 2;
+
 /// A scan may fill a place with something that is no split, under a negative id.
 inline bool is_filler(CandidateId id) { return id < 0; }
 

@@ -17,10 +17,10 @@ namespace hornbeam {
 /// counts as drawn whether it was known or not, so what is known never changes a tree.
 class FeatureDraw {
  public:
-  /// A node's range of the tree's rows. Those of its descendants lie inside it.
+  /// A node's range of the tree's rows. A later node that starts inside it is a descendant.
   struct Range {
     std::uint32_t begin = 0;
-    std::uint32_t end = 0;
+    std::uint32_t size = 0;
   };
 
   void start_tree(std::size_t n_features) {
@@ -39,17 +39,18 @@ class FeatureDraw {
     std::uint32_t* picks = picks_.take(n_features);
     std::uint32_t* offered = offered_.take(n_wanted);
 
+    const Range* constant_in = constant_in_.data();
+    QuickRandom quick(random);
     std::uint32_t n_drawn = 0;
     for (bool any_varied = false; !any_varied && n_drawn < n_features; n_wanted = n_drawn + 1) {
       std::size_t n_offered = 0;
       for (; n_drawn < n_wanted; ++n_drawn) {
-        const std::uint32_t pick = n_drawn + random.below(n_features - n_drawn);
+        const std::uint32_t pick = n_drawn + quick.below(n_features - n_drawn);
         const std::uint32_t feature = std::exchange(order[pick], order[n_drawn]);
         picks[n_drawn] = pick;
         offered[n_offered] = feature;
-        const Range constant = constant_in_[feature];
-        n_offered +=
-            static_cast<std::size_t>((node.begin < constant.begin) | (node.end > constant.end));
+        const Range constant = constant_in[feature];
+        n_offered += static_cast<std::size_t>(node.begin - constant.begin >= constant.size);
       }
       any_varied = n_offered > 0 && try_all(std::span<const std::uint32_t>(offered, n_offered));
     }
@@ -60,7 +61,7 @@ class FeatureDraw {
   /// Notes whether a feature is constant in the current node, and so in all below it.
   void note(std::uint32_t feature, bool is_constant) {
     const std::uint32_t mask = 0U - static_cast<std::uint32_t>(is_constant);
-    constant_in_[feature] = {node_.begin, node_.end & mask};
+    constant_in_[feature] = {node_.begin, node_.size & mask};
   }
 
  private:

@@ -22,7 +22,7 @@ class RandomByRows : public Splitter {
       const std::span<const double> column = values(node, feature);
       const ValueRange range = range_of(column);
       if (range.is_wide()) {
-        const double threshold = draw_threshold(column, range, random);
+        const double threshold = draw_threshold(column, range, node.key, feature);
         tried_.push_back(evaluate(node, {feature, threshold, false}));
         if (range.has_gaps) tried_.push_back(evaluate(node, {feature, threshold, true}));
       }

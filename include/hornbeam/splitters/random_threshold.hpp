@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
+#include <cstdint>
 #include <span>
 
-#include "hornbeam/support/cpu.hpp"
-#include "hornbeam/support/lanes.hpp"
 #include "hornbeam/support/math.hpp"
 #include "hornbeam/support/random.hpp"
 
@@ -31,32 +29,32 @@ struct ValueRange {
 };
 
 inline ValueRange range_of(std::span<const double> values) {
-  constexpr std::size_t kWorthVectors = 16;
   ValueRange range;
-  if (values.size() < kWorthVectors) {
-    for (const double value : values) range.include(value);
-    return range;
-  }
-  return vectorized([values]<class Isa>(Isa) {
-    using Values = Lanes<double, Isa>;
-    constexpr std::size_t kLanes = sizeof(Values) / sizeof(double);
-    Values lowest = Values{} + kInfinity;
-    Values highest = Values{} - kInfinity;
-    Values gaps{};
-    for (std::size_t i = 0; i < values.size(); i += kLanes) {
-      Values some;
-      load_lanes(some, &values[std::min(i, values.size() - kLanes)]);
-      lowest = some < lowest ? some : lowest;
-      highest = some > highest ? some : highest;
-      gaps = some <= kInfinity ? gaps : Values{} + 1;
-    }
-    return ValueRange{smallest_lane(lowest), largest_lane(highest), largest_lane(gaps) > 0};
-  });
+  for (const double value : values) range.include(value);
+  return range;
+}
+
+/// How far through a feature's range a node puts its threshold. It does not depend on which other
+/// features the node tries.
+inline double draw_share(std::uint64_t node_key, std::uint32_t feature) {
+  Random random(~node_key);
+  random.skip(feature);
+  return random.uniform();
+}
+
+/// Turns a share into a threshold from `lowest` up to, but below, `highest`, which are finite.
+/// `Number` is double, or lanes of it.
+template <class Number>
+void place_threshold(const Number& lowest, const Number& highest, Number& share) {
+  Number threshold = (lowest * (1 - share)) + (highest * share);
+  threshold = threshold > lowest ? threshold : lowest;
+  // Adding zero turns -0 into 0: which of the two is the lowest depends on the order of looking.
+  share = (threshold < highest ? threshold : lowest) + 0.0;
 }
 
 /// Uniform between the finite extremes of a wide range, with a value on either side of it.
 inline double draw_threshold(std::span<const double> values, const ValueRange& range,
-                             Random& random) {
+                             std::uint64_t node_key, std::uint32_t feature) {
   ValueRange finite = range;
   if (std::isinf(range.lowest) || std::isinf(range.highest)) {
     finite = {};
@@ -65,11 +63,9 @@ inline double draw_threshold(std::span<const double> values, const ValueRange& r
     }
     if (!finite.is_wide()) return range.lowest + 0.0;
   }
-  const double share = random.uniform();
-  const double threshold = (finite.lowest * (1 - share)) + (finite.highest * share);
-  // Adding zero turns -0 into 0: which of the two is the lowest depends on the order of looking.
-  return (threshold >= finite.lowest && threshold < finite.highest ? threshold : finite.lowest) +
-         0.0;
+  double threshold = draw_share(node_key, feature);
+  place_threshold(finite.lowest, finite.highest, threshold);
+  return threshold;
 }
 
 }  // namespace hornbeam

@@ -126,8 +126,7 @@ class Splitter {
   void draw_features(const Node& node, Random& random, std::size_t n_wanted,
                      const TryAll& try_all) {
     const auto begin = static_cast<std::uint32_t>(sample().first_position(node.rows));
-    const auto end = static_cast<std::uint32_t>(begin + node.rows.size());
-    draw_.draw({begin, end}, n_wanted, random, try_all);
+    draw_.draw({begin, static_cast<std::uint32_t>(node.rows.size())}, n_wanted, random, try_all);
   }
 
   bool note_varies(std::uint32_t feature, bool varies) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "hornbeam/support/cpu.hpp"
 
@@ -33,6 +34,22 @@ void load_lanes(Vector& lanes, const T* from) {
 template <class Vector, class T>
 void store_lanes(T* to, const Vector& lanes) {
   std::memcpy(to, &lanes, sizeof lanes);
+}
+
+namespace detail {
+
+template <class Vector, class ValueOf, std::size_t... Lane>
+[[gnu::always_inline]] inline void fill_lanes(Vector& lanes, const ValueOf& value_of,
+                                              std::index_sequence<Lane...> /*lanes*/) {
+  lanes = Vector{value_of(Lane)...};
+}
+
+}  // namespace detail
+
+/// Sets each lane to `value_of(lane)`, joining them in registers.
+template <class Vector, class ValueOf>
+[[gnu::always_inline]] inline void fill_lanes(Vector& lanes, const ValueOf& value_of) {
+  detail::fill_lanes(lanes, value_of, std::make_index_sequence<sizeof lanes / sizeof lanes[0]>{});
 }
 
 template <class T, class Isa>

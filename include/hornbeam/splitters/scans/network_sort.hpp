@@ -20,39 +20,49 @@ namespace hornbeam {
 class NetworkSort {
  public:
   using Key = std::int32_t;
-  static constexpr unsigned kPositionBits = 7;
+  static constexpr unsigned kPositionBits = 8;
   static constexpr std::size_t kMostFeatures = 16;
-  static constexpr std::size_t kMostRows = std::size_t{1} << kPositionBits;
+  static constexpr std::size_t kMostRows = 128;
   static constexpr std::size_t kMostRanks = std::size_t{1} << (31 - kPositionBits);
 
   using Sorted = SortedKeys<Key, kPositionBits, kMostFeatures>;
 
+  /// Positions fill a key's lowest byte, so that they are read without a mask.
+  static std::size_t position_at(const Key* key) {
+    return *reinterpret_cast<const std::uint8_t*>(key);
+  }
+
   /// Puts a feature's ranks in a lane, and returns whether they vary.
   bool load(std::size_t lane, CodeView codes, std::span<const RowIndex> rows) {
     Key* keys = keys_.data() + lane;
-    const Rank first = codes[rows[0]];
-    Rank differences = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const Rank rank = codes[rows[i]];
-      differences |= rank ^ first;
-      keys[i * kMostFeatures] = static_cast<Key>((rank << kPositionBits) | i);
+    Rank in_any = 0;
+    Rank in_all = ~Rank{0};
+    Rank position = 0;
+    for (const RowIndex row : rows) {
+      const Rank rank = codes[row];
+      in_any |= rank;
+      in_all &= rank;
+      *keys = static_cast<Key>((rank << kPositionBits) | position++);
+      keys += kMostFeatures;
     }
-    return differences != 0;
+    return in_any != in_all;
   }
 
   void sort(std::size_t n_lanes, std::size_t n_rows) {
     vectorized([=, keys = keys_.data(), network = network_for(n_rows)]<class Isa>(Isa) {
       using Keys = Lanes<Key, Isa>;
       for (std::size_t lane = 0; lane < n_lanes; lane += sizeof(Keys) / sizeof(Key)) {
+        Key* const lanes = keys + lane;
+#pragma GCC unroll 2
         for (const Comparator comparator : network) {
           Keys a;
           Keys b;
-          load_lanes(a, keys + lane + comparator.low);
-          load_lanes(b, keys + lane + comparator.high);
+          load_lanes(a, lanes + comparator.low);
+          load_lanes(b, lanes + comparator.high);
           const Keys lower = a < b ? a : b;
           const Keys higher = a < b ? b : a;
-          store_lanes(keys + lane + comparator.low, lower);
-          store_lanes(keys + lane + comparator.high, higher);
+          store_lanes(lanes + comparator.low, lower);
+          store_lanes(lanes + comparator.high, higher);
         }
       }
     });

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <type_traits>
+#include <utility>
 #include "hornbeam/splitters/scans/lane_scan.hpp"
 
 #include "hornbeam/splitters/scans/bounded_scan.hpp"
@@ -36,113 +36,146 @@ class BestByTotals : public TotalsSplitter<Source> {
   using Base::settings;
   using Base::source;
 
-  static constexpr std::size_t kMostRowsByNetwork = 64;
-  static constexpr std::size_t kFewestRowsBounded = 128;
+  static constexpr std::size_t kMostRowsNeverBinned = 12;
+  static constexpr std::size_t kFewestRowsBounded = 192;
+
+  /// The features that wait in the network's lanes.
+  struct LaneTrials {
+    std::array<CandidateId, NetworkSort::kMostFeatures> trials;
+    std::array<Rank, NetworkSort::kMostFeatures> gap_ranks;
+    std::size_t size = 0;
+  };
 
   void propose(const Node& node) final;
 
   template <class Terms>
   void scan_node(const Node& node, Terms terms) {
     const bool is_sparse = sample().is_sparse();
-    const bool by_network = !is_sparse && suits_network(node);
     if (is_sparse) sparse_.start_node(terms, node.rows.size());
     Random random(node.key);
     this->draw_features(node, random, this->n_features_wanted(node), [&](Features features) {
-      if (by_network) return scan_by_network(node, features, terms);
+      if (!is_sparse) return scan_dense(node, features, terms);
       bool any_varied = false;
       for (const std::uint32_t feature : features) {
-        any_varied |= this->note_varies(feature, is_sparse ? scan_sparse(node, feature, terms)
-                                                           : scan_dense(node, feature, terms));
-        if (!is_sparse) this->stay_responsive(node);
+        const SortedBins bins = sparse_.fill(sample(), node.rows, feature, terms);
+        if (!this->note_varies(feature, bins.size > 1)) continue;
+        propose_bins(bins, sparse_.sums(), feature, terms, judge().add_trial(feature));
+        any_varied = true;
       }
       return any_varied;
     });
   }
 
-  [[nodiscard]] bool suits_network(const Node& node) const {
-    if (sample().table().largest_rank() >= NetworkSort::kMostRanks - 1) return false;
-    if (scan_ == Scan::kFastest) return node.rows.size() <= kMostRowsByNetwork;
-    return scan_ == Scan::kNetwork && node.rows.size() <= NetworkSort::kMostRows;
-  }
-
   template <class Terms>
-  bool scan_by_network(const Node& node, Features features, Terms terms) {
-    const std::size_t n_rows = node.rows.size();
+  bool scan_dense(const Node& node, Features features, Terms terms) {
+    const std::span<const RowIndex> rows = node.rows.indices();
+    const bool by_network = suits_network(node);
+    const std::size_t most_ranks = most_ranks_binned_whole(rows.size(), terms);
+    CandidateId trial = first_id_of_trial(judge().add_trials(features));
+    LaneTrials lanes;  // NOLINT(*-member-init)
     bool any_varied = false;
-    for (auto next = features.begin(); next != features.end();) {
-      std::array<std::uint32_t, NetworkSort::kMostFeatures> loaded;  // NOLINT(*-member-init)
-      std::size_t n_lanes = 0;
-      for (; next != features.end() && n_lanes < loaded.size(); ++next) {
-        loaded[n_lanes] = *next;
-        const bool varies =
-            network_.load(n_lanes, sample().codes(node.rows, *next), node.rows.indices());
-        n_lanes += this->note_varies(*next, varies) ? 1 : 0;
+    for (const std::uint32_t feature : features) {
+      const CodeView codes = sample().codes(node.rows, feature);
+      const Rank gap_rank = sample().column(feature).gap_rank;
+      bool varies = false;
+      if (gap_rank < most_ranks) {
+        const SortedBins bins =
+            histogram_.fill(codes, gap_rank + 1, rows, terms, settings().min_samples_leaf > 1);
+        varies = bins.size > 1;
+        if (varies) propose_bins(bins, histogram_.sums(), feature, terms, trial);
+      } else if (by_network) {
+        varies = network_.load(lanes.size, codes, rows);
+        lanes.trials[lanes.size] = trial;
+        lanes.gap_ranks[lanes.size] = gap_rank;
+        lanes.size += static_cast<std::size_t>(varies);
+        if (lanes.size == NetworkSort::kMostFeatures) scan_lanes(node, lanes, terms);
+      } else {
+        varies = ranks_.load(sample(), node.rows, feature);
+        if (varies) scan_ranks(node, feature, terms, trial);
       }
-      any_varied |= n_lanes > 0;
-      network_.sort(n_lanes, n_rows);
-      scan_lanes(node, {loaded.data(), n_lanes}, terms);
+      any_varied |= this->note_varies(feature, varies);
+      trial += first_id_of_trial(1);
+      if (!by_network) this->stay_responsive(node);
     }
+    if (lanes.size > 0) scan_lanes(node, lanes, terms);
     return any_varied;
   }
 
+  [[nodiscard]] bool suits_network(const Node& node) const {
+    if (sample().table().largest_rank() >= NetworkSort::kMostRanks - 1) return false;
+    if (node.rows.size() > NetworkSort::kMostRows) return false;
+    if (scan_ != Scan::kFastest) return scan_ == Scan::kNetwork;
+    // Its cost is the same for one lane as for all.
+    return node.rows.size() <= NetworkSort::kMostRows / 2 || settings().max_features > 4;
+  }
+
   template <class Terms>
-  void scan_lanes(const Node& node, Features features, Terms terms) {
+  void propose_bins(SortedBins bins, const double* sums, std::uint32_t feature, Terms terms,
+                    CandidateId trial) {
+    const Bin& last = bins.bins[bins.size - 1];
+    const bool has_gaps = last.rank == sample().column(feature).gap_rank;
+    proposer_.propose_with_gaps(bins, BinTerms<Terms>{sums, terms.width()}, has_gaps ? 1 : 0,
+                                has_gaps ? last.n_rows : 0, trial);
+  }
+
+  /// Scans the loaded lanes, and empties them.
+  template <class Terms>
+  void scan_lanes(const Node& node, LaneTrials& lanes, Terms terms) {
     const std::size_t n_rows = node.rows.size();
+    const std::size_t n_lanes = std::exchange(lanes.size, 0);
+    network_.sort(n_lanes, n_rows);
     const auto is_gap = [&](std::size_t lane, std::size_t item) {
-      return network_.sorted(lane, n_rows).rank(item) == sample().column(features[lane]).gap_rank;
+      return network_.sorted(lane, n_rows).rank(item) == lanes.gap_ranks[lane];
     };
     if constexpr (Terms::kWidth != kAnyWidth) {
       bool suits_lanes = source().is_cheap() && settings().min_samples_leaf == 1;
-      for (std::size_t lane = 0; lane < features.size(); ++lane)
-        suits_lanes &= !is_gap(lane, n_rows - 1);
+      for (std::size_t lane = 0; lane < n_lanes; ++lane) suits_lanes &= !is_gap(lane, n_rows - 1);
       if (suits_lanes) {
-        const std::size_t n_candidates = features.size() * (n_rows - 1);
-        const std::size_t first_trial = judge().add_trials(features);
-        propose_lanes(network_, features.size(), n_rows, terms, first_trial,
+        const std::size_t n_candidates = n_lanes * (n_rows - 1);
+        propose_lanes(network_, {lanes.trials.data(), n_lanes}, n_rows, terms,
                       judge().reserve(n_candidates));
         return judge().commit(n_candidates);
       }
     }
-    for (std::size_t lane = 0; lane < features.size(); ++lane) {
+    for (std::size_t lane = 0; lane < n_lanes; ++lane) {
       std::size_t n_gaps = 0;
       while (is_gap(lane, n_rows - 1 - n_gaps)) ++n_gaps;
-      scan_sorted(node, network_.sorted(lane, n_rows), n_gaps, terms,
-                  judge().add_trial(features[lane]));
+      scan_sorted(node, network_.sorted(lane, n_rows), n_gaps, terms, lanes.trials[lane]);
     }
   }
 
+  /// Scans the loaded ranks.
   template <class Terms>
-  bool scan_dense(const Node& node, std::uint32_t feature, Terms terms) {
-    if (!ranks_.load(sample(), node.rows, feature)) return false;
-    const CandidateId trial = judge().add_trial(feature);
-    if (suits_histogram(terms)) {
+  void scan_ranks(const Node& node, std::uint32_t feature, Terms terms, CandidateId trial) {
+    const std::size_t n_gaps = ranks_.n_gaps();
+    if (ranks_.span() <= most_bins(node.rows.size(), terms)) {
       const SortedBins bins = histogram_.fill(ranks_, 0, terms);
-      proposer_.propose_with_gaps(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
-                                  ranks_.n_gaps() > 0 ? 1 : 0, ranks_.n_gaps(), trial);
-      return true;
+      return proposer_.propose_with_gaps(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
+                                         n_gaps > 0 ? 1 : 0, n_gaps, trial);
     }
     if constexpr (Terms::kWidth == 2) {
       if (suits_bounds(node, feature)) {
-        bounded_.scan(ranks_, terms, trial, source(), judge(), proposer_);
-        return true;
+        return bounded_.scan(ranks_, terms, trial, source(), judge(), proposer_);
       }
     }
-    scan_sorted(node, SortedRows{ranks_.sort().data(), node.rows.size()}, ranks_.n_gaps(), terms,
-                trial);
-    return true;
+    scan_sorted(node, SortedRows{ranks_.sort().data(), node.rows.size()}, n_gaps, terms, trial);
   }
 
   /// A histogram pays for every rank between the extremes, whether a row has it or not.
   template <class Terms>
-  [[nodiscard]] bool suits_histogram(Terms terms) {
-    if (scan_ != Scan::kFastest) return scan_ == Scan::kHistogram;
-    const std::size_t n_rows = ranks_.all().size();
-    if constexpr (std::is_same_v<Terms, SlotTerms>) {
-      return ranks_.span() * terms.width() <= 4 * n_rows;
-    } else {
-      const bool can_bound = Terms::kWidth == 2 && source().is_convex();
-      return ranks_.span() <= (can_bound && n_rows >= kFewestRowsBounded ? n_rows / 3 : 2 * n_rows);
-    }
+  [[nodiscard]] std::size_t most_bins(std::size_t n_rows, Terms terms) {
+    if (scan_ != Scan::kFastest) return scan_ == Scan::kHistogram ? kMostItems + 2 : 0;
+    if constexpr (AddsToSlots<Terms>) return 4 * n_rows / terms.width();
+    const bool can_bound = Terms::kWidth == 2 && source().is_convex();
+    return can_bound && n_rows >= kFewestRowsBounded ? n_rows / 3 : 2 * n_rows;
+  }
+
+  /// A column of fewer ranks gets a bin for each, without a look at the node's extremes.
+  template <class Terms>
+  [[nodiscard]] std::size_t most_ranks_binned_whole(std::size_t n_rows, Terms terms) {
+    if (scan_ != Scan::kFastest) return scan_ == Scan::kHistogram ? n_rows : 0;
+    if (n_rows <= kMostRowsNeverBinned) return 0;
+    return std::min(most_bins(n_rows, terms), (n_rows - kMostRowsNeverBinned) / 2);
   }
 
   [[nodiscard]] bool suits_bounds(const Node& node, std::uint32_t feature) {
@@ -154,7 +187,7 @@ class BestByTotals : public TotalsSplitter<Source> {
   template <class Items, class Terms>
   void scan_sorted(const Node& node, Items sorted, std::size_t n_gaps, Terms terms,
                    CandidateId trial) {
-    if constexpr (std::is_same_v<Terms, SlotTerms>) {
+    if constexpr (AddsToSlots<Terms>) {
       // Writing every class's sum at every cut would cost more than the running score.
       const LeafLimits limits{settings().min_samples_leaf, this->min_weight_leaf()};
       ordered_.scan(node.rows, sorted, n_gaps, limits, trial, [&](const OrderedCuts& arranged) {
@@ -166,18 +199,6 @@ class BestByTotals : public TotalsSplitter<Source> {
     } else {
       proposer_.propose_with_gaps(sorted, terms, n_gaps, n_gaps, trial);
     }
-  }
-
-  template <class Terms>
-  bool scan_sparse(const Node& node, std::uint32_t feature, Terms terms) {
-    const SortedBins bins = sparse_.fill(sample(), node.rows, feature, terms);
-    if (bins.size < 2) return false;
-    const Bin& last = bins.bins[bins.size - 1];
-    const bool has_gaps = last.rank == sample().column(feature).gap_rank;
-    proposer_.propose_with_gaps(bins, BinTerms<Terms>{sparse_.sums(), terms.width()},
-                                has_gaps ? 1 : 0, has_gaps ? last.n_rows : 0,
-                                judge().add_trial(feature));
-    return true;
   }
 
   Scan scan_;

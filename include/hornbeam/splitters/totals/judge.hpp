@@ -47,17 +47,20 @@ class Judge {
   }
 
   /// Starts the candidates of a feature, and returns the part that their ids share.
-  /// Without a threshold, each id holds a rank.
-  CandidateId add_trial(std::uint32_t feature, double threshold = kNaN) {
-    trials_.extend(n_trials_, n_trials_ + 1)[n_trials_] = {threshold, feature};
-    return first_id_of_trial(n_trials_++);
+  CandidateId add_trial(std::uint32_t feature) {
+    return first_id_of_trial(add_trials({&feature, 1}));
   }
 
-  /// Starts a trial by rank for each feature, and returns the number of the first.
+  /// Starts a trial for each feature, and returns the number of the first.
   std::size_t add_trials(std::span<const std::uint32_t> features) {
     Trial* added = trials_.extend(n_trials_, n_trials_ + features.size()) + n_trials_;
     for (const std::uint32_t feature : features) *added++ = {kNaN, feature};
     return std::exchange(n_trials_, n_trials_ + features.size());
+  }
+
+  /// A trial's ids hold ranks unless it is given a threshold.
+  void set_threshold(CandidateId trial, double threshold) {
+    trials_[trial_of(trial)].threshold = threshold;
   }
 
   /// Room for `n` more candidates, of which `commit` keeps the first.
@@ -140,9 +143,12 @@ class Judge {
     if (result.score == -kInfinity) return;
     const Trial& trial = trials_[trial_of(result.id)];
     record.feature = trial.feature;
-    record.threshold = trial.threshold;
     record.missing_left = has_gaps_left(result.id);
-    if (std::isnan(trial.threshold)) record.last_left_rank = last_left_rank_of(result.id);
+    if (std::isnan(trial.threshold)) {
+      record.last_left_rank = last_left_rank_of(result.id);
+    } else {
+      record.threshold = (result.id & kGapsAlone) == 0 ? trial.threshold : kInfinity;
+    }
     const NodeSummary& node = judged.node->summary;
     const double improvement = std::isnan(judged.unsplit_score)
                                    ? result.score

@@ -3,13 +3,14 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "hornbeam/splitters/random_threshold.hpp"
+#include "hornbeam/splitters/scans/threshold_lanes.hpp"
 #include "hornbeam/splitters/scans/unstored_rows.hpp"
 #include "hornbeam/splitters/totals/totals_splitter.hpp"
 
@@ -28,6 +29,14 @@ class RandomByTotals : public TotalsSplitter<Source> {
   static constexpr std::size_t kGaps = 2;
   using Counts = std::array<std::size_t, 3>;
 
+  using Features = std::span<const std::uint32_t>;
+
+  struct Group {
+    ThresholdLanes::Features features;
+    std::array<CandidateId, ThresholdLanes::kFeatures> trials;
+    std::size_t size = 0;
+  };
+
   void propose(const Node& node) final;
 
   template <class Terms>
@@ -36,41 +45,79 @@ class RandomByTotals : public TotalsSplitter<Source> {
     if (is_sparse) unstored_.start_node(terms, node.rows.size());
     sums_.take(4 * terms.width());
     Random random(node.key);
-    // All features are drawn even so, or the thresholds that follow would depend on the node's
-    // size.
-    const bool one_is_enough = this->n_features_wanted(node) == 1;
-    this->draw_features(node, random, this->settings().max_features, [&](auto features) {
+    this->draw_features(node, random, this->n_features_wanted(node), [&](Features features) {
+      if (!is_sparse) return try_dense(node, features, terms);
       bool any_varied = false;
       for (const std::uint32_t feature : features) {
-        any_varied |=
-            this->note_varies(feature, is_sparse ? try_sparse(node, feature, random, terms)
-                                                 : try_dense(node, feature, random, terms));
-        if (!is_sparse) this->stay_responsive(node);
-        if (any_varied && one_is_enough) break;
+        any_varied |= this->note_varies(feature, try_sparse(node, feature, terms));
       }
       return any_varied;
     });
   }
 
+  /// Features that are read alike go through the lanes together.
   template <class Terms>
-  bool try_dense(const Node& node, std::uint32_t feature, Random& random, Terms terms) {
+  bool try_dense(const Node& node, Features features, Terms terms) {
+    const std::size_t first_trial = judge().add_trials(features);
+    std::array<Group, 2> groups;  // NOLINT(*-member-init)
+    bool any_varied = false;
+    for (std::size_t i = 0; i < features.size(); ++i) {
+      Group& group = groups[sample().reads_listed(features[i]) ? 1 : 0];
+      group.features[group.size] = features[i];
+      group.trials[group.size] = first_id_of_trial(first_trial + i);
+      if (++group.size == ThresholdLanes::kFeatures) any_varied |= try_group(node, group, terms);
+    }
+    for (Group& group : groups) any_varied |= group.size > 0 && try_group(node, group, terms);
+    return any_varied;
+  }
+
+  template <class Terms>
+  bool try_group(const Node& node, Group& group, Terms terms) {
+    const std::size_t size = std::exchange(group.size, 0);
+    std::fill(group.features.begin() + size, group.features.end(), group.features[0]);
+    lanes_.scan(sample(), node, group.features, terms);
+    this->stay_responsive(node);
+
+    const CandidateRoom room = judge().reserve(size);
+    std::size_t n_kept = 0;
+    bool any_varied = false;
+    bool are_finite = true;
+    for (std::size_t lane = 0; lane < size; ++lane) {
+      are_finite &= lanes_.is_finite(lane);
+      if (!lanes_.is_finite(lane)) continue;
+      const std::size_t n_right = lanes_.n_right(lane);
+      any_varied |= this->note_varies(group.features[lane], n_right > 0);
+      judge().set_threshold(group.trials[lane], lanes_.threshold(lane));
+      const std::size_t at = n_kept * terms.width();
+      lanes_.write_sides(lane, terms, room.left + at, room.right + at);
+      room.ids[n_kept] = group.trials[lane];
+      n_kept += static_cast<std::size_t>(has_enough_rows(node.rows.size() - n_right, n_right));
+    }
+    judge().commit(n_kept);
+
+    for (std::size_t lane = 0; !are_finite && lane < size; ++lane) {
+      if (lanes_.is_finite(lane)) continue;
+      const std::uint32_t feature = group.features[lane];
+      any_varied |= this->note_varies(feature, try_alone(node, feature, group.trials[lane], terms));
+    }
+    return any_varied;
+  }
+
+  /// The way for a feature with gaps or infinities.
+  template <class Terms>
+  bool try_alone(const Node& node, std::uint32_t feature, CandidateId trial, Terms terms) {
     const std::span<const double> values = this->values(node, feature);
     const ValueRange range = range_of(values);
     if (!range.varies()) return false;
-    const double threshold = range.is_wide() ? draw_threshold(values, range, random) : kInfinity;
-    if constexpr (Terms::kWidth != kAnyWidth) {
-      if (!range.has_gaps) {
-        propose_without_gaps(values, terms, feature, threshold);
-        return true;
-      }
-    }
-    const Counts counts = sum_groups(values, threshold, terms, [](std::size_t i) { return i; });
-    propose_groups(counts, terms.width(), feature, threshold);
+    const double threshold =
+        range.is_wide() ? draw_threshold(values, range, node.key, feature) : kInfinity;
+    const Counts counts = sum_parts(values, threshold, terms, [](std::size_t i) { return i; });
+    propose_parts(counts, terms.width(), trial, threshold);
     return true;
   }
 
   template <class Terms>
-  bool try_sparse(const Node& node, std::uint32_t feature, Random& random, Terms terms) {
+  bool try_sparse(const Node& node, std::uint32_t feature, Terms terms) {
     double* stored = stored_.take(node.rows.size());
     std::uint32_t* positions = positions_.take(node.rows.size());
     std::size_t n_stored = 0;
@@ -85,50 +132,47 @@ class RandomByTotals : public TotalsSplitter<Source> {
     const ValueRange range = range_of(distinct);
     if (!range.varies()) return false;
 
-    const double threshold = range.is_wide() ? draw_threshold(distinct, range, random) : kInfinity;
-    Counts counts = sum_groups({stored, n_stored}, threshold, terms,
-                               [positions](std::size_t i) { return positions[i]; });
+    const double threshold =
+        range.is_wide() ? draw_threshold(distinct, range, node.key, feature) : kInfinity;
+    Counts counts = sum_parts({stored, n_stored}, threshold, terms,
+                              [positions](std::size_t i) { return positions[i]; });
     if (n_zeros > 0) {
       const std::size_t width = terms.width();
-      const std::size_t group = group_of(0, threshold);
+      const std::size_t part = part_of(0, threshold);
       unstored_.sum(terms, {positions, n_stored}, &sums_[3 * width]);
-      DenseTerms<kAnyWidth>{sums_.data(), width}.add_to(&sums_[group * width], 3);
-      counts[group] += n_zeros;
+      DenseTerms<kAnyWidth>{sums_.data(), width}.add_to(&sums_[part * width], 3);
+      counts[part] += n_zeros;
     }
-    propose_groups(counts, terms.width(), feature, threshold);
+    propose_parts(counts, terms.width(), judge().add_trial(feature), threshold);
     return true;
   }
 
-  static std::size_t group_of(double value, double threshold) {
+  static std::size_t part_of(double value, double threshold) {
     return (value > threshold ? kAbove : kBelow) + (std::isnan(value) ? kGaps : kBelow);
   }
 
   template <class Terms, class PositionOf>
-  Counts sum_groups(std::span<const double> values, double threshold, Terms terms,
-                    PositionOf position_of) {
+  Counts sum_parts(std::span<const double> values, double threshold, Terms terms,
+                   PositionOf position_of) {
     double* sums = sums_.data();
     std::fill_n(sums, 3 * terms.width(), 0.0);
     std::size_t n_above = 0;
     std::size_t n_gaps = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const std::size_t group = group_of(values[i], threshold);
-      terms.add_to(sums + (group * terms.width()), position_of(i));
-      n_above += group % 2;
-      n_gaps += group / 2;
+      const std::size_t part = part_of(values[i], threshold);
+      terms.add_to(sums + (part * terms.width()), position_of(i));
+      n_above += part % 2;
+      n_gaps += part / 2;
     }
     return {values.size() - n_above - n_gaps, n_above, n_gaps};
   }
 
-  void propose_groups(const Counts& counts, std::size_t width, std::uint32_t feature,
-                      double threshold) {
-    if (counts[kAbove] > 0) {
-      const CandidateId trial = judge().add_trial(feature, threshold);
-      propose_left({true, false, false}, counts, width, trial);
-      if (counts[kGaps] > 0) propose_left({true, false, true}, counts, width, trial | kGapsLeft);
-    }
-    if (counts[kGaps] > 0) {
-      propose_left({true, true, false}, counts, width, judge().add_trial(feature, kInfinity));
-    }
+  void propose_parts(const Counts& counts, std::size_t width, CandidateId trial, double threshold) {
+    judge().set_threshold(trial, threshold);
+    if (counts[kAbove] > 0) propose_left({true, false, false}, counts, width, trial);
+    if (counts[kGaps] == 0) return;
+    if (counts[kAbove] > 0) propose_left({true, false, true}, counts, width, trial | kGapsLeft);
+    propose_left({true, true, false}, counts, width, trial | kGapsAlone);
   }
 
   void propose_left(std::array<bool, 3> goes_left, const Counts& counts, std::size_t width,
@@ -138,47 +182,22 @@ class RandomByTotals : public TotalsSplitter<Source> {
     std::fill_n(room.right, width, 0.0);
     std::size_t n_left = 0;
     std::size_t n_right = 0;
-    for (std::size_t group = 0; group < counts.size(); ++group) {
-      DenseTerms<kAnyWidth>{sums_.data(), width}.add_to(goes_left[group] ? room.left : room.right,
-                                                        group);
-      (goes_left[group] ? n_left : n_right) += counts[group];
+    for (std::size_t part = 0; part < counts.size(); ++part) {
+      DenseTerms<kAnyWidth>{sums_.data(), width}.add_to(goes_left[part] ? room.left : room.right,
+                                                        part);
+      (goes_left[part] ? n_left : n_right) += counts[part];
     }
-    commit(room, id, n_left, n_right);
-  }
-
-  // The usual case, with both sides summed in registers under masks.
-  template <class Terms>
-  void propose_without_gaps(std::span<const double> values, Terms terms, std::uint32_t feature,
-                            double threshold) {
-    using Bits = Lanes<std::int64_t, Baseline>;
-    constexpr std::size_t kPairs = Terms::kWidth / 2;
-    std::array<Pair, kPairs> left{};
-    std::array<Pair, kPairs> right{};
-    Bits n_left{};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const auto is_left = std::bit_cast<Bits>(Pair{values[i], values[i]} <= threshold);
-      n_left -= is_left;
-      for (std::size_t k = 0; k < kPairs; ++k) {
-        const auto own = std::bit_cast<Bits>(load_pair(terms.at(i) + (2 * k)));
-        left[k] += std::bit_cast<Pair>(own & is_left);
-        right[k] += std::bit_cast<Pair>(own & ~is_left);
-      }
-    }
-    const CandidateId id = judge().add_trial(feature, threshold);
-    const CandidateRoom room = judge().reserve(1);
-    store_lanes(room.left, left);
-    store_lanes(room.right, right);
-    const auto size = static_cast<std::size_t>(n_left[0]);
-    commit(room, id, size, values.size() - size);
-  }
-
-  void commit(const CandidateRoom& room, CandidateId id, std::size_t n_left, std::size_t n_right) {
     *room.ids = id;
-    judge().commit(std::min(n_left, n_right) >= this->settings().min_samples_leaf ? 1 : 0);
+    judge().commit(has_enough_rows(n_left, n_right) ? 1 : 0);
   }
 
+  [[nodiscard]] bool has_enough_rows(std::size_t n_left, std::size_t n_right) const {
+    return std::min(n_left, n_right) >= this->settings().min_samples_leaf;
+  }
+
+  ThresholdLanes lanes_;
   UnstoredRows unstored_;
-  Scratch<double> sums_;  ///< Of the three groups, and of a sparse column's zeros.
+  Scratch<double> sums_;  ///< Of the three parts, and of a sparse column's zeros.
   Scratch<double> stored_;
   Scratch<std::uint32_t> positions_;
 };

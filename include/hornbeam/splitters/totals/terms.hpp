@@ -30,12 +30,19 @@ struct DenseTerms {
   void add_to(double* sums, std::size_t item) const {
     const double* terms = at(item);
     for (std::size_t k = 0; k < width(); k += 2) {
-      store_lanes(sums + k, load_pair(sums + k) + load_pair(terms + k));
+      store_lanes(sums + k, load_pair(terms + k) + load_pair(sums + k));
     }
+  }
+
+  /// Calls `use(place among the sums, term)`.
+  template <class Use>
+  void for_each(std::size_t item, const Use& use) const {
+    for (std::size_t k = 0; k < width(); ++k) use(k, at(item)[k]);
   }
 };
 
 /// Row i adds its weight to one slot for each output.
+template <bool HasOneOutput>
 struct SlotTerms {
   static constexpr std::size_t kWidth = kAnyWidth;
 
@@ -44,13 +51,19 @@ struct SlotTerms {
   [[nodiscard]] std::size_t width() const { return padded_width(rows.n_slots); }
 
   void add_to(double* sums, std::size_t row) const {
-    const std::uint32_t* slots = rows.slots + (row * rows.n_outputs);
-    sums[slots[0]] += rows.weights[row];
-    for (std::size_t output = 1; output < rows.n_outputs; ++output) {
-      sums[slots[output]] += rows.weights[row];
-    }
+    for_each(row, [sums](std::size_t slot, double weight) { sums[slot] += weight; });
+  }
+
+  template <class Use>
+  void for_each(std::size_t row, const Use& use) const {
+    const std::size_t n_outputs = HasOneOutput ? 1 : rows.n_outputs;
+    const double weight = rows.weights[row];
+    for (std::size_t i = 0; i < n_outputs; ++i) use(rows.slots[(row * n_outputs) + i], weight);
   }
 };
+
+template <class Terms>
+concept AddsToSlots = requires(Terms terms) { terms.rows.slots; };
 
 /// The terms of bins that were filled from `Terms`.
 template <class Terms>
