@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -38,20 +37,16 @@ class ClassCriterion : public SlotCriterion {
 
   void score_splits(const ClassSplits& splits, std::span<double> scores) const final {
     vectorized([this, splits, scores] {
-      const auto score_all = [&](std::size_t width) {
+      const auto score_all = [&](std::size_t width, double per_output) {
         tabulate(scores, [&](std::size_t i) {
-          return -(side_loss(splits.left + (i * width), width) +
-                   side_loss(splits.right + (i * width), width));
+          return -(side_loss(splits.left + (i * width), width, per_output) +
+                   side_loss(splits.right + (i * width), width, per_output));
         });
       };
       // Only with the width known to the compiler does the formula vectorise across splits.
-      if (splits.n_outputs == 1 && splits.width == 2) return score_all(2);
-      if (splits.n_outputs == 1 && splits.width == 4) return score_all(4);
-      const double per_output = 1 / static_cast<double>(splits.n_outputs);
-      for (std::size_t i = 0; i < scores.size(); ++i) {
-        scores[i] = -wide_loss(splits.left + (i * splits.width), splits.right + (i * splits.width),
-                               splits.width, per_output);
-      }
+      if (splits.n_outputs == 1 && splits.width == 2) return score_all(2, 1.0);
+      if (splits.n_outputs == 1 && splits.width == 4) return score_all(4, 1.0);
+      score_all(splits.width, 1 / static_cast<double>(splits.n_outputs));
     });
   }
 
@@ -123,33 +118,15 @@ class ClassCriterion : public SlotCriterion {
     out[1] = side.terms;
   }
 
-  [[nodiscard, gnu::always_inline]] double side_loss(const double* sums, std::size_t width) const {
-    double weight = sums[0];
-    double terms = term_of(sums[0]);
-    for (std::size_t slot = 1; slot < width; ++slot) {
-      weight += sums[slot];
-      terms += term_of(sums[slot]);
+  [[nodiscard, gnu::always_inline]] double side_loss(const double* sums, std::size_t width,
+                                                     double per_output) const {
+    double weight = sums[0] + sums[1];
+    double terms = term_of(sums[0]) + term_of(sums[1]);
+    for (std::size_t slot = 2; slot < width; slot += 2) {
+      weight += sums[slot] + sums[slot + 1];
+      terms += term_of(sums[slot]) + term_of(sums[slot + 1]);
     }
-    return loss_of(weight, terms);
-  }
-
-  /// The loss of both sides, summed two slots at a time.
-  [[nodiscard, gnu::always_inline]] double wide_loss(const double* left, const double* right,
-                                                     std::size_t width, double per_output) const {
-    std::array<Pair, 2> weights{};
-    std::array<Pair, 2> terms{};
-    const auto add = [&](std::size_t side, Pair sums) __attribute__((always_inline)) {
-      weights[side] += sums;
-      terms[side] += Pair{term_of(sums[0]), term_of(sums[1])};
-    };
-    for (std::size_t slot = 0; slot < width; slot += 2) {
-      add(0, load_pair(left + slot));
-      add(1, load_pair(right + slot));
-    }
-    const Pair weight =
-        Pair{weights[0][0] + weights[0][1], weights[1][0] + weights[1][1]} * per_output;
-    const Pair term = Pair{terms[0][0] + terms[0][1], terms[1][0] + terms[1][1]} * per_output;
-    return loss_of(weight[0], term[0]) + loss_of(weight[1], term[1]);
+    return loss_of(weight * per_output, terms * per_output);
   }
 };
 

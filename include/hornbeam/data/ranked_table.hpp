@@ -50,6 +50,7 @@ class RankedTable {
   /// Up to this many rows, a node is read faster from `Column::codes_by_row`.
   [[nodiscard]] std::size_t most_rows_by_row() const { return row_major_.most_rows(); }
 
+  [[nodiscard]] ShortRows short_rows() const { return row_major_.short_rows(); }
   [[nodiscard]] Rank largest_rank() const { return largest_rank_; }
 
   /// In a sparse table, the rank of the rows that store nothing.

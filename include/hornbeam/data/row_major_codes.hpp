@@ -15,6 +15,16 @@
 
 namespace hornbeam {
 
+inline constexpr std::size_t kBytesOfShortRow = 32;
+
+/// All of a table's codes by row, where a row fits a vector. That many bytes of each can be read.
+struct ShortRows {
+  const std::byte* bytes = nullptr;  ///< Null if the table has no such rows.
+  std::size_t stride = 0;
+
+  const std::byte* operator[](RowIndex row) const { return bytes + (row * stride); }
+};
+
 /// A small node's rows lie far apart, so by column each code costs a cache line of its own. By row,
 /// a whole subtree fits the cache.
 class RowMajorCodes {
@@ -30,10 +40,13 @@ class RowMajorCodes {
       row_bytes += column.codes.stride;
     }
     const std::size_t size = n_rows * row_bytes;
-    if (size <= kCacheBytes || size > kMostBytes) return;
+    const bool are_short = copied.size() == columns.size() && row_bytes <= kBytesOfShortRow;
+    if ((size <= kCacheBytes && !are_short) || size > kMostBytes) return;
 
-    bytes_ = LargeArray(size + sizeof(Rank));
+    bytes_ = LargeArray(size + kBytesOfShortRow);
+    if (are_short) short_rows_ = {bytes_.data(), row_bytes};
     most_rows_ = std::min(kCacheBytes / std::max<std::size_t>(row_bytes, 64), n_rows / 16);
+    if (size <= kCacheBytes) most_rows_ = 128;
     std::size_t offset = 0;
     for (Column* column : copied) {
       column->codes_by_row = {bytes_.data() + offset, static_cast<std::uint32_t>(row_bytes),
@@ -48,6 +61,7 @@ class RowMajorCodes {
                  });
   }
 
+  [[nodiscard]] ShortRows short_rows() const { return short_rows_; }
   [[nodiscard]] std::size_t most_rows() const { return most_rows_; }
 
  private:
@@ -71,6 +85,7 @@ class RowMajorCodes {
   }
 
   LargeArray bytes_;
+  ShortRows short_rows_;
   std::size_t most_rows_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The two vector operations that C++ operators cannot state, for each instruction set.
+// The vector operations that C++ operators cannot state, for each instruction set.
 #pragma once
 
 #include <array>
@@ -39,6 +39,18 @@ inline void look_up(Baseline /*isa*/, const BitSet& words, Ints<Baseline>& lanes
   }
 }
 
+/// As the index of a byte to pick, or with more bits set: none, which gives 0.
+inline constexpr std::uint8_t kNoByte = 0x90;
+
+/// Replaces each byte of the lanes by that one of 32 `bytes` which it is the index of.
+inline void pick_bytes(Baseline /*isa*/, const std::byte* bytes, Ints<Baseline>& lanes) {
+  auto picked = std::bit_cast<std::array<std::byte, sizeof lanes>>(lanes);
+  for (std::byte& each : picked) {
+    each = each < std::byte{kNoByte} ? bytes[std::to_integer<int>(each)] : std::byte{0};
+  }
+  load_lanes(lanes, picked.data());
+}
+
 #ifdef HORNBEAM_X86_DISPATCH
 // NOLINTBEGIN(portability-simd-intrinsics)
 
@@ -69,6 +81,17 @@ inline constexpr auto kSetBits = [] {
   const __m256i low = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves), index);
   const __m256i high = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves + 1), index);
   lanes = (lanes & 8) == 0 ? reinterpret_cast<Ints<Avx2>>(low) : reinterpret_cast<Ints<Avx2>>(high);
+}
+
+[[HORNBEAM_AVX2]] inline void pick_bytes(Avx2 /*isa*/, const std::byte* bytes, Ints<Avx2>& lanes) {
+  // A shuffle picks from 16 bytes, and gives 0 where the index has its high bit set.
+  const auto* halves = reinterpret_cast<const __m128i*>(bytes);
+  const auto index = reinterpret_cast<__m256i>(lanes);
+  const __m256i low = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(halves)),
+                                          _mm256_adds_epu8(index, _mm256_set1_epi8(0x70)));
+  const __m256i high = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(halves + 1)),
+                                           _mm256_sub_epi8(index, _mm256_set1_epi8(16)));
+  lanes = reinterpret_cast<Ints<Avx2>>(low | high);
 }
 
 [[HORNBEAM_AVX512]] inline std::size_t store_kept(Avx512 /*isa*/, std::uint32_t* to,

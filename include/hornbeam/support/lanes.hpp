@@ -26,6 +26,10 @@ struct VectorOf {
 template <class T, class Isa>
 using Lanes = typename VectorOf<T, kRegisterBytes<Isa>>::Type;
 
+/// For work that seldom fills the widest vectors.
+template <class Isa>
+using AtMostAvx2 = std::conditional_t<std::is_same_v<Isa, Baseline>, Baseline, Avx2>;
+
 template <class Vector, class T>
 void load_lanes(Vector& lanes, const T* from) {
   std::memcpy(&lanes, from, sizeof lanes);

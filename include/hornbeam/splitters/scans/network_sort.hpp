@@ -8,8 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/data/codes.hpp"
-#include "hornbeam/splitters/scans/items.hpp"
+#include "hornbeam/splitters/scans/lane_keys.hpp"
 #include "hornbeam/support/cpu.hpp"
 #include "hornbeam/support/lanes.hpp"
 
@@ -19,40 +18,11 @@ namespace hornbeam {
 /// lane and one pass sorts them all, without a branch to miss.
 class NetworkSort {
  public:
-  using Key = std::int32_t;
-  static constexpr unsigned kPositionBits = 8;
-  static constexpr std::size_t kMostFeatures = 16;
-  static constexpr std::size_t kMostRows = 128;
-  static constexpr std::size_t kMostRanks = std::size_t{1} << (31 - kPositionBits);
-
-  using Sorted = SortedKeys<Key, kPositionBits, kMostFeatures>;
-
-  /// Positions fill a key's lowest byte, so that they are read without a mask.
-  static std::size_t position_at(const Key* key) {
-    return *reinterpret_cast<const std::uint8_t*>(key);
-  }
-
-  /// Puts a feature's ranks in a lane, and returns whether they vary.
-  bool load(std::size_t lane, CodeView codes, std::span<const RowIndex> rows) {
-    Key* keys = keys_.data() + lane;
-    Rank in_any = 0;
-    Rank in_all = ~Rank{0};
-    Rank position = 0;
-    for (const RowIndex row : rows) {
-      const Rank rank = codes[row];
-      in_any |= rank;
-      in_all &= rank;
-      *keys = static_cast<Key>((rank << kPositionBits) | position++);
-      keys += kMostFeatures;
-    }
-    return in_any != in_all;
-  }
-
-  void sort(std::size_t n_lanes, std::size_t n_rows) {
-    vectorized([=, keys = keys_.data(), network = network_for(n_rows)]<class Isa>(Isa) {
-      using Keys = Lanes<Key, Isa>;
-      for (std::size_t lane = 0; lane < n_lanes; lane += sizeof(Keys) / sizeof(Key)) {
-        Key* const lanes = keys + lane;
+  static void sort(LaneKeys& keys, std::size_t n_lanes) {
+    vectorized([n_lanes, all = keys.data(), network = network_for(keys.n_rows())]<class Isa>(Isa) {
+      using Keys = Lanes<LaneKeys::Key, Isa>;
+      for (std::size_t lane = 0; lane < n_lanes; lane += kLanesOf<LaneKeys::Key, Isa>) {
+        LaneKeys::Key* const lanes = all + lane;
 #pragma GCC unroll 2
         for (const Comparator comparator : network) {
           Keys a;
@@ -66,10 +36,6 @@ class NetworkSort {
         }
       }
     });
-  }
-
-  [[nodiscard]] Sorted sorted(std::size_t lane, std::size_t n_rows) const {
-    return {keys_.data() + lane, n_rows};
   }
 
  private:
@@ -89,8 +55,8 @@ class NetworkSort {
       for (std::size_t reach = top; reach >= stride; distance = reach - stride, reach /= 2) {
         for (std::size_t i = 0; i + distance < n; ++i) {
           if ((i & stride) != half) continue;
-          network.push_back({static_cast<std::uint16_t>(i * kMostFeatures),
-                             static_cast<std::uint16_t>((i + distance) * kMostFeatures)});
+          network.push_back({static_cast<std::uint16_t>(i * LaneKeys::kMostFeatures),
+                             static_cast<std::uint16_t>((i + distance) * LaneKeys::kMostFeatures)});
         }
         half = stride;
       }
@@ -100,14 +66,12 @@ class NetworkSort {
 
   static std::span<const Comparator> network_for(std::size_t n_rows) {
     static const auto networks = [] {
-      std::array<std::vector<Comparator>, kMostRows + 1> all;
-      for (std::size_t n = 2; n <= kMostRows; ++n) all[n] = merge_exchange(n);
+      std::array<std::vector<Comparator>, LaneKeys::kMostRows + 1> all;
+      for (std::size_t n = 2; n <= LaneKeys::kMostRows; ++n) all[n] = merge_exchange(n);
       return all;
     }();
     return networks[n_rows];
   }
-
-  alignas(64) std::array<Key, kMostRows * kMostFeatures> keys_{};
 };
 
 }  // namespace hornbeam

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <type_traits>
 #include <utility>
 
 #include "hornbeam/data/sample.hpp"
@@ -32,7 +31,7 @@ class ThresholdLanes {
   void scan(const Sample& sample, const Node& node, const Features& features, Terms terms) {
     sums_.take(2 * terms.width() * kFeatures);
     vectorized([=, this, &sample, &node, &features]<class Isa>(Isa) {
-      using Values = Lanes<double, std::conditional_t<std::is_same_v<Isa, Baseline>, Isa, Avx2>>;
+      using Values = Lanes<double, AtMostAvx2<Isa>>;
       for (std::size_t lane = 0; lane < kFeatures; lane += sizeof(Values) / sizeof(double)) {
         scan_lanes<Values>(sample, node, &features[lane], lane, terms);
       }

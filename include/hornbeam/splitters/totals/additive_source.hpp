@@ -148,17 +148,22 @@ class AdditiveSource {
     const double* statistics = statistics_;
     const double* weights = rows.source().weights;
     double* __restrict terms = terms_.take(2 * rows.size());
-    const double origin = traits_.is_centred ? statistics[rows.indices()[0]] : 0;
+    const Pair origin{-1, traits_.is_centred ? statistics[rows.indices()[0]] : 0};
     Pair sums{};
     double* next = terms;
+#pragma GCC unroll 2
     for (const std::size_t row : rows.indices()) {
-      const Pair own{weights[row], weights[row] * (statistics[row] - origin)};
+      const Pair own = weights[row] * (Pair{0, statistics[row]} - origin);
       store_lanes(std::exchange(next, next + 2), own);
       sums += own;
     }
     if (traits_.is_centred) {
       const Pair shift{0, sums[1] / sums[0]};
-      for (; terms != next; terms += 2) store_lanes(terms, load_pair(terms) - (terms[0] * shift));
+#pragma GCC unroll 2
+      for (; terms != next; terms += 2) {
+        const Pair own = load_pair(terms);
+        store_lanes(terms, own - (own[0] * shift));
+      }
       sums[1] = 0;
     }
     store_lanes(totals, sums);

@@ -41,9 +41,8 @@ class BestByTotals : public TotalsSplitter<Source> {
 
   /// The features that wait in the network's lanes.
   struct LaneTrials {
-    std::array<CandidateId, NetworkSort::kMostFeatures> trials;
-    std::array<Rank, NetworkSort::kMostFeatures> gap_ranks;
-    std::size_t size = 0;
+    std::array<CandidateId, LaneKeys::kMostFeatures> trials;
+    std::array<Rank, LaneKeys::kMostFeatures> gap_ranks;
   };
 
   void propose(const Node& node) final;
@@ -68,45 +67,51 @@ class BestByTotals : public TotalsSplitter<Source> {
 
   template <class Terms>
   bool scan_dense(const Node& node, Features features, Terms terms) {
-    const std::span<const RowIndex> rows = node.rows.indices();
     const bool by_network = suits_network(node);
-    const std::size_t most_ranks = most_ranks_binned_whole(rows.size(), terms);
+    if (by_network) keys_.start(node.rows.indices(), sample().table().short_rows());
+    const std::size_t most_ranks = most_ranks_binned_whole(node.rows.size(), terms);
     CandidateId trial = first_id_of_trial(judge().add_trials(features));
     LaneTrials lanes;  // NOLINT(*-member-init)
+    std::size_t n_lanes = 0;
     bool any_varied = false;
     for (const std::uint32_t feature : features) {
-      const CodeView codes = sample().codes(node.rows, feature);
-      const Rank gap_rank = sample().column(feature).gap_rank;
+      const Column& column = sample().column(feature);
       bool varies = false;
-      if (gap_rank < most_ranks) {
-        const SortedBins bins =
-            histogram_.fill(codes, gap_rank + 1, rows, terms, settings().min_samples_leaf > 1);
-        varies = bins.size > 1;
-        if (varies) propose_bins(bins, histogram_.sums(), feature, terms, trial);
-      } else if (by_network) {
-        varies = network_.load(lanes.size, codes, rows);
-        lanes.trials[lanes.size] = trial;
-        lanes.gap_ranks[lanes.size] = gap_rank;
-        lanes.size += static_cast<std::size_t>(varies);
-        if (lanes.size == NetworkSort::kMostFeatures) scan_lanes(node, lanes, terms);
+      if (by_network && column.gap_rank >= most_ranks) {
+        varies = keys_.assign(n_lanes, column.codes_by_row);
+        lanes.trials[n_lanes] = trial;
+        lanes.gap_ranks[n_lanes] = column.gap_rank;
+        n_lanes += static_cast<std::size_t>(varies);
+        if (n_lanes == LaneKeys::kMostFeatures)
+          scan_lanes(node, lanes, std::exchange(n_lanes, 0), terms);
       } else {
-        varies = ranks_.load(sample(), node.rows, feature);
-        if (varies) scan_ranks(node, feature, terms, trial);
+        varies = column.gap_rank < most_ranks ? scan_whole_column(node, feature, terms, trial)
+                                              : scan_ranks(node, feature, terms, trial);
+        this->stay_responsive(node);
       }
       any_varied |= this->note_varies(feature, varies);
       trial += first_id_of_trial(1);
-      if (!by_network) this->stay_responsive(node);
     }
-    if (lanes.size > 0) scan_lanes(node, lanes, terms);
+    if (n_lanes > 0) scan_lanes(node, lanes, n_lanes, terms);
     return any_varied;
   }
 
+  template <class Terms>
+  [[gnu::noinline]] bool scan_whole_column(const Node& node, std::uint32_t feature, Terms terms,
+                                           CandidateId trial) {
+    const SortedBins bins =
+        histogram_.fill(sample().codes(node.rows, feature), sample().column(feature).gap_rank + 1,
+                        node.rows.indices(), terms, settings().min_samples_leaf > 1);
+    if (bins.size > 1) propose_bins(bins, histogram_.sums(), feature, terms, trial);
+    return bins.size > 1;
+  }
+
   [[nodiscard]] bool suits_network(const Node& node) const {
-    if (sample().table().largest_rank() >= NetworkSort::kMostRanks - 1) return false;
-    if (node.rows.size() > NetworkSort::kMostRows) return false;
+    if (sample().table().largest_rank() >= LaneKeys::kMostRanks - 1) return false;
+    if (node.rows.size() > LaneKeys::kMostRows) return false;
     if (scan_ != Scan::kFastest) return scan_ == Scan::kNetwork;
     // Its cost is the same for one lane as for all.
-    return node.rows.size() <= NetworkSort::kMostRows / 2 || settings().max_features > 4;
+    return node.rows.size() <= LaneKeys::kMostRows / 2 || settings().max_features > 4;
   }
 
   template <class Terms>
@@ -118,47 +123,49 @@ class BestByTotals : public TotalsSplitter<Source> {
                                 has_gaps ? last.n_rows : 0, trial);
   }
 
-  /// Scans the loaded lanes, and empties them.
   template <class Terms>
-  void scan_lanes(const Node& node, LaneTrials& lanes, Terms terms) {
+  void scan_lanes(const Node& node, const LaneTrials& lanes, std::size_t n_lanes, Terms terms) {
     const std::size_t n_rows = node.rows.size();
-    const std::size_t n_lanes = std::exchange(lanes.size, 0);
-    network_.sort(n_lanes, n_rows);
+    keys_.complete(n_lanes);
+    NetworkSort::sort(keys_, n_lanes);
     const auto is_gap = [&](std::size_t lane, std::size_t item) {
-      return network_.sorted(lane, n_rows).rank(item) == lanes.gap_ranks[lane];
+      return keys_.lane(lane).rank(item) == lanes.gap_ranks[lane];
     };
     if constexpr (Terms::kWidth != kAnyWidth) {
       bool suits_lanes = source().is_cheap() && settings().min_samples_leaf == 1;
       for (std::size_t lane = 0; lane < n_lanes; ++lane) suits_lanes &= !is_gap(lane, n_rows - 1);
       if (suits_lanes) {
         const std::size_t n_candidates = n_lanes * (n_rows - 1);
-        propose_lanes(network_, {lanes.trials.data(), n_lanes}, n_rows, terms,
-                      judge().reserve(n_candidates));
+        propose_lanes(keys_, {lanes.trials.data(), n_lanes}, terms, judge().reserve(n_candidates));
         return judge().commit(n_candidates);
       }
     }
     for (std::size_t lane = 0; lane < n_lanes; ++lane) {
       std::size_t n_gaps = 0;
       while (is_gap(lane, n_rows - 1 - n_gaps)) ++n_gaps;
-      scan_sorted(node, network_.sorted(lane, n_rows), n_gaps, terms, lanes.trials[lane]);
+      scan_sorted(node, keys_.lane(lane), n_gaps, terms, lanes.trials[lane]);
     }
   }
 
-  /// Scans the loaded ranks.
   template <class Terms>
-  void scan_ranks(const Node& node, std::uint32_t feature, Terms terms, CandidateId trial) {
+  [[gnu::noinline]] bool scan_ranks(const Node& node, std::uint32_t feature, Terms terms,
+                                    CandidateId trial) {
+    if (!ranks_.load(sample(), node.rows, feature)) return false;
     const std::size_t n_gaps = ranks_.n_gaps();
     if (ranks_.span() <= most_bins(node.rows.size(), terms)) {
       const SortedBins bins = histogram_.fill(ranks_, 0, terms);
-      return proposer_.propose_with_gaps(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
-                                         n_gaps > 0 ? 1 : 0, n_gaps, trial);
+      proposer_.propose_with_gaps(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
+                                  n_gaps > 0 ? 1 : 0, n_gaps, trial);
+      return true;
     }
     if constexpr (Terms::kWidth == 2) {
       if (suits_bounds(node, feature)) {
-        return bounded_.scan(ranks_, terms, trial, source(), judge(), proposer_);
+        bounded_.scan(ranks_, terms, trial, source(), judge(), proposer_);
+        return true;
       }
     }
     scan_sorted(node, SortedRows{ranks_.sort().data(), node.rows.size()}, n_gaps, terms, trial);
+    return true;
   }
 
   /// A histogram pays for every rank between the extremes, whether a row has it or not.
@@ -204,7 +211,7 @@ class BestByTotals : public TotalsSplitter<Source> {
   Scan scan_;
   NodeRanks ranks_;
   CutProposer<Judge<Source>> proposer_;
-  NetworkSort network_;
+  LaneKeys keys_;
   Histogram histogram_;
   BoundedScan<Source> bounded_;
   OrderedScan ordered_;
