@@ -123,9 +123,7 @@ TEST_P(Oracle, RandomSplitterByTotalsAgreesWithThatByRows) {
   const Criterion& criterion = *GetParam().criterion;
   for (std::uint32_t seed = 0; seed < 20; ++seed) {
     const RandomTable table = table_for(seed, 3 + (15 * seed), 7);
-    // For two rows the search by totals draws fewer features, and so other thresholds.
-    const TreeOptions options{.min_samples_split = 3,
-                              .min_samples_leaf = 1 + (seed % 3),
+    const TreeOptions options{.min_samples_leaf = 1 + (seed % 3),
                               .min_weight_fraction_leaf = seed % 7 == 0 ? 0.05 : 0,
                               .max_features = seed % 6};
     const auto grow = [&](const TableView& X, const auto& splitter) {
