@@ -1,4 +1,4 @@
-"""Memory is given back, held while it is in use, and may run out. As a script, makes it run out."""
+"""Memory is given back, held while it is in use, and may run out. As a script, runs the trials."""
 
 import ctypes
 import gc
@@ -47,15 +47,16 @@ def use_every_part(seed):
             hb.DecisionTreeRegressor(criterion=criterion).fit(rows, wrong)
 
 
+def use_after(n_rounds):
+    for seed in range(n_rounds):
+        use_every_part(seed)
+    sys._clear_type_cache()  # It keeps the last few thousand names that were looked up.
+    return np.array([bytes_in_use(), sys.getallocatedblocks(), sys.getrefcount(X)])
+
+
 @needs_glibc
 def test_a_thousand_fits_leak_nothing():
-    def repeat(n_rounds):
-        for seed in range(n_rounds):
-            use_every_part(seed)
-        sys._clear_type_cache()  # It keeps the last few thousand names that were looked up.
-        return np.array([bytes_in_use(), sys.getallocatedblocks(), sys.getrefcount(X)])
-
-    n_bytes, n_objects, n_references = -repeat(30) + repeat(200)
+    n_bytes, n_objects, n_references = map(int, output_of(__file__, "repeat").split())
     assert n_bytes < 32_000  # Which is what a thousand of the smallest blocks would take.
     assert n_objects < 100
     assert n_references == 0
@@ -92,7 +93,7 @@ def test_views_outlive_their_estimator(end):
 
 @needs_glibc
 def test_running_out_of_memory_is_an_ordinary_error():
-    assert set(output_of(__file__).split()) == {"0"}
+    assert set(output_of(__file__, "starve").split()) == {"0"}
 
 
 def survive_with(megabytes, n_jobs):
@@ -112,10 +113,17 @@ def survive_with(megabytes, n_jobs):
     assert forest.set_params(n_estimators=2).fit(X, y).score(X, y) > 0.9
 
 
-if __name__ == "__main__":
+def starve():
     # From no room at all, over none for threads, to threads that run out while they grow trees.
     for case in [(0, 1), (8, 1), (0, 2), (4, 2), (12, 2), (20, 4), (90, 2), (110, 4)]:
         if os.fork() == 0:
             survive_with(*case)
             os._exit(0)
         print(os.wait()[1], flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "starve":
+        starve()
+    else:
+        print(*(-use_after(30) + use_after(200)))
