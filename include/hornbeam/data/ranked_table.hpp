@@ -67,7 +67,7 @@ class RankedTable {
     Scratch<Rank> ranks;
   };
 
-  static const TableView& checked(const TableView& X, std::span<const std::uint32_t> n_levels) {
+  static TableView checked(const TableView& X, std::span<const std::uint32_t> n_levels) {
     require(X.n_features() > 0 && X.n_features() <= kMostItems, "X has ", X.n_features(),
             " features, but needs from 1 to ", kMostItems);
     require(n_levels.empty() || n_levels.size() == X.n_features(), "n_levels has ", n_levels.size(),

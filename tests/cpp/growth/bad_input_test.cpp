@@ -18,8 +18,7 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-class BadInput : public testing::Test {
- protected:
+struct BadInput : testing::Test {
   template <class C = SquaredError>
   void expect_refusal(std::string_view phrase, const Targets& targets,
                       const ForestOptions& options = {}) const {

@@ -118,8 +118,7 @@ TEST(Constants, CountAsDrawnButNeverEndTheSearch) {
   EXPECT_NEAR(n_worse, 600 * 5 / 12.0, 45);
 }
 
-class Rules : public testing::Test {
- protected:
+struct Rules : testing::Test {
   [[nodiscard]] Tree grow(const TreeOptions& options) const {
     return tree_of(table.values, table.targets(), options);
   }
