@@ -33,7 +33,7 @@ class ThresholdLanes {
     vectorized([=, this, &sample, &node, &features]<class Isa>(Isa) {
       using Values = Lanes<double, AtMostAvx2<Isa>>;
       for (std::size_t lane = 0; lane < kFeatures; lane += sizeof(Values) / sizeof(double)) {
-        scan_lanes<Values>(sample, node, &features[lane], lane, terms);
+        this->scan_lanes<Values>(sample, node, &features[lane], lane, terms);
       }
     });
   }
