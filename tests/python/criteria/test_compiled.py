@@ -25,13 +25,13 @@ def test_quantile(level):
         miss = y[rows, np.newaxis] - y[rows]
         return (weight[rows] @ np.maximum(level * miss, (level - 1) * miss)).min()
 
+    def quantile(rows):
+        weight_up_to = weight[rows] @ (y[rows, np.newaxis] <= y[rows])
+        return y[rows][weight_up_to >= level * weight[rows].sum()].min()
+
     assert_splits_are_best(tree, X, lambda left, right: -loss(left) - loss(right))
     assert tree.tree_.impurity[0] == pytest.approx(loss(y > 0) / weight.sum())
-    assert_leaves_predict(
-        tree,
-        X,
-        lambda rows: np.quantile(y[rows], level, weights=weight[rows], method="inverted_cdf"),
-    )
+    assert_leaves_predict(tree, X, quantile)
 
 
 @pytest.mark.parametrize("power", [1, 1.01, 1.5, 1.99, 2, 3, 4.5])

@@ -74,7 +74,7 @@ def test_a_sparse_table_gives_the_model_of_the_dense_one(kind, criterion, compre
 
 def test_a_table_too_large_to_be_dense_is_fitted():
     size = 200_000
-    X, y = sparse.eye_array(size, format="csr"), np.arange(size) == 77
+    X, y = sparse.eye(size, format="csr"), np.arange(size) == 77
     assert_array_equal(hb.DecisionTreeClassifier().fit(X, y).predict(X), y)
 
 

@@ -164,7 +164,7 @@ def test_what_no_split_uses_gets_zero():
 
 def test_a_chain_1500_deep():
     """The last leaf's value is shared among its 1,499 features, so all 750 points matter."""
-    X = sparse.eye_array(1501, 1500, format="csr")
+    X = sparse.eye(1501, 1500, format="csr")
     model = hb.DecisionTreeRegressor(random_state=0).fit(X, np.arange(1501) == 1500)
     assert model.get_depth() == 1500
     values = model.shap_values(X[[1500, 700]])

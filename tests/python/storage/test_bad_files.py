@@ -150,7 +150,7 @@ IMPOSSIBLE = [
     ("one value for each class", stump(**classifier(b"O", labels(b"a", b"b", b"c")))),
     ("dtype", stump(**classifier(b"(99999,)f8", labels(b"a", b"b")))),
     ("dtype", stump(**classifier(b"U1", labels(b"aa", b"ab")))),
-    ("out of bounds", stump(**classifier(b"i1", labels(b"1", b"999", code=1)))),
+    ("int8", stump(**classifier(b"i1", labels(b"1", b"999", code=1)))),
     ("no estimator 'load'", stump(ESTM=estimator(b"load"))),
     ("not those of", stump(ESTM=estimator(b"RandomForestClassifier"))),
     ("one tree", stump([(b"TREE", tree(leaf(1)))], ESTM=estimator(b"ExtraTreeRegressor"))),
