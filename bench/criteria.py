@@ -27,8 +27,8 @@ PLUGIN = """
 #include <hornbeam/plugin.hpp>
 
 struct Gamma : hornbeam::AdditiveCriterion<Gamma, 2> {
-  Sums statistics(const hornbeam::Row& row) const { return {row.y, LOG(row.y)}; }
-  double impurity(const Totals& totals) const { return LOG(totals.mean(0)) - totals.mean(1); }
+  Sums statistics(const hornbeam::Row& row) const { return {row.y, std::log(row.y)}; }
+  double impurity(const Totals& totals) const { return std::log(totals.mean(0)) - totals.mean(1); }
 };
 HORNBEAM_REGISTER_CRITERION(Gamma, "gamma");
 """
@@ -59,13 +59,13 @@ class SweptGamma(RowGamma):
         return -sum(weight * np.log(total / weight) for weight, total in (left, right))
 
 
-def compiled_gamma(log: str, folder: str) -> Any:
+def compiled_gamma(folder: str) -> Any:
     source = Path(folder, "gamma.cpp")
-    source.write_text(PLUGIN.replace("LOG", log))
+    source.write_text(PLUGIN)
     for attempt in "first", "again":
         start = time.perf_counter()
         plugin = hb.compile_criteria(source)
-        print(f"compile_criteria with {log}, {attempt}: {time.perf_counter() - start:.2f} s")
+        print(f"compile_criteria, {attempt}: {time.perf_counter() - start:.2f} s")
     return plugin["gamma"]()
 
 
@@ -84,13 +84,12 @@ def milliseconds_per_tree(forest: Any, n_rows: int, n_threads: int) -> str:
     return f"{1000 * min(seconds) / forest.n_estimators:,.1f}"
 
 
-def report(plain_plugin: Any, vector_plugin: Any) -> None:
+def report(plugin: Any) -> None:
     criteria = {
         "Python, `Criterion`": RowGamma(),
         "Python, `Criterion` with a proxy": SweptGamma(),
         "Python, `AdditiveCriterion`": Gamma(),
-        "C++ plugin, with `std::log`": plain_plugin,
-        "C++ plugin, with `hornbeam::log`": vector_plugin,
+        "C++ plugin": plugin,
         "`hb.criteria.Tweedie(2)`": hb.criteria.Tweedie(2),
         "Squared error in Hornbeam": "squared_error",
     }
@@ -108,4 +107,4 @@ def report(plain_plugin: Any, vector_plugin: Any) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         os.environ["HORNBEAM_CACHE_DIR"] = cache
-        report(compiled_gamma("std::log", cache), compiled_gamma("hornbeam::log", cache))
+        report(compiled_gamma(cache))

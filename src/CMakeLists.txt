@@ -6,5 +6,3 @@ add_library(hornbeam::compiled ALIAS hornbeam_compiled)
 set_target_properties(hornbeam_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(hornbeam_compiled PUBLIC HORNBEAM_PRECOMPILED)
 target_link_libraries(hornbeam_compiled PUBLIC hornbeam::hornbeam PRIVATE hornbeam_warnings)
-# GCC does not flatten the clones that this makes, which would leave calls inside vector loops.
-target_compile_options(hornbeam_compiled PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-sra>")

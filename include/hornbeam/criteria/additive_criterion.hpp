@@ -121,7 +121,7 @@ class AdditiveCriterion : public BlockCriterion {
     constexpr std::size_t kWidth = padded_width(1 + kUsual);
     if (left.n_statistics == kUsual && left.width == kWidth) {
       vectorized([this, scores, lefts = left.numbers, rights = right.numbers] {
-        tabulate(scores, [&](std::size_t i) {
+        tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
           return score({lefts + (i * kWidth), kUsual}, {rights + (i * kWidth), kUsual});
         });
       });
@@ -153,8 +153,8 @@ class AdditiveCriterion : public BlockCriterion {
  private:
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
-  [[nodiscard, gnu::always_inline]] double score([[maybe_unused]] const Totals& left,
-                                                 [[maybe_unused]] const Totals& right) const {
+  [[nodiscard]] HORNBEAM_FLATTEN double score([[maybe_unused]] const Totals& left,
+                                              [[maybe_unused]] const Totals& right) const {
     if constexpr (detail::GivesGain<Derived>) {
       return self().gain(left, right);
     } else if constexpr (detail::GivesSideScore<Derived>) {

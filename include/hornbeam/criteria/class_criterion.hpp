@@ -38,7 +38,7 @@ class ClassCriterion : public SlotCriterion {
   void score_splits(const ClassSplits& splits, std::span<double> scores) const final {
     vectorized([this, splits, scores] {
       const auto score_all = [&](std::size_t width, double per_output) {
-        tabulate(scores, [&](std::size_t i) {
+        tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
           return -(side_loss(splits.left + (i * width), width, per_output) +
                    side_loss(splits.right + (i * width), width, per_output));
         });
@@ -69,7 +69,7 @@ class ClassCriterion : public SlotCriterion {
       store_lanes(right + (2 * i), load_pair(right + (2 * std::size_t{cuts[i]})));
     }
     vectorized([this, left, right, scores, per_output = 1 / static_cast<double>(rows.n_outputs)] {
-      tabulate(scores, [&](std::size_t i) {
+      tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
         return -(loss_of(left[2 * i], left[(2 * i) + 1] * per_output) +
                  loss_of(right[2 * i], right[(2 * i) + 1] * per_output));
       });
@@ -85,15 +85,15 @@ class ClassCriterion : public SlotCriterion {
 
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
-  [[nodiscard, gnu::always_inline]] double term_of([[maybe_unused]] double class_weight) const {
+  [[nodiscard]] HORNBEAM_FLATTEN double term_of([[maybe_unused]] double class_weight) const {
     constexpr bool kIsGiven = requires { double{self().term(class_weight)}; };
     static_assert(kIsGiven, "a ClassCriterion needs `double term(double class_weight) const`");
     if constexpr (kIsGiven) return self().term(class_weight);
     return 0;  // Keeps the static_assert the only error.
   }
 
-  [[nodiscard, gnu::always_inline]] double loss_of([[maybe_unused]] double weight,
-                                                   [[maybe_unused]] double terms) const {
+  [[nodiscard]] HORNBEAM_FLATTEN double loss_of([[maybe_unused]] double weight,
+                                                [[maybe_unused]] double terms) const {
     constexpr bool kIsGiven = requires { double{self().loss(weight, terms)}; };
     static_assert(kIsGiven,
                   "a ClassCriterion needs `double loss(double weight, double terms) const`");
@@ -118,8 +118,8 @@ class ClassCriterion : public SlotCriterion {
     out[1] = side.terms;
   }
 
-  [[nodiscard, gnu::always_inline]] double side_loss(const double* sums, std::size_t width,
-                                                     double per_output) const {
+  [[nodiscard]] HORNBEAM_FLATTEN double side_loss(const double* sums, std::size_t width,
+                                                  double per_output) const {
     double weight = sums[0] + sums[1];
     double terms = term_of(sums[0]) + term_of(sums[1]);
     for (std::size_t slot = 2; slot < width; slot += 2) {

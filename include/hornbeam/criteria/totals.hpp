@@ -45,7 +45,7 @@ struct TotalsBlock {
 /// Writes `answer(i)` to each `out[i]`. The main loop's length is a multiple of any vector's, which
 /// is what GCC asks for before it vectorises at -O2.
 template <class AnswerAt>
-void tabulate(std::span<double> out, const AnswerAt& answer) {
+HORNBEAM_FLATTEN inline void tabulate(std::span<double> out, const AnswerAt& answer) {
   const std::size_t n_whole = out.size() & ~std::size_t{7};
   double* __restrict answers = out.data();
   HORNBEAM_INDEPENDENT_LOOP

@@ -1,12 +1,14 @@
-// Ranks packed into 8, 16 or 32 bits.
+// Ranks packed into as few whole bytes as hold them.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include "hornbeam/support/large_array.hpp"
+#include "hornbeam/support/with_constant.hpp"
 
 #include "hornbeam/data/ranker.hpp"
 #include "hornbeam/data/table_view.hpp"
@@ -56,23 +58,21 @@ class Codes {
  public:
   Codes() = default;
   Codes(std::size_t n_rows, Rank largest)
-      : width_(width_for(largest)), bytes_((n_rows * width_) + sizeof(Rank)) {}
-
-  static std::uint32_t width_for(Rank largest) {
-    if (largest <= 0xff) return 1;
-    return largest <= 0xffff ? 2 : 4;
-  }
+      : width_((static_cast<std::uint32_t>(std::bit_width(largest | 1)) + 7) / 8),
+        bytes_((n_rows * width_) + sizeof(Rank)) {}
 
   [[nodiscard]] CodeView view() const {
     return {bytes_.data(), width_, ~0U >> (32 - (8 * width_))};
   }
 
-  /// Calls `fill` with the first code's address, as a pointer to integers of the codes' width.
+  /// Calls `fill(set)`, where `set(row, code)` writes a code.
   template <class Fill>
   void write(const Fill& fill) {
-    if (width_ == 1) return fill(reinterpret_cast<std::uint8_t*>(bytes_.data()));
-    if (width_ == 2) return fill(reinterpret_cast<std::uint16_t*>(bytes_.data()));
-    fill(reinterpret_cast<std::uint32_t*>(bytes_.data()));
+    with_constant<1, 2, 3, 4>(width_, [&](auto width) {
+      fill([bytes = bytes_.data(), width](std::size_t row, Rank code) {
+        std::memcpy(bytes + (row * width), &code, std::min<std::size_t>(width, sizeof code));
+      });
+    });
   }
 
  private:

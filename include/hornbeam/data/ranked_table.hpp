@@ -132,7 +132,9 @@ class RankedTable {
                                            : workspace.ranker.rank(values, ranks.data());
     const Rank largest = ranking.n_ranks - (ranking.has_gaps ? 0 : 1);
     codes_[feature] = Codes(values.size(), largest);
-    codes_[feature].write([ranks](auto* __restrict codes) { std::ranges::copy(ranks, codes); });
+    codes_[feature].write([ranks](auto set) {
+      for (std::size_t row = 0; row < ranks.size(); ++row) set(row, ranks[row]);
+    });
     columns_[feature] = {codes_[feature].view(), ranking.n_ranks, is_categorical};
 
     if (is_categorical || workspace.ranker.few_values().empty()) return;

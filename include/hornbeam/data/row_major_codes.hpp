@@ -75,7 +75,7 @@ class RowMajorCodes {
     for (const Column* column : columns) {
       const std::byte* from = column->codes.address(first);
       __builtin_prefetch(from + 128);
-      with_constant<1, 2, 4>(column->codes.stride, [&](auto width) {
+      with_constant<1, 2, 3, 4>(column->codes.stride, [&](auto width) {
         for (std::size_t i = 0; i < n_rows; ++i) {
           std::memcpy(to + (i * row_bytes), from + (i * width), width);
         }

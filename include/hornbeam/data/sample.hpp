@@ -183,11 +183,10 @@ class Sample {
   void place_levels(const Rows& rows, std::size_t feature, const PositionOf& position_of) {
     const Column levels = table_->columns()[feature];
     const Rank gap = column(feature).gap_rank;
-    positions_[feature].write([&]<class Code>(Code* positions) {
+    positions_[feature].write([&](auto set) {
       for (const RowIndex row : rows.indices()) {
         const Rank level = levels.codes[row];
-        positions[row] =
-            static_cast<Code>(level == levels.gap_rank ? gap : std::min(position_of(level), gap));
+        set(row, level == levels.gap_rank ? gap : std::min(position_of(level), gap));
       }
     });
   }

@@ -13,7 +13,7 @@ namespace hornbeam::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+f3e8f39b3c9e";
+inline constexpr const char* kStamp = "0.1.0+4e04793e5e8f";
 
 /// As std::span, whose layout is not fixed.
 template <class T>

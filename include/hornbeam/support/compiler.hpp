@@ -14,6 +14,15 @@
 #error "Hornbeam relies on NaN, infinities and exact rounding: compile it without -ffast-math"
 #endif
 
+/// For each function between `vectorized` and a formula. Clang's `flatten` reaches one call deep.
+/// GCC's reaches all the way unless it meets `always_inline`, below which it leaves clones
+/// uninlined.
+#if defined(__clang__)
+#define HORNBEAM_FLATTEN __attribute__((always_inline, flatten))
+#else
+#define HORNBEAM_FLATTEN
+#endif
+
 /// Put before a loop whose iterations touch no common memory, to vectorise it without checks.
 #if defined(__clang__)
 #define HORNBEAM_INDEPENDENT_LOOP

@@ -82,7 +82,7 @@ namespace detail {
 /// The copy tells the compiler that no store changes what the kernel captured. It is made here,
 /// where it dissolves into registers: as an argument it would be copied in memory, which stalls.
 template <class Isa, class Kernel>
-[[gnu::always_inline]] inline auto call_kernel(const Kernel& original) {
+HORNBEAM_FLATTEN inline auto call_kernel(const Kernel& original) {
   const Kernel kernel = original;
   if constexpr (std::is_invocable_v<Kernel, Isa>) {
     return kernel(Isa{});

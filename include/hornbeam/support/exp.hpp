@@ -10,7 +10,7 @@ namespace hornbeam {
 
 /// e^x to within 2 ulp for x from -708 to 709; 0 below that and infinity above. Unlike std::exp it
 /// vectorises, and its result does not depend on the C library.
-[[gnu::always_inline]] inline double exp(double x) {
+HORNBEAM_FLATTEN inline double exp(double x) {
   // x = n log 2 + r. Adding 1.5 * 2^52 rounds to an integer, and leaves it in the lowest bits.
   constexpr double kRounder = 0x1.8p52;
   const double shifted = (x * 0x1.71547652b82fep0) + kRounder;

@@ -43,8 +43,8 @@ void store_lanes(T* to, const Vector& lanes) {
 namespace detail {
 
 template <class Vector, class ValueOf, std::size_t... Lane>
-[[gnu::always_inline]] inline void fill_lanes(Vector& lanes, const ValueOf& value_of,
-                                              std::index_sequence<Lane...> /*lanes*/) {
+HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of,
+                                        std::index_sequence<Lane...> /*lanes*/) {
   lanes = Vector{value_of(Lane)...};
 }
 
@@ -52,7 +52,7 @@ template <class Vector, class ValueOf, std::size_t... Lane>
 
 /// Sets each lane to `value_of(lane)`, joining them in registers.
 template <class Vector, class ValueOf>
-[[gnu::always_inline]] inline void fill_lanes(Vector& lanes, const ValueOf& value_of) {
+HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of) {
   detail::fill_lanes(lanes, value_of, std::make_index_sequence<sizeof lanes / sizeof lanes[0]>{});
 }
 
@@ -64,7 +64,7 @@ inline constexpr std::size_t kMostLanes = 16;
 
 /// Covers `size` items with vectors of T, calling `use(first item, index of each lane's item)`.
 template <class T, class Isa, class Use>
-[[gnu::always_inline]] inline void for_each_lanes(std::size_t size, const Use& use) {
+HORNBEAM_FLATTEN inline void for_each_lanes(std::size_t size, const Use& use) {
   static constexpr std::array<T, kMostLanes> kSteps{0, 1, 2,  3,  4,  5,  6,  7,
                                                     8, 9, 10, 11, 12, 13, 14, 15};
   Lanes<T, Isa> index;

@@ -21,9 +21,8 @@ inline double select(bool condition, double yes, double no) {
 }
 
 /// The natural logarithm to within 2 ulp. Unlike std::log it vectorises, and its result does not
-/// depend on the C library. Inlining is forced here and in the criteria's formulas, because GCC's
-/// `flatten` stops at any function that it has cloned, which leaves a loop scalar.
-[[gnu::always_inline]] inline double log(double x) {
+/// depend on the C library.
+HORNBEAM_FLATTEN inline double log(double x) {
   const bool subnormal = x < std::numeric_limits<double>::min();
   const auto bits = std::bit_cast<std::uint64_t>(x * select(subnormal, 0x1p54, 1.0));
 
@@ -52,7 +51,7 @@ inline double select(bool condition, double yes, double no) {
 }
 
 /// x log x, continued to 0 at x = 0.
-[[gnu::always_inline]] inline double x_log_x(double x) { return x * log(select(x > 0, x, 1.0)); }
+HORNBEAM_FLATTEN inline double x_log_x(double x) { return x * log(select(x > 0, x, 1.0)); }
 
 /// A threshold that parts two neighbouring values: low <= threshold < high.
 inline double threshold_between(double low, double high) {

@@ -13,10 +13,11 @@ from pathlib import Path
 from .._paths import include_dir
 from .cache import digest
 
-# The last three let formulas vectorise and keep every bit of their results.
+# From -fno-math-errno on, they let formulas vectorise and give the same bits on any processor.
 _FLAGS = (
     *("-std=c++20", "-O3", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     *("-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
+    *("-include", "hornbeam/plugin/prelude.hpp"),
 )
 _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 

@@ -102,7 +102,9 @@ TEST_P(Oracle, AgreesOnWholeTrees) {
 
 TEST_P(Oracle, AgreesOnWideTablesAndDrawnFeatures) {
   for (std::uint32_t seed = 40; seed < 48; ++seed) {
-    expect_all_scans_agree(table_for(seed, 40, 37), {.max_features = 1 + (5 * (seed - 40))});
+    // Codes of 29 features fill most of a short row, and those of 37 are too many for one.
+    expect_all_scans_agree(table_for(seed, 40, seed % 3 == 0 ? 29 : 37),
+                           {.max_features = 1 + (5 * (seed - 40))});
   }
 }
 
@@ -122,8 +124,10 @@ TEST_P(Oracle, AgreesOnThousandsOfCandidates) {
 TEST_P(Oracle, RandomSplitterByTotalsAgreesWithThatByRows) {
   const Criterion& criterion = *GetParam().criterion;
   for (std::uint32_t seed = 0; seed < 20; ++seed) {
-    const RandomTable table = table_for(seed, 3 + (15 * seed), 7);
-    const TreeOptions options{.min_samples_leaf = 1 + (seed % 3),
+    // The first two are wide enough to be read from their codes, and long enough for chunks.
+    const RandomTable table = seed < 2 ? table_for(seed, 2200, 40) : table_for(seed, 15 * seed, 7);
+    const TreeOptions options{.max_depth = seed < 2 ? 3 : kNoLimit,
+                              .min_samples_leaf = 1 + (seed % 3),
                               .min_weight_fraction_leaf = seed % 7 == 0 ? 0.05 : 0,
                               .max_features = seed % 6};
     const auto grow = [&](const TableView& X, const auto& splitter) {

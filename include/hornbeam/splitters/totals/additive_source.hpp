@@ -38,7 +38,6 @@ class AdditiveSource {
   }
 
   [[nodiscard]] bool is_convex() const { return traits_.is_convex; }
-  [[nodiscard]] bool is_cheap() const { return traits_.is_convex; }
   [[nodiscard]] std::size_t block_size() const { return traits_.block_size; }
 
   /// Returns false to leave it to the criterion's own `summarize`.

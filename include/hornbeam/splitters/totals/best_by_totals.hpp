@@ -132,12 +132,17 @@ class BestByTotals : public TotalsSplitter<Source> {
       return keys_.lane(lane).rank(item) == lanes.gap_ranks[lane];
     };
     if constexpr (Terms::kWidth != kAnyWidth) {
-      bool suits_lanes = source().is_cheap() && settings().min_samples_leaf == 1;
-      for (std::size_t lane = 0; lane < n_lanes; ++lane) suits_lanes &= !is_gap(lane, n_rows - 1);
-      if (suits_lanes) {
-        const std::size_t n_candidates = n_lanes * (n_rows - 1);
-        propose_lanes(keys_, {lanes.trials.data(), n_lanes}, terms, judge().reserve(n_candidates));
-        return judge().commit(n_candidates);
+      bool has_gaps = false;
+      for (std::size_t lane = 0; lane < n_lanes; ++lane) has_gaps |= is_gap(lane, n_rows - 1);
+      if (!has_gaps && n_rows >= 2 * settings().min_samples_leaf) {
+        const LaneScan<Terms> scan{keys_.data(),
+                                   n_rows,
+                                   {lanes.trials.data(), n_lanes},
+                                   settings().min_samples_leaf,
+                                   terms};
+        // A formula that declares itself convex is compiled, and as a rule cheap.
+        return judge().commit(
+            scan.propose(judge().reserve(scan.n_candidates()), source().is_convex()));
       }
     }
     for (std::size_t lane = 0; lane < n_lanes; ++lane) {

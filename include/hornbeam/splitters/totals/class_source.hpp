@@ -47,7 +47,6 @@ class ClassSource {
   }
 
   [[nodiscard]] bool is_convex() const { return criterion_->is_convex(); }
-  static bool is_cheap() { return true; }
   static std::size_t block_size() { return kCompiledBlockSize; }
 
   /// Returns false to leave it to the criterion's own `summarize`.
