@@ -60,7 +60,9 @@ def without_ties(kind, criterion, rng, **parameters):
     y = targets_for(kind(), np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + rng.normal(size=400))
     data = X, y, rng.uniform(0.5, 2, 400)
     kinds = kind, getattr(sklearn.tree, kind.__name__)
-    models = (each(criterion=criterion, min_samples_leaf=15, **parameters) for each in kinds)
+    # Rounding can make scikit-learn split a node for no gain.
+    parameters = {"min_samples_leaf": 15, "min_impurity_decrease": 1e-12, **parameters}
+    models = (each(criterion=criterion, random_state=0, **parameters) for each in kinds)
     return *(model.fit(*data) for model in models), data
 
 
