@@ -14,6 +14,7 @@
 #include "hornbeam/data/ranked_table.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/support/math.hpp"
+#include "hornbeam/support/scratch.hpp"
 
 namespace hornbeam {
 
@@ -27,8 +28,7 @@ class Sample {
         dense_(table.source().dense()),
         sparse_(table.source().sparse()),
         columns_(table.columns()),
-        weights_(targets.n_rows()),
-        source_(targets, weights_.data()) {
+        source_(targets, weights_.take(targets.n_rows())) {
     if (table.categorical_features().empty()) return;
     own_columns_.assign(columns_.begin(), columns_.end());
     columns_ = own_columns_;
@@ -50,20 +50,21 @@ class Sample {
   /// Starts a tree. `weigh(weights)` gives each row of the table its weight; 0 leaves it out.
   template <class Weigh>
   void draw(const Weigh& weigh) {
-    weigh(std::span<double>(weights_));
-    rows_.resize(weights_.size());
+    const std::span<double> weights(weights_.data(), source_.targets->n_rows());
+    weigh(weights);
+    RowIndex* kept = rows_.take(weights.size());
     std::size_t n_kept = 0;
-    for (RowIndex row = 0; row < weights_.size(); ++row) {
-      rows_[n_kept] = row;
-      n_kept += weights_[row] > 0 ? 1 : 0;
+    for (RowIndex row = 0; row < weights.size(); ++row) {
+      kept[n_kept] = row;
+      n_kept += weights[row] > 0 ? 1 : 0;
     }
-    rows_.resize(n_kept);
-    if (is_sparse()) position_of_row_.assign(weights_.size(), kAbsent);
+    n_rows_ = n_kept;
+    if (is_sparse()) position_of_row_.assign(weights.size(), kAbsent);
     note_moved(rows());
   }
 
   [[nodiscard]] const RankedTable& table() const { return *table_; }
-  [[nodiscard]] Rows rows() const { return {source_, rows_}; }
+  [[nodiscard]] Rows rows() const { return {source_, {rows_.data(), n_rows_}}; }
   [[nodiscard]] bool is_sparse() const { return sparse_ != nullptr; }
   [[nodiscard]] const MatrixView& dense() const { return *dense_; }
   [[nodiscard]] std::size_t n_features() const { return columns_.size(); }
@@ -168,7 +169,7 @@ class Sample {
 
   /// A node's rows, to be reordered. `note_moved` follows.
   std::span<RowIndex> writable(const Rows& node) {
-    return std::span(rows_).subspan(first_position(node), node.size());
+    return {&rows_[first_position(node)], node.size()};
   }
 
   void note_moved(const Rows& node) {
@@ -202,9 +203,10 @@ class Sample {
   std::vector<Column> own_columns_;
   std::vector<Codes> positions_;
   std::vector<std::vector<double>> position_values_;
-  std::vector<double> weights_;
+  Scratch<double> weights_;
   RowSource source_;
-  std::vector<RowIndex> rows_;
+  Scratch<RowIndex> rows_;
+  std::size_t n_rows_ = 0;
   std::vector<std::uint32_t> position_of_row_;
 };
 

@@ -38,24 +38,14 @@ class Bagging {
 
   /// How often each row is in the bag of the tree with this seed.
   [[nodiscard]] std::vector<std::uint32_t> counts(std::uint32_t seed) const {
-    Random random(derive_key(seed, 1));
-    std::vector<std::uint32_t> by_unit(n_units_);
-    if (chances_.empty()) {
-      const auto n_units = static_cast<std::uint32_t>(n_units_);
-      for (std::size_t i = 0; i < n_draws_; ++i) ++by_unit[random.below(n_units)];
-    } else {
-      draw_by_chances(random, by_unit);
-    }
-    if (unit_of_row_.empty()) return by_unit;
     std::vector<std::uint32_t> by_row(n_rows_);
-    std::ranges::transform(unit_of_row_, by_row.begin(),
-                           [&](std::size_t unit) { return by_unit[unit]; });
+    count<std::uint32_t>(seed, by_row);
     return by_row;
   }
 
   /// Each row's weight in the tree with this seed.
   void weigh(std::uint32_t seed, std::span<double> weights) const {
-    std::ranges::copy(counts(seed), weights.begin());
+    count(seed, weights);
     for (std::size_t row = 0; row < weights_within_group_.size(); ++row) {
       weights[row] *= weights_within_group_[row];
     }
@@ -64,6 +54,22 @@ class Bagging {
  private:
   /// Heavy units are drawn for every tree and would never be out of bag, were none set aside.
   static constexpr double kShareSetAside = 0.1;
+
+  template <class Count>
+  void count(std::uint32_t seed, std::span<Count> by_row) const {
+    Random random(derive_key(seed, 1));
+    const std::span<Count> by_unit = by_row.first(n_units_);
+    std::ranges::fill(by_unit, 0);
+    if (chances_.empty()) {
+      const auto n_units = static_cast<std::uint32_t>(n_units_);
+      for (std::size_t i = 0; i < n_draws_; ++i) ++by_unit[random.below(n_units)];
+    } else {
+      draw_by_chances(random, by_unit);
+    }
+    // No row comes before its group's number, so going backwards overwrites none that is needed.
+    for (std::size_t row = unit_of_row_.size(); row-- > 0;)
+      by_row[row] = by_unit[unit_of_row_[row]];
+  }
 
   /// Numbers groups by first appearance, so that their labels do not matter.
   void number_groups(std::span<const std::uint32_t> groups) {
@@ -92,7 +98,8 @@ class Bagging {
     }
   }
 
-  void draw_by_chances(Random& random, std::vector<std::uint32_t>& counts) const {
+  template <class Count>
+  void draw_by_chances(Random& random, std::span<Count> counts) const {
     std::vector<double> through(n_units_);  // The chances of all units up to each.
     while (through.back() == 0) {
       double sum = 0;

@@ -51,7 +51,7 @@ class Partitioner {
     }
     cut.gap_if_left = split.missing_left ? cut.gap : -1;
     const std::span<RowIndex> rows = sample.writable(node);
-    RowIndex* spare = spare_.take(2 * (n + kMostLanes));
+    RowIndex* spare = spare_.take(n + kMostLanes);
     const Partition result =
         n < kFewestRowsByLanes ? divide_singly(rows, ranks, cut, spare) : vectorized([=](auto isa) {
           Partition sides = find_neighbours(isa, rows, ranks, cut);
@@ -140,31 +140,27 @@ class Partitioner {
     return sides;
   }
 
-  /// Whole vectors are written, so both sides are put together in `spare` and then copied back.
+  /// The left side moves up in place, as a vector that is written covers only rows that were read.
   template <class Isa>
   static std::uint32_t move_rows(Isa isa, std::span<RowIndex> rows, const Rank* ranks, Cut cut,
-                                 RowIndex* spare) {
+                                 RowIndex* right) {
     constexpr std::size_t kLanes = kLanesOf<RowIndex, Isa>;
-    RowIndex* right = spare + rows.size() + kMostLanes;
     std::size_t n_left = 0;
-    std::size_t n_right = 0;
-    const auto move = [&](const RowIndex* some, std::size_t first, const Ints<Isa>& is_row) {
+    std::size_t first = 0;
+    for (; first + kLanes <= rows.size(); first += kLanes) {
       Ints<Isa> rank;
       Ints<Isa> row;
       load_lanes(rank, ranks + first);
-      load_lanes(row, some);
+      load_lanes(row, &rows[first]);
       const Ints<Isa> goes_left = rank == cut.gap_if_left ? -1 : rank - cut.last_left - 1;
-      n_left += store_kept(isa, spare + n_left, row, goes_left & is_row);
-      n_right += store_kept(isa, right + n_right, row, ~goes_left & is_row);
-    };
-    std::size_t first = 0;
-    for (; first + kLanes <= rows.size(); first += kLanes) move(&rows[first], first, ~Ints<Isa>{});
+      store_kept(isa, right + (first - n_left), row, ~goes_left);
+      n_left += store_kept(isa, &rows[n_left], row, goes_left);
+    }
     // The rest is few enough to move singly, and a vector would reach into another thread's node.
     for (; first < rows.size(); ++first) {
-      spare[n_left] = right[first - n_left] = rows[first];
+      rows[n_left] = right[first - n_left] = rows[first];
       n_left += static_cast<std::size_t>(cut.sends_left(ranks[first]));
     }
-    std::copy_n(spare, n_left, rows.data());
     std::copy_n(right, rows.size() - n_left, rows.data() + n_left);
     return static_cast<std::uint32_t>(n_left);
   }

@@ -3,12 +3,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/model/convoy.hpp"
+#include "hornbeam/model/sparse_walk.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/scratch.hpp"
 
@@ -46,40 +45,15 @@ class LeafFinder {
         leaves[i] = tree.find_leaf([&](std::size_t j) { return (*dense)(first_row_ + i, j); });
       }
     } else {
-      for (std::size_t i = 0; i < n_rows_; ++i) leaves[i] = walk_sparse(tree, first_row_ + i);
+      for (std::size_t first = 0; first < n_rows_; first += SparseWalk::kMostRows) {
+        sparse_.walk(tree, *table_->sparse(), first_row_ + first,
+                     {leaves + first, std::min(SparseWalk::kMostRows, n_rows_ - first)});
+      }
     }
     return {leaves, n_rows_};
   }
 
  private:
-  NodeId walk_sparse(const Tree& tree, std::size_t row) {
-    constexpr OrderKey kZero = order_key(0);
-    spread_.resize(table_->n_features(), kZero);
-    const auto [features, values] = table_->sparse()->line(row);
-    for (std::size_t i = 0; i < features.size(); ++i) {
-      spread_[static_cast<std::size_t>(features[i])] = order_key(values[i]);
-    }
-    const NodeId leaf = leaf_of_spread_row(tree);
-    for (const std::int32_t feature : features) spread_[static_cast<std::size_t>(feature)] = kZero;
-    return leaf;
-  }
-
-  // Trees of sparse tables are long chains, which zeros follow to the left, into the next pair of
-  // steps. The processor runs ahead through such a loop, but must wait for each link that it loads.
-  [[nodiscard]] NodeId leaf_of_spread_row(const Tree& tree) const {
-    const std::span<const OrderKey> row = spread_;
-    const std::span<const Step> steps = tree.steps();
-    const auto stays_on_chain = [=](StepIndex at) {
-      return steps[at].input < row.size() && steps[at].follow(row[steps[at].input]) == at + 2;
-    };
-    StepIndex at = 0;
-    while (!steps[at].is_leaf()) {
-      at = tree.next(at, [row](std::size_t feature) { return value_of_key(row[feature]); });
-      while (stays_on_chain(at)) at += 2;
-    }
-    return steps[at].leaf_id();
-  }
-
   const TableView* table_;
   std::size_t first_row_ = 0;
   std::size_t n_rows_ = 0;
@@ -87,7 +61,7 @@ class LeafFinder {
   bool is_loaded_ = false;
   Convoy convoy_;
   Scratch<NodeId> leaves_;
-  std::vector<OrderKey> spread_;  ///< One sparse row with its zeros filled in.
+  SparseWalk sparse_;
 };
 
 }  // namespace hornbeam

@@ -17,8 +17,8 @@ namespace hornbeam {
 template <class Isa>
 using Ints = Lanes<std::int32_t, Isa>;
 
-/// 512 bits, which fit one or two registers.
-using BitSet = std::array<std::uint32_t, 16>;
+/// The words that `look_up` picks from. They fit one or two registers.
+inline constexpr std::size_t kWordsLookedUp = 16;
 
 /// Writes the values whose lane of `keep` is negative side by side, and returns their count.
 /// A whole vector may be written.
@@ -32,8 +32,8 @@ inline std::size_t store_kept(Baseline /*isa*/, std::uint32_t* to, const Ints<Ba
   return size;
 }
 
-/// Replaces each lane by the word of the set that it is the index of, modulo 16.
-inline void look_up(Baseline /*isa*/, const BitSet& words, Ints<Baseline>& lanes) {
+/// Replaces each lane by the word that it is the index of, modulo 16.
+inline void look_up(Baseline /*isa*/, const std::uint32_t* words, Ints<Baseline>& lanes) {
   for (int lane = 0; lane < 4; ++lane) {
     lanes[lane] = static_cast<std::int32_t>(words[static_cast<std::size_t>(lanes[lane] & 15)]);
   }
@@ -75,8 +75,8 @@ inline constexpr auto kSetBits = [] {
   return static_cast<std::size_t>(std::popcount(mask));
 }
 
-[[HORNBEAM_AVX2]] inline void look_up(Avx2 /*isa*/, const BitSet& words, Ints<Avx2>& lanes) {
-  const auto* halves = reinterpret_cast<const __m256i*>(words.data());
+[[HORNBEAM_AVX2]] inline void look_up(Avx2 /*isa*/, const std::uint32_t* words, Ints<Avx2>& lanes) {
+  const auto* halves = reinterpret_cast<const __m256i*>(words);
   const auto index = reinterpret_cast<__m256i>(lanes);
   const __m256i low = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves), index);
   const __m256i high = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves + 1), index);
@@ -102,9 +102,10 @@ inline constexpr auto kSetBits = [] {
   return static_cast<std::size_t>(std::popcount(unsigned{mask}));
 }
 
-[[HORNBEAM_AVX512]] inline void look_up(Avx512 /*isa*/, const BitSet& words, Ints<Avx512>& lanes) {
+[[HORNBEAM_AVX512]] inline void look_up(Avx512 /*isa*/, const std::uint32_t* words,
+                                        Ints<Avx512>& lanes) {
   lanes = reinterpret_cast<Ints<Avx512>>(_mm512_maskz_permutexvar_epi32(
-      0xffff, reinterpret_cast<__m512i>(lanes), _mm512_loadu_si512(words.data())));
+      0xffff, reinterpret_cast<__m512i>(lanes), _mm512_loadu_si512(words)));
 }
 
 // NOLINTEND(portability-simd-intrinsics)

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
-#include <new>
 #include <type_traits>
+#include <utility>
+
+#include "hornbeam/support/large_array.hpp"
 
 namespace hornbeam {
 
@@ -34,26 +35,19 @@ class Scratch {
     return data();
   }
 
-  [[nodiscard]] T* data() const { return items_.get(); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(items_.data()); }
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  static constexpr std::align_val_t kCacheLine{64};
-
-  struct Release {
-    void operator()(T* items) const { ::operator delete(items, kCacheLine); }
-  };
-
   [[gnu::noinline]] void grow(std::size_t kept, std::size_t size) {
     const std::size_t capacity = std::max(size, capacity_ + (capacity_ / 2));
-    std::unique_ptr<T, Release> larger(
-        static_cast<T*>(::operator new(capacity * sizeof(T), kCacheLine)));
-    std::copy_n(data(), kept, larger.get());
+    LargeArray larger(capacity * sizeof(T));
+    std::copy_n(data(), kept, reinterpret_cast<T*>(larger.data()));
     items_ = std::move(larger);
     capacity_ = capacity;
   }
 
-  std::unique_ptr<T, Release> items_;
+  LargeArray items_;
   std::size_t capacity_ = 0;
 };
 

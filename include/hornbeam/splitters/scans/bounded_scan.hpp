@@ -77,7 +77,8 @@ class BoundedScan {
   /// hold fewer than that for their bounds to tell anything.
   static unsigned shift_for(const NodeRanks& ranks) {
     const auto root = static_cast<std::size_t>(std::sqrt(static_cast<double>(ranks.all().size())));
-    const std::size_t most_bins = std::min(3 * root, MarkedBins::kMostBins - 1);
+    const std::size_t few = MarkedBins::kFewBins - 1;
+    const std::size_t most_bins = 2 * root <= few ? std::min(3 * root, few) : 3 * root;
     return static_cast<unsigned>(std::bit_width((ranks.span() - 1) / most_bins));
   }
 
@@ -87,7 +88,7 @@ class BoundedScan {
     sum_around(bins, left, right);
     const std::span<const std::uint32_t> promising = find_promising(pass, bins);
     if (promising.empty()) return;
-    marked_.clear();
+    marked_.clear(((pass.ranks.span() - 1) >> pass.shift) + 2);
     for (const std::uint32_t i : promising) marked_.add(bins.index(i));
     const std::span<SortKey> keys = marked_.collect(pass.ranks, pass.shift);
     sorter_.sort(keys, pass.ranks.lowest(), pass.ranks.highest());
@@ -108,11 +109,12 @@ class BoundedScan {
     const auto terms = bin_terms();
     Tally from_left(terms, left.sums, nullptr);
     Tally from_right(terms, right.sums, nullptr);
-    double* before = before_.data();
-    double* after = after_.data();
+    double* before = before_.take(2 * bins.size);
+    double* after = after_.take(2 * bins.size);
+    std::uint32_t* rows_before = rows_before_.take(bins.size);
     auto n_rows = static_cast<std::uint32_t>(left.n_rows);
     for (std::size_t i = 0, j = bins.size - 1; i < bins.size; ++i, --j) {
-      rows_before_[i] = std::exchange(n_rows, n_rows + bins.bins[i].n_rows);
+      rows_before[i] = std::exchange(n_rows, n_rows + bins.bins[i].n_rows);
       from_left.store(before + (2 * i));
       from_left.add(bins.index(i));
       from_right.store(after + (2 * j));
@@ -136,16 +138,17 @@ class BoundedScan {
     }
     pass.source.score(left, right, 2, {scores, n_corners});
 
-    const std::size_t size = vectorized([=, found = promising_.data()]<class Isa>(Isa isa) {
-      std::size_t n_found = 0;
-      for_each_lanes<std::int32_t, Isa>(bins.size, [&](std::size_t first, const auto& place) {
-        Ints<Isa> keep;
-        mark_unless_hopeless<Isa>(scores + first, pitch, floor, keep);
-        keep = place < static_cast<std::int32_t>(bins.size) ? keep : 0;
-        n_found += store_kept(isa, found + n_found, place, keep);
-      });
-      return n_found;
-    });
+    const std::size_t size =
+        vectorized([=, found = promising_.take(bins.size + kMostLanes)]<class Isa>(Isa isa) {
+          std::size_t n_found = 0;
+          for_each_lanes<std::int32_t, Isa>(bins.size, [&](std::size_t first, const auto& place) {
+            Ints<Isa> keep;
+            mark_unless_hopeless<Isa>(scores + first, pitch, floor, keep);
+            keep = place < static_cast<std::int32_t>(bins.size) ? keep : 0;
+            n_found += store_kept(isa, found + n_found, place, keep);
+          });
+          return n_found;
+        });
     return {promising_.data(), size};
   }
 
@@ -194,10 +197,10 @@ class BoundedScan {
   Histogram histogram_;
   MarkedBins marked_;
   KeySorter sorter_;
-  std::array<double, 2 * MarkedBins::kMostBins> before_{};
-  std::array<double, 2 * MarkedBins::kMostBins> after_{};
-  std::array<std::uint32_t, MarkedBins::kMostBins> rows_before_{};
-  std::array<std::uint32_t, MarkedBins::kMostBins + kMostLanes> promising_{};
+  Scratch<double> before_;
+  Scratch<double> after_;
+  Scratch<std::uint32_t> rows_before_;
+  Scratch<std::uint32_t> promising_;
   Scratch<double> corners_;
 };
 

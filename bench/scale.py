@@ -1,0 +1,88 @@
+"""How the time and memory of a fit grow with the rows, features, classes and trees. Linux only.
+
+    python bench/scale.py
+    python bench/scale.py --mapped-rows 20000000
+
+Each fit runs in a process of its own. Its memory is the peak of all that the process holds, less
+what it held before and less the pages of a mapped table. It includes the forest.
+"""
+
+import argparse
+import multiprocessing
+import re
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import hornbeam as hb
+
+MEGABYTE = 1e6
+
+
+@dataclass(frozen=True)
+class Case:
+    rows: int = 200_000
+    features: int = 28
+    classes: int = 2
+    trees: int = 10
+
+
+def resident_bytes(field: str) -> int:
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", status)[0])
+
+
+def fill(X: NDArray[np.float32], n_classes: int) -> NDArray[np.int64]:
+    """Draw the features a slice at a time, and return noisy classes of about equal size."""
+    random = np.random.default_rng(0)
+    for first in range(0, len(X), 100_000):
+        random.random(out=X[first : first + 100_000], dtype=np.float32)
+    signal = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(0, 0.2, len(X))
+    return np.searchsorted(np.quantile(signal, np.arange(1, n_classes) / n_classes), signal)
+
+
+def measure(case: Case, file: Path | None) -> str:
+    shape = case.rows, case.features
+    X = np.memmap(file, np.float32, "w+", shape=shape) if file else np.empty(shape, np.float32)
+    y = fill(X, case.classes)
+    forest = hb.RandomForestClassifier(case.trees, min_samples_leaf=20, random_state=0)
+    Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak so far.
+    before = resident_bytes("VmRSS")
+    start = time.perf_counter()
+    forest.fit(X, y)
+    seconds = time.perf_counter() - start
+    extra = resident_bytes("VmHWM") - before
+    return (
+        f"| {case.rows:,} | {case.features} | {case.classes} | {case.trees} | {seconds:.2f} "
+        f"| {X.nbytes / MEGABYTE:,.0f} | {extra / MEGABYTE:,.0f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--mapped-rows", type=int, help="fit only this many, from a mapped file")
+    mapped_rows = parser.parse_args().mapped_rows
+    base = Case()
+    cases = [base, *(replace(base, **{name: 10 * size}) for name, size in vars(base).items())]
+
+    print("| Rows | Features | Classes | Trees | Seconds | Table, MB | Extra memory, MB |")
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    context = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
+    ):
+        file = Path(folder, "table") if mapped_rows else None
+        for case in [replace(base, rows=mapped_rows)] if mapped_rows else cases:
+            print(pool.submit(measure, case, file).result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
