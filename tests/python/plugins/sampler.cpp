@@ -21,7 +21,7 @@ struct Faulty : hornbeam::AdditiveCriterion<Faulty, 1> {
     if (fault == 1) throw std::invalid_argument("bad argument");
     if (fault == 2) throw std::runtime_error("bad luck");
     if (fault == 3) throw std::bad_alloc();
-    if (fault == 4) throw fault;
+    if (fault == 4) throw fault;  // NOLINT(bugprone-std-exception-baseclass)
     return gives_nan ? hornbeam::kNaN : 1;
   }
 };
