@@ -1,6 +1,6 @@
 """Time Hornbeam's forests beside other libraries', on the same rows with the same settings.
 
-    pip install '.[bench]'
+    pip install '.[bench]'    # ranger needs R: apt-get install r-cran-ranger
     python bench/compare.py fit
     python bench/compare.py predict --peers scikit-learn ydf --tables binary regression
     python bench/compare.py fit-extra --file claims.parquet --regress amount
@@ -11,8 +11,6 @@ its default of 256 bins a feature; the others are exact.
 """
 
 import argparse
-import importlib
-import importlib.util
 import math
 import statistics
 import time
@@ -20,20 +18,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from chart import draw_ratios
 from joblib import cpu_count
+from peers import HORNBEAM, PEERS, count_nodes, is_installed, make_forest
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import train_test_split
 from tables import GENERATORS, Table, generate_table, read_table
-
-HORNBEAM = "hornbeam"
-MODULES = {
-    HORNBEAM: "hornbeam",
-    "scikit-learn": "sklearn.ensemble",
-    "onedal": "sklearnex.ensemble",
-    "ydf": "ydf",
-}
 
 
 @dataclass(frozen=True)
@@ -41,30 +32,6 @@ class Result:
     seconds: float
     score: float
     n_nodes: int
-
-
-def make_forest(library: str, table: Table, options: argparse.Namespace) -> Any:
-    n_features = table.X.shape[1]
-    settings = {
-        "n_estimators": options.trees,
-        "max_features": math.isqrt(n_features) if table.is_classification else n_features,
-        "min_samples_leaf": options.min_samples_leaf,
-        "n_jobs": options.threads,
-        "random_state": 0,
-    }
-    if library == "ydf":
-        from ydf_forest import YdfForest
-
-        return YdfForest(is_classification=table.is_classification, **settings)
-    family = "ExtraTrees" if options.job == "fit-extra" else "RandomForest"
-    kind = "Classifier" if table.is_classification else "Regressor"
-    return getattr(importlib.import_module(MODULES[library]), family + kind)(**settings)
-
-
-def count_nodes(library: str, forest: Any) -> int:
-    if library == "ydf":
-        return forest.count_nodes()
-    return sum(tree.tree_.node_count for tree in forest.estimators_)
 
 
 def best_times(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
@@ -80,7 +47,13 @@ def best_times(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str
 
 def measure(table: Table, options: argparse.Namespace) -> dict[str, Result]:
     X, X_test, y, y_test = train_test_split(table.X, table.y, random_state=0)
-    forests = {name: make_forest(name, table, options) for name in [HORNBEAM, *options.peers]}
+    settings = {
+        "is_extra": options.job == "fit-extra",
+        "n_estimators": options.trees,
+        "min_samples_leaf": options.min_samples_leaf,
+        "n_jobs": options.threads,
+    }
+    forests = {name: make_forest(name, table, **settings) for name in [HORNBEAM, *options.peers]}
     if options.job == "predict":
         calls = {name: partial(each.fit(X, y).predict, X_test) for name, each in forests.items()}
     else:
@@ -88,7 +61,7 @@ def measure(table: Table, options: argparse.Namespace) -> dict[str, Result]:
     seconds = best_times(calls, options.repeats)
     score = accuracy_score if table.is_classification else r2_score
     return {
-        name: Result(seconds[name], score(y_test, each.predict(X_test)), count_nodes(name, each))
+        name: Result(seconds[name], score(y_test, each.predict(X_test)), count_nodes(each))
         for name, each in forests.items()
     }
 
@@ -124,7 +97,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--peers",
         nargs="+",
-        choices=[library for library in MODULES if library != HORNBEAM],
+        choices=PEERS,
         default=["scikit-learn", "onedal"],
         help="default: scikit-learn onedal",
     )
@@ -136,6 +109,7 @@ def make_parser() -> argparse.ArgumentParser:
     target = parser.add_mutually_exclusive_group()
     target.add_argument("--classify", metavar="COLUMN", help="the file's column of classes")
     target.add_argument("--regress", metavar="COLUMN", help="the file's numeric target")
+    parser.add_argument("--chart", type=Path, help="draw the ratios into this image")
     for flag, default, meaning in [
         ("--rows", 40_000, "rows in a generated table"),
         ("--trees", 50, "trees in a forest"),
@@ -150,11 +124,13 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def check_peers(options: argparse.Namespace) -> None:
-    if options.job == "fit-extra" and "ydf" in options.peers:
-        raise ValueError("YDF has no extra trees; leave it out of --peers")
+    if options.job == "fit-extra" and {"ydf", "ranger"} & set(options.peers):
+        raise ValueError("only scikit-learn and onedal are timed on extra trees")
+    if options.min_samples_leaf > 1 and "ranger" in options.peers:
+        raise ValueError("ranger is timed on fully grown trees only")
     for peer in options.peers:
-        if importlib.util.find_spec(MODULES[peer].partition(".")[0]) is None:
-            raise ValueError(f"{peer} is missing: pip install '.[bench]', or choose other --peers")
+        if not is_installed(peer):
+            raise ValueError(f"{peer} is missing: see --help, or choose other --peers")
 
 
 def load_tables(options: argparse.Namespace) -> list[Table]:
@@ -184,6 +160,9 @@ def main() -> None:
     for peer in options.peers:
         mean = statistics.geometric_mean(ratio(results, peer) for results in all_results)
         print(f"  {peer:12} {mean:.2f}")
+    if options.chart:
+        ratios = {peer: [ratio(each, peer) for each in all_results] for peer in options.peers}
+        draw_ratios(ratios, [table.name for table in tables], options.job, options.chart)
 
 
 if __name__ == "__main__":

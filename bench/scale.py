@@ -1,10 +1,11 @@
 """How the time and memory of a fit grow with the rows, features, classes and trees. Linux only.
 
     python bench/scale.py
+    python bench/scale.py --library scikit-learn
     python bench/scale.py --mapped-rows 20000000
 
 Each fit runs in a process of its own. Its memory is the peak of all that the process holds, less
-what it held before and less the pages of a mapped table. It includes the forest.
+what it held before, when the whole table was in memory already. It includes the forest.
 """
 
 import argparse
@@ -17,9 +18,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
-
-import hornbeam as hb
+from peers import HORNBEAM, MODULES, make_forest
+from tables import Table
 
 MEGABYTE = 1e6
 
@@ -46,11 +48,17 @@ def fill(X: NDArray[np.float32], n_classes: int) -> NDArray[np.int64]:
     return np.searchsorted(np.quantile(signal, np.arange(1, n_classes) / n_classes), signal)
 
 
-def measure(case: Case, file: Path | None) -> str:
+def measure(library: str, case: Case, file: Path | None) -> str:
     shape = case.rows, case.features
     X = np.memmap(file, np.float32, "w+", shape=shape) if file else np.empty(shape, np.float32)
     y = fill(X, case.classes)
-    forest = hb.RandomForestClassifier(case.trees, min_samples_leaf=20, random_state=0)
+    forest = make_forest(
+        library,
+        Table("", X, y, is_classification=True),
+        n_estimators=case.trees,
+        min_samples_leaf=20,
+        n_jobs=cpu_count(),
+    )
     Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak so far.
     before = resident_bytes("VmRSS")
     start = time.perf_counter()
@@ -68,9 +76,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--mapped-rows", type=int, help="fit only this many, from a mapped file")
-    mapped_rows = parser.parse_args().mapped_rows
+    parser.add_argument("--library", choices=MODULES, help="fit only the first case, with this")
+    options = parser.parse_args()
     base = Case()
     cases = [base, *(replace(base, **{name: 10 * size}) for name, size in vars(base).items())]
+    if options.mapped_rows or options.library:
+        cases = [replace(base, rows=options.mapped_rows or base.rows)]
 
     print("| Rows | Features | Classes | Trees | Seconds | Table, MB | Extra memory, MB |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
@@ -79,9 +90,11 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
     ):
-        file = Path(folder, "table") if mapped_rows else None
-        for case in [replace(base, rows=mapped_rows)] if mapped_rows else cases:
-            print(pool.submit(measure, case, file).result(), flush=True)
+        file = Path(folder, "table") if options.mapped_rows else None
+        for case in cases:
+            print(
+                pool.submit(measure, options.library or HORNBEAM, case, file).result(), flush=True
+            )
 
 
 if __name__ == "__main__":

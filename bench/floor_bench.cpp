@@ -1,0 +1,82 @@
+// The least that any exact forest must do, for the other timings to be held against.
+
+#include <benchmark/benchmark.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "dense_table.hpp"
+#include "hornbeam/support/random.hpp"
+
+namespace hornbeam::bench {
+namespace {
+
+/// A column of ranks, and the ascending rows of a node that holds a quarter of them.
+struct BareNode {
+  explicit BareNode(std::int64_t n_rows) {
+    Random random(0);
+    for (std::uint32_t row = 0; row < n_rows; ++row) {
+      ranks.push_back(static_cast<std::uint16_t>(random.next()));
+      if (random.below(4) == 0) rows.push_back(row);
+    }
+  }
+
+  std::vector<std::uint16_t> ranks;
+  std::vector<std::uint32_t> rows;
+};
+
+void floor_gather(benchmark::State& state) {
+  const BareNode node(state.range(0));
+  std::vector<std::uint32_t> gathered(node.rows.size());
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t i = 0; i < gathered.size(); ++i) gathered[i] = node.ranks[node.rows[i]];
+    benchmark::DoNotOptimize(gathered.data());
+  }
+  report_time_per(state, "row", node.rows.size());
+}
+BENCHMARK(floor_gather)->ArgName("rows")->Arg(40'000);
+
+void floor_partition(benchmark::State& state) {
+  const BareNode node(state.range(0));
+  std::vector<std::uint32_t> left(node.rows.size());
+  std::vector<std::uint32_t> right(node.rows.size());
+  for ([[maybe_unused]] auto iteration : state) {
+    std::size_t n_left = 0;
+    for (std::size_t i = 0; i < node.rows.size(); ++i) {
+      const std::uint32_t row = node.rows[i];
+      left[n_left] = right[i - n_left] = row;
+      n_left += node.ranks[row] % 2U;
+    }
+    benchmark::DoNotOptimize(left.data());
+    benchmark::DoNotOptimize(right.data());
+  }
+  report_time_per(state, "row", node.rows.size());
+}
+BENCHMARK(floor_partition)->ArgName("rows")->Arg(40'000);
+
+/// Eight walks that only follow links between 16-byte nodes, and compare nothing.
+void floor_visit(benchmark::State& state) {
+  constexpr std::size_t kSteps = 4096;
+  const auto n_nodes = static_cast<std::uint32_t>(state.range(0));
+  std::vector<std::array<std::uint32_t, 4>> nodes(n_nodes);
+  Random random(0);
+  for (std::uint32_t node = 0; node < n_nodes; ++node) nodes[node][0] = node;
+  for (std::uint32_t node = n_nodes - 1; node > 0; --node) {  // Makes one cycle of them all.
+    std::swap(nodes[node], nodes[random.below(node)]);
+  }
+  std::array<std::uint32_t, 8> places{0, 1, 2, 3, 4, 5, 6, 7};
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t step = 0; step < kSteps; ++step) {
+      for (std::uint32_t& place : places) place = nodes[place][0];
+    }
+    benchmark::DoNotOptimize(places);
+  }
+  report_time_per(state, "visit", kSteps * places.size());
+}
+BENCHMARK(floor_visit)->ArgName("nodes")->Arg(1'000)->Arg(20'000)->Arg(300'000);
+
+}  // namespace
+}  // namespace hornbeam::bench
