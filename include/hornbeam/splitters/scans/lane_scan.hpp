@@ -73,7 +73,7 @@ struct LaneScan {
       const std::size_t step = trials.size() * kWidth;
       double* left = room.left + (first_lane * kWidth) + k;
       double* right = room.right + (first_lane * kWidth) + k + (n_cuts() * step);
-      for (const auto* end = up + (n_cuts() * kPitch); up != end; left += step) {
+      for (const double* end = left + (n_cuts() * step); left != end; left += step) {
         add_rows();
         right -= step;
 #pragma GCC unroll 4
