@@ -45,8 +45,8 @@ class RowMajorCodes {
 
     bytes_ = LargeArray(size + kBytesOfShortRow);
     if (are_short) short_rows_ = {bytes_.data(), row_bytes};
-    most_rows_ = std::min(kCacheBytes / std::max<std::size_t>(row_bytes, 64), n_rows / 16);
-    if (size <= kCacheBytes) most_rows_ = 128;
+    if (size > kCacheBytes)
+      most_rows_ = std::min(kCacheBytes / std::max<std::size_t>(row_bytes, 64), n_rows / 16);
     std::size_t offset = 0;
     for (Column* column : copied) {
       column->codes_by_row = {bytes_.data() + offset, static_cast<std::uint32_t>(row_bytes),

@@ -72,6 +72,8 @@ struct Targets {
 /// Criteria square sums of weights, which past this size overflow, or below its inverse vanish.
 inline constexpr double kLargestWeight = 1e140;
 
+inline constexpr double kLargestTarget = 1e299;
+
 inline void check_weights(std::span<const double> weights, std::size_t n_rows) {
   if (weights.empty()) return;
   require(weights.size() == n_rows, "there are ", weights.size(), " weights for ", n_rows, " rows");
@@ -99,6 +101,8 @@ inline void check_targets(const Targets& targets, std::size_t n_rows) {
   for (std::size_t i = 0; i < targets.y.size(); ++i) {
     const double y = targets.y[i];
     require(std::isfinite(y), "y must be finite, but row ", i / n_outputs, " has ", y);
+    require(std::abs(y) <= kLargestTarget, "row ", i / n_outputs, " of y has ", y,
+            ", which is too large to sum over a forest's trees; rescale y");
     if (!targets.has_classes()) continue;
     require(y >= 0 && y < targets.n_classes[i % n_outputs] && y == std::floor(y),
             "y must hold class indices from 0, but row ", i / n_outputs, " has ", y);

@@ -66,6 +66,7 @@ class Builder {
     for (const Node& node : nodes) {
       work_ += node.rows.size() * settings().max_features;
       if (!settings().orders_levels_by_node) continue;
+      work_ += node.rows.size() * categorical().size();
       for (const std::uint32_t feature : categorical()) place_levels(node.rows, feature);
     }
     if (work_ >= kWorkBetweenCheckpoints) report();

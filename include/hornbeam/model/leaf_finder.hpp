@@ -21,11 +21,14 @@ class LeafFinder {
   /// Turns to `n_rows` rows from `first_row` on, which `n_trees` will be asked about.
   void select(std::size_t first_row, std::size_t n_rows, std::size_t n_trees) {
     constexpr std::size_t kFeaturesLoadedPerWalk = 128;
+    constexpr std::size_t kFeaturesClearedPerWalk = 1024;
     first_row_ = first_row;
     n_rows_ = n_rows;
     const std::size_t n_features = table_->n_features();
     suits_convoy_ = table_->dense() != nullptr && n_rows >= Convoy::kFile / 2 &&
                     n_features <= std::min(kFeaturesLoadedPerWalk * n_trees, Convoy::kMostFeatures);
+    suits_sets_ =
+        table_->sparse() != nullptr && n_features / kFeaturesClearedPerWalk <= n_rows * n_trees;
     is_loaded_ = false;
   }
 
@@ -40,14 +43,14 @@ class LeafFinder {
       }
       is_loaded_ = true;
       convoy_.walk(tree, leaves);
-    } else if (const MatrixView* dense = table_->dense()) {
-      for (std::size_t i = 0; i < n_rows_; ++i) {
-        leaves[i] = tree.find_leaf([&](std::size_t j) { return (*dense)(first_row_ + i, j); });
-      }
-    } else {
+    } else if (suits_sets_) {
       for (std::size_t first = 0; first < n_rows_; first += SparseWalk::kMostRows) {
         sparse_.walk(tree, *table_->sparse(), first_row_ + first,
                      {leaves + first, std::min(SparseWalk::kMostRows, n_rows_ - first)});
+      }
+    } else {
+      for (std::size_t i = 0; i < n_rows_; ++i) {
+        leaves[i] = tree.find_leaf([&](std::size_t j) { return (*table_)(first_row_ + i, j); });
       }
     }
     return {leaves, n_rows_};
@@ -58,6 +61,7 @@ class LeafFinder {
   std::size_t first_row_ = 0;
   std::size_t n_rows_ = 0;
   bool suits_convoy_ = false;
+  bool suits_sets_ = false;
   bool is_loaded_ = false;
   Convoy convoy_;
   Scratch<NodeId> leaves_;

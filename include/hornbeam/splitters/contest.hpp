@@ -62,7 +62,7 @@ inline double accept_improvement(double improvement, double band, const NodeSumm
 class Contest {
  public:
   /// The arrays that enter must be readable this far past their end.
-  static constexpr std::size_t kPadding = 8;
+  static constexpr std::size_t kPadding = kLanesOf<CandidateId, Avx512>;
 
   struct Result {
     double score;  ///< The best; -inf if no candidate was admitted.

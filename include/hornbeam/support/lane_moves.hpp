@@ -42,15 +42,6 @@ inline void look_up(Baseline /*isa*/, const std::uint32_t* words, Ints<Baseline>
 /// As the index of a byte to pick, or with more bits set: none, which gives 0.
 inline constexpr std::uint8_t kNoByte = 0x90;
 
-/// Replaces each byte of the lanes by that one of 32 `bytes` which it is the index of.
-inline void pick_bytes(Baseline /*isa*/, const std::byte* bytes, Ints<Baseline>& lanes) {
-  auto picked = std::bit_cast<std::array<std::byte, sizeof lanes>>(lanes);
-  for (std::byte& each : picked) {
-    each = each < std::byte{kNoByte} ? bytes[std::to_integer<int>(each)] : std::byte{0};
-  }
-  load_lanes(lanes, picked.data());
-}
-
 #ifdef HORNBEAM_X86_DISPATCH
 // NOLINTBEGIN(portability-simd-intrinsics)
 
@@ -83,6 +74,7 @@ inline constexpr auto kSetBits = [] {
   lanes = (lanes & 8) == 0 ? reinterpret_cast<Ints<Avx2>>(low) : reinterpret_cast<Ints<Avx2>>(high);
 }
 
+/// Replaces each byte of the lanes by that one of 32 `bytes` which it is the index of.
 [[HORNBEAM_AVX2]] inline void pick_bytes(Avx2 /*isa*/, const std::byte* bytes, Ints<Avx2>& lanes) {
   // A shuffle picks from 16 bytes, and gives 0 where the index has its high bit set.
   const auto* halves = reinterpret_cast<const __m128i*>(bytes);

@@ -47,7 +47,8 @@ class BoundedScan {
  private:
   static constexpr std::size_t kBinWidth = Source::kIsSigned ? 4 : 2;
 
-  /// Without negative terms, two corners of a box are the cuts at the bin's ends.
+  /// For two classes the score grows with the gap between the sides' shares, so it is largest at
+  /// one of the two corners that send a class each way.
   static constexpr std::size_t kCorners = Source::kIsSigned ? 4 : 2;
 
   /// A row's terms, and then their absolute values.

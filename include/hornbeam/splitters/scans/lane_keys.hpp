@@ -45,24 +45,11 @@ class LaneKeys {
     return CodeView{&differences_[offset], 0, codes_by_row.mask}[0] != 0;
   }
 
-  void complete(std::size_t n_lanes) {
+  void complete([[maybe_unused]] std::size_t n_lanes) {
     if (table_.bytes == nullptr) return;
-    vectorized([=, this, rows = rows_, table = table_]<class Widest>(Widest) {
-      using Isa = AtMostAvx2<Widest>;
-      for (std::size_t lane = 0; lane < n_lanes; lane += kLanesOf<Key, Isa>) {
-        Ints<Isa> picks;
-        load_lanes(picks, &picks_[lane]);
-        Ints<Isa> position{};
-        Key* to = &keys_[lane];
-        for (const RowIndex row : rows) {
-          Ints<Isa> ranks = picks;
-          pick_bytes(Isa{}, table[row], ranks);
-          store_lanes(to, ranks | position);
-          position += 1;
-          to += kMostFeatures;
-        }
-      }
-    });
+#ifdef HORNBEAM_X86_DISPATCH
+    detail::run_avx2([this, n_lanes](auto isa) { shuffle_in<decltype(isa)>(n_lanes); });
+#endif
   }
 
   [[nodiscard]] std::size_t n_rows() const { return rows_.size(); }
@@ -72,6 +59,24 @@ class LaneKeys {
   [[nodiscard]] Lane lane(std::size_t index) const { return {keys_.data() + index, n_rows()}; }
 
  private:
+  template <class Isa>
+  void shuffle_in(std::size_t n_lanes) {
+    const ShortRows table = table_;
+    for (std::size_t lane = 0; lane < n_lanes; lane += kLanesOf<Key, Isa>) {
+      Ints<Isa> picks;
+      load_lanes(picks, &picks_[lane]);
+      Ints<Isa> position{};
+      Key* to = &keys_[lane];
+      for (const RowIndex row : rows_) {
+        Ints<Isa> ranks = picks;
+        pick_bytes(Isa{}, table[row], ranks);
+        store_lanes(to, ranks | position);
+        position += 1;
+        to += kMostFeatures;
+      }
+    }
+  }
+
   bool load(std::size_t lane, CodeView codes) {
     Key* keys = keys_.data() + lane;
     Rank in_any = 0;

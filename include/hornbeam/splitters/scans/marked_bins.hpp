@@ -49,13 +49,13 @@ class MarkedBins {
   }
 
   std::size_t find_by_lanes(const NodeRanks& node, unsigned shift, std::uint32_t* positions) const {
-    const auto lowest = static_cast<std::int32_t>(node.lowest());
+    const Rank lowest = node.lowest();
     return vectorized([=, ranks = node.all(), words = words_.data()]<class Isa>(Isa isa) {
       std::size_t n_found = 0;
       for_each_lanes<std::int32_t, Isa>(ranks.size(), [&](std::size_t first, const auto& position) {
-        Ints<Isa> bins;
-        load_lanes(bins, ranks.data() + first);
-        bins = (bins - lowest) >> shift;
+        Lanes<Rank, Isa> some;
+        load_lanes(some, ranks.data() + first);
+        const auto bins = reinterpret_cast<Ints<Isa>>((some - lowest) >> shift);
         Ints<Isa> word = bins >> 5;
         look_up(isa, words, word);
         const Ints<Isa> is_marked = -((word >> (bins & 31)) & 1);

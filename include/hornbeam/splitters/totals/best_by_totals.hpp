@@ -39,12 +39,6 @@ class BestByTotals : public TotalsSplitter<Source> {
   static constexpr std::size_t kMostRowsNeverBinned = 12;
   static constexpr std::size_t kFewestRowsBounded = 192;
 
-  /// The features that wait in the network's lanes.
-  struct LaneTrials {
-    std::array<CandidateId, LaneKeys::kMostFeatures> trials;
-    std::array<Rank, LaneKeys::kMostFeatures> gap_ranks;
-  };
-
   void propose(const Node& node) final;
 
   template <class Terms>
@@ -71,7 +65,6 @@ class BestByTotals : public TotalsSplitter<Source> {
     if (by_network) keys_.start(node.rows.indices(), sample().table().short_rows());
     const std::size_t most_ranks = most_ranks_binned_whole(node.rows.size(), terms);
     CandidateId trial = first_id_of_trial(judge().add_trials(features));
-    LaneTrials lanes;  // NOLINT(*-member-init)
     std::size_t n_lanes = 0;
     bool any_varied = false;
     for (const std::uint32_t feature : features) {
@@ -79,11 +72,10 @@ class BestByTotals : public TotalsSplitter<Source> {
       bool varies = false;
       if (by_network && column.gap_rank >= most_ranks) {
         varies = keys_.assign(n_lanes, column.codes_by_row);
-        lanes.trials[n_lanes] = trial;
-        lanes.gap_ranks[n_lanes] = column.gap_rank;
+        lane_trials_[n_lanes] = trial;
+        lane_gap_ranks_[n_lanes] = column.gap_rank;
         n_lanes += static_cast<std::size_t>(varies);
-        if (n_lanes == LaneKeys::kMostFeatures)
-          scan_lanes(node, lanes, std::exchange(n_lanes, 0), terms);
+        if (n_lanes == LaneKeys::kMostFeatures) scan_lanes(node, std::exchange(n_lanes, 0), terms);
       } else {
         varies = column.gap_rank < most_ranks ? scan_whole_column(node, feature, terms, trial)
                                               : scan_ranks(node, feature, terms, trial);
@@ -92,7 +84,7 @@ class BestByTotals : public TotalsSplitter<Source> {
       any_varied |= this->note_varies(feature, varies);
       trial += first_id_of_trial(1);
     }
-    if (n_lanes > 0) scan_lanes(node, lanes, n_lanes, terms);
+    if (n_lanes > 0) scan_lanes(node, n_lanes, terms);
     return any_varied;
   }
 
@@ -124,12 +116,12 @@ class BestByTotals : public TotalsSplitter<Source> {
   }
 
   template <class Terms>
-  void scan_lanes(const Node& node, const LaneTrials& lanes, std::size_t n_lanes, Terms terms) {
+  void scan_lanes(const Node& node, std::size_t n_lanes, Terms terms) {
     const std::size_t n_rows = node.rows.size();
     keys_.complete(n_lanes);
     NetworkSort::sort(keys_, n_lanes);
     const auto is_gap = [&](std::size_t lane, std::size_t item) {
-      return keys_.lane(lane).rank(item) == lanes.gap_ranks[lane];
+      return keys_.lane(lane).rank(item) == lane_gap_ranks_[lane];
     };
     if constexpr (Terms::kWidth != kAnyWidth) {
       bool has_gaps = false;
@@ -137,7 +129,7 @@ class BestByTotals : public TotalsSplitter<Source> {
       if (!has_gaps && n_rows >= 2 * settings().min_samples_leaf) {
         const LaneScan<Terms> scan{keys_.data(),
                                    n_rows,
-                                   {lanes.trials.data(), n_lanes},
+                                   {lane_trials_.data(), n_lanes},
                                    settings().min_samples_leaf,
                                    terms};
         // A formula that declares itself convex is compiled, and as a rule cheap.
@@ -148,7 +140,7 @@ class BestByTotals : public TotalsSplitter<Source> {
     for (std::size_t lane = 0; lane < n_lanes; ++lane) {
       std::size_t n_gaps = 0;
       while (is_gap(lane, n_rows - 1 - n_gaps)) ++n_gaps;
-      scan_sorted(node, keys_.lane(lane), n_gaps, terms, lanes.trials[lane]);
+      scan_sorted(node, keys_.lane(lane), n_gaps, terms, lane_trials_[lane]);
     }
   }
 
@@ -217,6 +209,8 @@ class BestByTotals : public TotalsSplitter<Source> {
   NodeRanks ranks_;
   CutProposer<Judge<Source>> proposer_;
   LaneKeys keys_;
+  std::array<CandidateId, LaneKeys::kMostFeatures> lane_trials_{};
+  std::array<Rank, LaneKeys::kMostFeatures> lane_gap_ranks_{};
   Histogram histogram_;
   BoundedScan<Source> bounded_;
   OrderedScan ordered_;

@@ -63,7 +63,8 @@ class Judge {
     trials_[trial_of(trial)].threshold = threshold;
   }
 
-  /// Room for `n` more candidates, of which `commit` keeps the first.
+  /// Room for `n` more candidates, of which `commit` keeps the first. Ids may be written a
+  /// vector further.
   CandidateRoom reserve(std::size_t n) {
     if (size_ + n > block_size_ && size_ > 0) flush();
     const std::size_t used = size_ * width_;
