@@ -51,7 +51,7 @@ struct Nursery {
       grow_depth_first(builder, std::move(open));
     }
     builder.report();
-    Tree tree = builder.sapling().to_tree(seed);
+    Tree tree = builder.sapling().to_tree(seed, training.job());
     return options.ccp_alpha > 0 ? prune(tree, options.ccp_alpha) : std::move(tree);
   }
 

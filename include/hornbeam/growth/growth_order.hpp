@@ -111,6 +111,7 @@ inline void grow_in_parallel(const Training& training, Builder& trunk, std::vect
           std::swap(shoots[i].sapling, builder.sapling());
         });
     for (std::size_t i = 0; i < nodes.size(); ++i) {
+      training.job().checkpoint();
       const std::uint32_t id_offset = trunk.sapling().graft(nodes[i].id, shoots[i].sapling);
       for (Node& node : shoots[i].open) {
         node.id += id_offset;

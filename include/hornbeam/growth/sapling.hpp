@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/support/job.hpp"
 
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/model/tree_writer.hpp"
@@ -62,12 +63,14 @@ class Sapling {
     return id_offset;
   }
 
-  [[nodiscard, gnu::flatten]] Tree to_tree(std::uint32_t seed) const {
+  [[nodiscard, gnu::flatten]] Tree to_tree(std::uint32_t seed, Job& job) const {
     constexpr std::size_t kAhead = 16;
+    constexpr std::size_t kNodesPerCheckpoint = 1 << 16;
     const std::vector<Place> places = preorder(kAhead);
     TreeWriter writer(shape_, seed);
     writer.reserve(stats_.size());
     for (std::size_t i = 0; i < stats_.size(); ++i) {
+      if (i % kNodesPerCheckpoint == 0) job.checkpoint();
       const Place coming = places[i + kAhead];
       __builtin_prefetch(&stats_[coming.id]);
       __builtin_prefetch(values_.address(coming.id));

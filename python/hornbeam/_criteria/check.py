@@ -25,7 +25,7 @@ def check_criterion(criterion: Any, y: Any, side_data: Any = None) -> None:
     """Try a criterion on a sample of your targets, and raise an error if it is faulty.
 
     It finds wrong shapes, NaN, answers that depend on the order of the rows, weights that do not
-    act as repeated rows, and scores that rank cuts differently from the loss itself.
+    act as repeated rows, a reversed sign, and scores that rank cuts differently from the loss.
 
     Parameters
     ----------
@@ -125,6 +125,11 @@ class _Trial:
             )
         if self._misranks(self.random.integers(1, 4, len(self.rows)).astype(np.float64)):
             yield self._describe_misranking()
+        elif self._only_harms():
+            yield (
+                f"{self._method(is_value=False)} makes every split look harmful, so no tree would "
+                "grow. Check its sign: a lower impurity is better, and a higher gain."
+            )
 
     def _ask(
         self,
@@ -159,6 +164,14 @@ class _Trial:
         gained = gained[np.lexsort((-gained, scores))][np.sort(scores) > -np.inf]
         slack = _TOLERANCE * _magnitude(gained, answers[0].impurity)
         return bool((gained < np.maximum.accumulate(gained) - slack).any())
+
+    def _only_harms(self) -> bool:
+        """Cut the rows in the order of y too, where a loss has most to gain."""
+        by_y = self._ask(self.problem.y[:, 0].argsort(), self.cuts)
+        gained = np.append(self.plain.improvements, by_y.improvements)
+        gained = gained[np.isfinite(gained)]
+        slack = _TOLERANCE * _magnitude(gained, self.plain.impurity)
+        return bool((gained < -slack).any() and not (gained > slack).any())
 
     def _differing(self, one: _Answers, other: _Answers) -> list[str]:
         """Name the methods whose answers differ."""

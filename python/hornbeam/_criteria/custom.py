@@ -68,6 +68,12 @@ class AdditiveCriterion(CriterionBase):
                 f"{type(self).__name__} must define either impurity(totals) or gain(left, right), "
                 f"but has {'both' if has_gain else 'neither'}."
             )
+        for method in "value", "impurity":
+            if hasattr(self, f"node_{method}"):
+                raise TypeError(
+                    f"{type(self).__name__}.node_{method} would never be called: it belongs to "
+                    f"hornbeam.Criterion. An AdditiveCriterion has {method}(totals)."
+                )
         return _core.PythonAdditive(AdditiveBridge(self, problem, has_gain, has_value))
 
 

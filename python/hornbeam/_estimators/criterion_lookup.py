@@ -77,7 +77,7 @@ def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
         )
     raise InvalidParameterError(
         f"{subject} must be a str among {sorted([*built_in, *REGISTERED])} or an instance of a "
-        f"criterion, such as a subclass of hornbeam.AdditiveCriterion. Got {criterion!r} instead. "
+        f"criterion, from hornbeam.criteria or of your own. Got {criterion!r} instead. "
         "A plugin's name is known only in the process that loaded it: in a parameter grid for "
         "worker processes, list an instance of its class."
     )

@@ -42,7 +42,8 @@ class ArrayTable(Table):
         if array.ndim != 2:
             raise ValueError(
                 f"Expected 2D array, got {array.ndim}D array instead. Reshape your data with "
-                "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one row."
+                "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one row. "
+                "From pandas, pass a frame: X[[name]] for one feature, or X.iloc[[i]] for one row."
             )
         self._array = array
         self.shape = array.shape

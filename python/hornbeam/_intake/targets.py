@@ -42,7 +42,7 @@ def read_classes(y: Any, n_rows: int) -> Targets:
         distinct, positions = outputs.factorize(column)
         refuse_lookalike_labels(distinct.tolist(), "y", "rename one")
         labels, ranks = _sort_classes(distinct)
-        values[:, index] = ranks[positions]
+        ranks.astype(np.float64).take(positions, out=values[:, index], mode="clip")
         classes.append(labels)
     if n_rows >= _MIN_ROWS_TO_WARN and max(map(len, classes)) > round(n_rows / 2):
         warnings.warn(

@@ -83,7 +83,8 @@ class Vectors:
             column = np.array(distinct)[positions]
         if column.dtype.kind in "fmM":
             self._refuse_non_finite(column)
-        return np.unique(column, return_inverse=True)
+        labels = np.unique(column)  # With return_inverse, it would hold five copies of the column.
+        return labels, labels.searchsorted(column)
 
     def _refuse_non_finite(self, numbers: Array) -> None:
         self._refuse(np.isnan(numbers), "NaN or another gap")

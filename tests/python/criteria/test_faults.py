@@ -83,6 +83,8 @@ def test_an_incomplete_criterion():
         fit(faulty(hb.AdditiveCriterion, statistics=len))
     with pytest.raises(TypeError, match=r"impurity.* or gain.*both"):
         fit(faulty(Variance, gain=max))
+    with pytest.raises(TypeError, match=r"node_value would never be called.*value\(totals\)"):
+        fit(faulty(Variance, node_value=len))
 
 
 def test_forgotten_side_data():
@@ -162,6 +164,12 @@ def test_a_slow_search_is_announced_before_it_starts():
 )
 def test_check_passes_a_sound_criterion(criterion, y, side_data):
     assert hb.check_criterion(criterion, y, side_data) is None
+
+
+def test_check_finds_a_reversed_sign():
+    reversed_sign = faulty(Variance, impurity=lambda totals: -Variance().impurity(totals))
+    with pytest.raises(ValueError, match=r"Faulty\.impurity makes every split look harmful"):
+        hb.check_criterion(reversed_sign, Y)
 
 
 def swept(change):

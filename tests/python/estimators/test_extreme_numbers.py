@@ -94,6 +94,7 @@ def test_a_huge_limit_is_no_limit(kind, name, rng):
         ({"n_jobs": 10**30}, 1, 1, "n_jobs"),
         ({"n_estimators": 10**30}, 1, 1, "n_estimators"),
         ({}, 1e200, 1, "rescale y"),
+        ({"criterion": "absolute_error"}, 1e307, 1, "rescale y"),
         ({}, 1, 1e300, "rescale the weights"),
     ],
 )
