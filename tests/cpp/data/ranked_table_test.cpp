@@ -24,7 +24,8 @@ void expect_ranks_by_sorting(const MatrixView& X) {
       if (!std::isnan(X(row, feature))) distinct.push_back(X(row, feature));
     }
     std::ranges::sort(distinct);
-    distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+    // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile libstdc++'s subrange.
+    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
 
     const Column& column = table.columns()[feature];
     ASSERT_EQ(column.gap_rank, distinct.size());
