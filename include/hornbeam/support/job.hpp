@@ -15,7 +15,10 @@
 #ifdef _OPENMP
 #include <omp.h>
 
+#include <condition_variable>
 #include <future>
+#include <mutex>
+#include <vector>
 #endif
 
 namespace hornbeam {
@@ -56,7 +59,7 @@ class Job {
 #ifdef _OPENMP
     const double affordable = nanoseconds / kLeastNanosecondsPerWorker;
     if (affordable < 2 || n_tasks < 2) return 1;
-    // OpenMP aborts the process where it cannot start a thread, so a wild request is cut down.
+    // A wild request is cut down, as the system might not start so many.
     const std::size_t sensible = std::max(std::thread::hardware_concurrency(), 8U);
     const std::size_t wanted =
         execution_.n_threads == 0 ? available_threads() : execution_.n_threads;
@@ -110,8 +113,8 @@ class Job {
   }
 
 #ifdef _OPENMP
-  /// OpenMP ends the process if a thread's stack does not fit. This asks for addresses only: as
-  /// many as the stacks take, and the heap that the first thread reserves before they are made.
+  /// Fewer threads are better than none. This asks for addresses only: as many as the stacks take,
+  /// and the heap that the first thread reserves before the rest are made.
   static bool has_room_for(std::size_t n_workers) {
     constexpr std::size_t kStack = std::size_t{10} << 20;
     constexpr std::size_t kHeap = std::size_t{64} << 20;
@@ -121,8 +124,31 @@ class Job {
     return has_room;
   }
 
-  // The region starts on a fresh thread. That leaves the caller free to report, and it keeps fork
-  // safe: libgomp hangs in a child on a thread that led a team in the parent.
+  /// A latch that sleeps at once.
+  class Muster {
+   public:
+    explicit Muster(std::size_t count) : n_missing_(count) {}
+
+    void arrive(std::size_t count) {
+      const std::scoped_lock lock(mutex_);
+      n_missing_ -= count;
+      if (n_missing_ == 0) complete_.notify_all();
+    }
+
+    void wait() {
+      std::unique_lock lock(mutex_);
+      complete_.wait(lock, [this] { return n_missing_ == 0; });
+    }
+
+   private:
+    std::mutex mutex_;
+    std::condition_variable complete_;
+    std::size_t n_missing_;
+  };
+
+  // OpenMP says how many threads to use, but a parallel region does not run them. libgomp's would
+  // hang after a fork, and its barriers spin for milliseconds while a new thread waits for a core.
+  // The caller does no task, so that it is free to report.
   void run_team(std::size_t n_tasks, std::size_t n_workers,
                 const std::function<void(std::size_t, std::size_t)>& body) {
     std::exception_ptr failure;
@@ -134,22 +160,28 @@ class Job {
       }
     };
     std::atomic<std::size_t> next_task = 0;
-    const auto work = [&] {
-      const auto worker = static_cast<std::size_t>(omp_get_thread_num());
-      for (std::size_t task = next_task++; task < n_tasks && !stopped_; task = next_task++) {
-        body(task, worker);
-      }
+    Muster prepared(n_workers);
+    const auto work = [&](std::size_t worker) {
+      prepare_to_throw();
+      prepared.arrive(1);
+      prepared.wait();
+      guarded([&] {
+        for (std::size_t task = next_task++; task < n_tasks && !stopped_; task = next_task++) {
+          body(task, worker);
+        }
+      });
     };
-    std::future<void> team = std::async(std::launch::async, [&] {
-#pragma omp parallel num_threads(static_cast<int>(n_workers))
-      {
-        prepare_to_throw();
-#pragma omp barrier
-        guarded(work);
-      }
+    std::vector<std::future<void>> team;
+    team.reserve(n_workers);
+    guarded([&] {
+      while (team.size() < n_workers)
+        team.push_back(std::async(std::launch::async, work, team.size()));
     });
-    while (team.wait_for(kReportInterval) != std::future_status::ready) {
-      guarded([this] { checkpoint(); });
+    prepared.arrive(n_workers - team.size());
+    for (const std::future<void>& worker : team) {
+      while (worker.wait_for(kReportInterval) != std::future_status::ready) {
+        guarded([this] { checkpoint(); });
+      }
     }
     if (failure) std::rethrow_exception(failure);
   }
