@@ -49,6 +49,7 @@ void bind_criteria(py::module_& module) {
       .def_property_readonly(
           "needs_classes",
           [](const Criterion& criterion) { return criterion.task() == Task::kClassification; })
+      .def_property_readonly("estimates_y", &Criterion::estimates_y)
       .def("n_values", [](const Criterion& criterion,
                           const HeldTargets& y) { return criterion.n_values(y.view()); })
       .def("answers", &answers);

@@ -98,10 +98,12 @@ class Bridged : public Base {
   explicit Bridged(py::object bridge)
       : bridge_(std::move(bridge)),
         name_(bridge_.attr("name").cast<std::string>()),
-        n_values_(bridge_.attr("n_values").cast<std::size_t>()) {}
+        n_values_(bridge_.attr("n_values").cast<std::size_t>()),
+        estimates_y_(bridge_.attr("estimates_y").cast<bool>()) {}
 
   [[nodiscard]] std::string name() const final { return name_; }
   [[nodiscard]] std::size_t n_values(const Targets& /*targets*/) const final { return n_values_; }
+  [[nodiscard]] bool estimates_y() const final { return estimates_y_; }
 
  protected:
   [[nodiscard]] auto bridge(const char* attribute) const { return bridge_.attr(attribute); }
@@ -110,6 +112,7 @@ class Bridged : public Base {
   py::object bridge_;
   std::string name_;
   std::size_t n_values_;
+  bool estimates_y_;
 };
 
 class PythonAdditive final : public Bridged<BlockCriterion> {

@@ -25,6 +25,7 @@ struct ClaimRate : hornbeam::AdditiveCriterion<ClaimRate, 2> {
   }
 
   hornbeam::Task task() const override { return hornbeam::Task::kRegression; }
+  bool estimates_y() const override { return false; }
 
   void check(const hornbeam::Targets& targets) const override {
     hornbeam::require(targets.n_side_columns() == 1, "side_data must hold the years of cover");

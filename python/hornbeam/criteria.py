@@ -72,7 +72,7 @@ class Uplift(CriterionBase):
 
     Fit with `side_data` that is 1 for treated rows and 0 for controls. A split maximises the
     variance of the effect between its sides, and a leaf predicts the mean y of its treated rows
-    less that of its controls.
+    less that of its controls. That is no estimate of y, so `score` refuses the model.
 
     Parameters
     ----------
@@ -81,6 +81,8 @@ class Uplift(CriterionBase):
     """
 
     min_per_arm: float = 20
+
+    estimates_y = False
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"min_per_arm": [Real]}
 

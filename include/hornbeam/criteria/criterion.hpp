@@ -107,6 +107,10 @@ class Criterion {
     return targets.n_slots();
   }
 
+  /// False if a node's value is something else than a prediction of y, such as an effect or a rate.
+  /// Whatever compares predictions with y then refuses the model.
+  [[nodiscard]] virtual bool estimates_y() const { return true; }
+
   /// False if only whole splits are scored. Impurities are then NaN.
   [[nodiscard]] virtual bool has_impurity() const { return true; }
 

@@ -39,6 +39,7 @@ class Uplift final : public AdditiveCriterion<Uplift, 4> {
   }
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool estimates_y() const override { return false; }
 
   void check(const Targets& targets) const override {
     require(targets.n_outputs == 1, "Uplift takes one output, but y has ", targets.n_outputs);

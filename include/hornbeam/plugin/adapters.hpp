@@ -49,6 +49,7 @@ class Adapter : public Interface {
       : functions_(&functions), instance_(std::move(instance)) {}
 
   [[nodiscard]] std::string name() const final { return instance_->name; }
+  [[nodiscard]] bool estimates_y() const final { return instance_->estimates_y; }
 
   void check(const Targets& targets) const final { call(table().check, address(pack(targets))); }
 

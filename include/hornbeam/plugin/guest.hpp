@@ -34,6 +34,7 @@ class OwningInstance : public Instance {
       : Instance{}, owned_(std::move(made)), name_(owned_->name()) {
     criterion = owned_.get();
     task = owned_->task();
+    estimates_y = owned_->estimates_y();
     has_impurity = owned_->has_impurity();
     name = name_.c_str();
     for (std::size_t answer = 0; answer < methods_.size(); ++answer) {

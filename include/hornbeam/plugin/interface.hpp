@@ -13,7 +13,7 @@ namespace hornbeam::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+4e04793e5e8f";
+inline constexpr const char* kStamp = "0.1.0+cd9f6aea5412";
 
 /// As std::span, whose layout is not fixed.
 template <class T>
@@ -76,6 +76,7 @@ struct Instance {
   const void* criterion;
   Kind kind;
   Task task;
+  bool estimates_y;
   bool has_impurity;
   bool is_convex;         ///< For `kSlots`.
   AdditiveTraits traits;  ///< For `kBlocks`.

@@ -15,7 +15,15 @@ class CriterionBase(BaseEstimator, metaclass=ABCMeta):
     """The arguments of a subclass's `__init__` are its parameters.
 
     `get_params`, `set_params`, `clone` and `repr` follow from them, by scikit-learn's rules.
+
+    Attributes
+    ----------
+    estimates_y : bool
+        Set it to False in a class whose value is no prediction of y, such as an effect or a rate.
+        Whatever compares predictions with y then refuses the model.
     """
+
+    estimates_y = True
 
     @abstractmethod
     def _to_core(self, problem: "Problem") -> _core.Criterion:

@@ -20,6 +20,7 @@ class Bridge:
     def __init__(self, criterion: Any, problem: "Problem") -> None:
         self.criterion = criterion
         self.name = type(criterion).__name__
+        self.estimates_y = bool(criterion.estimates_y)
         y = problem.y[:, 0] if problem.y.shape[1] == 1 else problem.y
         y = y.astype(np.float64 if problem.classes is None else np.intp)
         weights = np.ones(len(y)) if problem.weights is None else problem.weights.copy()

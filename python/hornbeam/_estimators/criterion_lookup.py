@@ -65,7 +65,13 @@ def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
     criterion = estimator.criterion
     built_in = CLASSIFICATION if is_classifier(estimator) else REGRESSION
     if isinstance(criterion, CriterionBase):
-        return criterion._to_core(problem)
+        core = criterion._to_core(problem)
+        if bool(criterion.estimates_y) != core.estimates_y:
+            raise TypeError(
+                f"{type(criterion).__name__} cannot change estimates_y: its base class is "
+                "compiled, and the C++ method of that name decides."
+            )
+        return core
     if isinstance(criterion, str) and criterion in built_in:
         return built_in[criterion]()
     if (named := plugin_named(estimator)) is not None:

@@ -24,7 +24,15 @@ class PluginCriterion(CriterionBase):
     _name: ClassVar[str]
     _defaults: ClassVar[Defaults]
 
+    @property
+    def estimates_y(self) -> bool:  # type: ignore[override]
+        """What the C++ method of this name answers."""
+        return self._create().estimates_y
+
     def _to_core(self, problem: "Problem") -> _core.Criterion:
+        return self._create()
+
+    def _create(self) -> _core.Criterion:
         offer = next(offer for offer in offers_of(self._library) if offer.name == self._name)
         return offer.create([self._number(name) for name, _ in self._defaults])
 

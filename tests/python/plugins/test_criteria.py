@@ -62,6 +62,12 @@ def test_parameters_side_data_and_values_reach_the_criterion(plugin, table):
     assert np.isnan(model.tree_.impurity).all()
 
 
+def test_a_plugin_says_whether_it_estimates_y(plugin):
+    assert not plugin["claim_rate"]().estimates_y
+    for name in "my_squared_error", "my_absolute_error", "my_gini":
+        assert plugin[name]().estimates_y
+
+
 def test_parameters_have_the_defaults_and_types_of_their_members(plugin):
     assert repr(plugin["faulty"]().get_params()) == "{'fault': 0, 'gives_nan': False}"
     assert repr(plugin["claim_rate"](min_years=2.5)) == "claim_rate(min_years=2.5)"
