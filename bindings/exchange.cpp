@@ -37,7 +37,7 @@ Forest tree_from_arrays(const py::dict& arrays, std::size_t n_features,
   const auto weight = column("weighted_n_node_samples", double{});
   const auto n_rows = column("n_node_samples", std::uint32_t{});
 
-  TreeWriter writer({n_features, width, std::move(n_classes)}, seed);
+  TreeWriter writer({n_features, width, std::move(n_classes)}, {seed});
   writer.reserve(n_nodes);
   std::vector<bool> is_written(n_nodes);
   std::vector<std::int64_t> waiting{0};

@@ -16,35 +16,38 @@ namespace {
 
 using namespace py::literals;
 
-/// Calls `grow(splitter)` with the fastest splitter that the criterion allows.
+/// Calls `grow(training)` with the fastest splitter that the criterion allows. The trees come
+/// without a description, as Python keeps its own.
 template <class Grow>
-Forest with_splitter(const Criterion& criterion, bool is_random, const Grow& grow) {
-  return with_criterion_kind(criterion, [&]<class C>(std::type_identity<C>) {
-    return is_random ? grow(RandomSplitter<C>()) : grow(BestSplitter<C>());
+Forest train(ModelKind kind, const py::object& X, const HeldTargets& y, const Criterion& criterion,
+             bool is_random, const TreeOptions& options, std::size_t n_threads,
+             const py::object& on_progress, const Grow& grow) {
+  const Table table(X);
+  return run(n_threads, on_progress, [&](const Execution& execution) {
+    Job job(execution);
+    const auto grow_with = [&](const auto& splitter) {
+      return grow(
+          Training(kind, table.view(), y.view(), criterion, starter_of(splitter), options, job));
+    };
+    return with_criterion_kind(criterion, [&]<class C>(std::type_identity<C>) {
+      return is_random ? grow_with(RandomSplitter<C>()) : grow_with(BestSplitter<C>());
+    });
   });
 }
 
 Forest fit_tree(const py::object& X, const HeldTargets& y, const Criterion& criterion,
                 bool is_random, const TreeOptions& options, std::uint32_t seed,
                 std::size_t n_threads, const py::object& on_progress) {
-  const Table table(X);
-  return run(n_threads, on_progress, [&](const Execution& execution) {
-    return with_splitter(criterion, is_random, [&](const auto& splitter) {
-      return grow_tree(table.view(), y.view(), criterion, splitter, options, seed, execution);
-    });
-  });
+  return train(ModelKind::kSingleTree, X, y, criterion, is_random, options, n_threads, on_progress,
+               [seed](const Training& training) { return detail::grow_tree(training, seed); });
 }
 
 Forest fit_forest(const py::object& X, const HeldTargets& y, const Criterion& criterion,
-                  bool is_random, ForestOptions options, std::size_t n_threads,
+                  bool is_random, const ForestOptions& options, std::size_t n_threads,
                   const py::object& on_progress) {
-  const Table table(X);
-  return run(n_threads, on_progress, [&](const Execution& execution) {
-    options.execution = execution;
-    return with_splitter(criterion, is_random, [&](const auto& splitter) {
-      return grow_forest(table.view(), y.view(), criterion, splitter, options);
-    });
-  });
+  return train(detail::kind_of(options), X, y, criterion, is_random, options.tree, n_threads,
+               on_progress,
+               [&](const Training& training) { return detail::grow_forest(training, options); });
 }
 
 py::array_t<double> out_of_bag(const Forest& forest, const py::object& X, const Bagging& bagging,
@@ -60,10 +63,11 @@ void bind_options(py::module_& module) {
   module.attr("NO_LIMIT") = kNoLimit;
   py::class_<TreeOptions>(module, "TreeOptions")
       .def(py::init<std::size_t, std::size_t, std::size_t, double, std::size_t, std::size_t, double,
-                    double, std::vector<int>, std::vector<std::uint32_t>>(),
+                    double, std::vector<int>, std::vector<std::uint32_t>,
+                    std::vector<std::uint32_t>>(),
            "max_depth"_a, "min_samples_split"_a, "min_samples_leaf"_a, "min_weight_fraction_leaf"_a,
            "max_features"_a, "max_leaf_nodes"_a, "min_impurity_decrease"_a, "ccp_alpha"_a,
-           "monotonic_cst"_a, "n_levels"_a);
+           "monotonic_cst"_a, "n_levels"_a, "ordered_features"_a);
   py::class_<ForestOptions>(module, "ForestOptions")
       .def(
           py::init<std::size_t, std::uint64_t, TreeOptions, bool, std::size_t, bool, std::size_t>(),
@@ -85,8 +89,8 @@ void bind_weights(py::module_& module) {
                        const std::optional<Array<std::uint32_t>>& groups, std::size_t n_draws) {
         return Bagging(n_rows, span_of(weights), span_of(groups), n_draws);
       }))
-      .def("counts", [](const Bagging& bagging, std::uint32_t seed) {
-        return to_numpy(bagging.counts(seed));
+      .def("counts", [](const Bagging& bagging, const Tree& tree) {
+        return to_numpy(bagging.counts(tree.bag()));
       });
 }
 
@@ -97,7 +101,8 @@ void bind_growth(py::module_& module) {
       .def(py::init<Array<double>, std::vector<std::uint32_t>, std::optional<Array<double>>,
                     std::optional<Array<double>>, std::optional<Array<std::uint32_t>>>(),
            "y"_a, "n_classes"_a, "weights"_a = py::none(), "side_data"_a = py::none(),
-           "groups"_a = py::none());
+           "groups"_a = py::none())
+      .def("checksum", [](const HeldTargets& y) { return checksum_of_y(y.view()); });
   bind_options(module);
   bind_weights(module);
   module.def("grow_tree", &fit_tree);

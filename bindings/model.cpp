@@ -8,6 +8,7 @@
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/model/decision_path.hpp"
 #include "hornbeam/model/forest.hpp"
+#include "hornbeam/model/recoding.hpp"
 #include "runtime.hpp"
 
 namespace hornbeam::python {
@@ -109,6 +110,7 @@ Forest joined(const std::vector<Forest>& parts) {
 }  // namespace
 
 void bind_model(py::module_& module) {
+  module.attr("NEW_LEVEL") = detail::kNewLevel;
   py::class_<Tree>(module, "Tree")
       .def_property_readonly("n_nodes", &Tree::n_nodes)
       .def_property_readonly("n_leaves", &Tree::n_leaves)
@@ -130,6 +132,12 @@ void bind_model(py::module_& module) {
              std::vector<Forest> singles;
              for (const SharedTree& tree : forest.trees()) singles.emplace_back(std::vector{tree});
              return singles;
+           })
+      .def("sorted_levels", &detail::sorted_levels)
+      .def("recode_levels", &detail::recode_levels)
+      .def("reorder_values",
+           [](Forest& forest, const Array<std::uint32_t>& sources) {
+             detail::reorder_values(forest, span_of(sources));
            })
       .def("predict_values", &predict_values)
       .def("predict_row", &predict_row)

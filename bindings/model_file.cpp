@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <exception>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -38,7 +39,8 @@ py::tuple pair_of(const Label& label) {
 Forest described(const Forest& forest, const py::dict& parts) {
   Description description{.feature_names = parts["names"].cast<std::vector<std::string>>(),
                           .estimator = parts["estimator"].cast<std::string>(),
-                          .parameters = parts["parameters"].cast<std::string>()};
+                          .parameters = parts["parameters"].cast<std::string>(),
+                          .facts = parts["facts"].cast<std::map<std::string, std::string>>()};
   for (const py::handle entry : parts["columns"]) {
     const auto [code, levels] = entry.cast<std::pair<std::uint8_t, py::list>>();
     const auto kind = static_cast<ColumnCoding::Kind>(code);
@@ -54,9 +56,7 @@ Forest described(const Forest& forest, const py::dict& parts) {
   for (auto& [name, type, size, shape, bytes] : parts["arrays"].cast<std::vector<Entry>>()) {
     description.arrays[name] = {type, size, std::move(shape), std::move(bytes)};
   }
-  Forest copy = forest;
-  copy.describe(std::move(description));
-  return copy;
+  return {{forest.trees().begin(), forest.trees().end()}, std::move(description)};
 }
 
 /// The bare trees, and their description apart.
@@ -83,10 +83,12 @@ py::tuple taken_apart(const Forest& forest) {
     arrays.append(py::make_tuple(py::bytes(name), array.type, array.item_size, array.shape,
                                  py::bytes(array.bytes)));
   }
+  py::dict facts;
+  for (const auto& [name, text] : description.facts) facts[py::bytes(name)] = py::bytes(text);
   return py::make_tuple(
       Forest(std::vector(forest.trees().begin(), forest.trees().end())),
       py::dict("names"_a = names, "columns"_a = columns, "classes"_a = classes, "arrays"_a = arrays,
-               "estimator"_a = py::bytes(description.estimator),
+               "facts"_a = facts, "estimator"_a = py::bytes(description.estimator),
                "parameters"_a = py::bytes(description.parameters)));
 }
 
@@ -116,7 +118,12 @@ void bind_model_file(py::module_& module) {
   py::register_local_exception_translator(raise_os_error);
   py::reinterpret_borrow<py::class_<Forest>>(module.attr("Forest"))
       .def(py::pickle([](const Forest& forest) { return encoded(forest, 1); },
-                      [](const py::bytes& data) { return decoded(data, 1); }));
+                      [](const py::bytes& data) { return decoded(data, 1); }))
+      // Below protocol 2 Python would make an instance of pybind11's base class, which aborts.
+      .def("__reduce__", [](const py::object& forest) {
+        return py::make_tuple(py::module_::import("copyreg").attr("__newobj__"),
+                              py::make_tuple(py::type::of(forest)), forest.attr("__getstate__")());
+      });
 
   module.def("to_bytes", [](const Forest& forest, const py::dict& parts, std::size_t n_threads) {
     return encoded(described(forest, parts), n_threads);

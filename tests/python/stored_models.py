@@ -59,3 +59,18 @@ def assert_same_model(loaded, model, X):
             assert_array_equal(getattr(loaded, name), value, strict=True)
     if hasattr(model, "estimators_"):
         assert_array_equal(*(np.concatenate(m.estimators_samples_) for m in (loaded, model)))
+
+
+def awkward_table(n_rows=200):
+    """Labels and weights that the first release took otherwise than later fits do."""
+    i = np.arange(n_rows)
+    X = pd.DataFrame(
+        {
+            "word": pd.Categorical(np.array(["the", " the", 1, "1"], object)[i % 4]),
+            "shop": [f"shop {row % 5 if row < 120 else row}" for row in i],
+            "band": pd.cut(np.where(i % 13 == 0, np.nan, i % 7), [-1, 2, 6]),
+            "at": pd.to_datetime(i * 7 % 23, unit="h", utc=True),
+        }
+    )
+    y = i % 4 + 2.0 * (i % 7 > 2) + (i * 7 % 23) / 10 + 3 * (i >= 120)
+    return X, y, np.where(i % 50 == 0, 100.0, 1 + i % 3)

@@ -36,7 +36,6 @@ class Sample {
     for (const std::uint32_t feature : table.categorical_features()) {
       // Reading a narrow code touches its neighbours, which another thread may be writing.
       Column& column = own_columns_[feature];
-      ++column.gap_rank;  // Makes room for the pool of rare levels.
       positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.gap_rank);
       column.codes = column.codes_by_row = positions_[feature].view();
       std::vector<double>& listed = position_values_.emplace_back(column.gap_rank + 1, kNaN);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/support/random.hpp"
 #include "hornbeam/support/require.hpp"
 
 namespace hornbeam {
@@ -112,6 +114,15 @@ inline void check_targets(const Targets& targets, std::size_t n_rows) {
           " values, which do not divide among ", n_rows, " rows");
   require(targets.groups.empty() || targets.groups.size() == n_rows, "there are ",
           targets.groups.size(), " group labels for ", n_rows, " rows");
+}
+
+/// Tells the targets of a fit from others, and from the same in another order.
+inline std::uint64_t checksum_of_y(const Targets& targets) {
+  std::uint64_t checksum = 0;
+  for (std::size_t i = 0; i < targets.y.size(); ++i) {
+    checksum += derive_key(std::bit_cast<std::uint64_t>(targets.y[i] + 0.0), i);
+  }
+  return checksum;
 }
 
 /// The most classes of one output. Every open node holds a share for each.

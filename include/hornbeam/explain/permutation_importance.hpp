@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -55,12 +56,12 @@ inline void permute_in_tree(const Tree& tree, const TableView& X, const Targets&
                             std::span<double> drops) {
   constexpr std::size_t kStepsPerCheckpoint = 1 << 16;
   std::vector<double> in_bag(X.n_rows());
-  bagging.weigh(tree.seed(), in_bag);
+  bagging.weigh(tree.bag(), in_bag);
   const std::vector<NodeId> leaves = training_leaves(tree, X, in_bag, job);
   const auto weight = [&](RowIndex row) { return y.weights.empty() ? 1.0 : y.weights[row]; };
   std::vector<RowIndex> rows;
   for (RowIndex row = 0; row < X.n_rows(); ++row) {
-    if (in_bag[row] == 0 && weight(row) > 0) rows.push_back(row);
+    if (in_bag[row] == 0 && weight(row) > 0 && bagging.has_weight(row)) rows.push_back(row);
   }
   // Features are shuffled one at a time, so one permutation serves them all.
   const std::vector<RowIndex> donors = shuffled(rows, random);
@@ -98,6 +99,12 @@ inline std::vector<double> oob_permutation_importances(const Forest& forest, con
   check_targets(y, X.n_rows());
   require(y.n_outputs == forest.shape().n_outputs(), "y has ", y.n_outputs,
           " outputs, but the forest predicts ", forest.shape().n_outputs());
+  const Description& description = forest.description();
+  description.require_estimate_of_y("permutation importance");
+  const auto checksum = description.facts.find(Description::kChecksumOfY);
+  require(
+      checksum == description.facts.end() || checksum->second == std::to_string(checksum_of_y(y)),
+      "y must be the targets that the forest was fitted on, in the same order");
 
   Job job(execution);
   const TableView table = X.by(Compressed::kRows);

@@ -31,6 +31,7 @@ class QuantileForest {
         y_(y.y.begin(), y.y.end()),
         groups_(y.groups.begin(), y.groups.end()),
         members_(forest_.n_trees()) {
+    forest_.description().require_estimate_of_y("a quantile forest");
     check_targets(y, training_leaves.size() / forest_.n_trees());
     weights_ = y.weights_or_ones();
     check_size(training_leaves);
@@ -64,7 +65,7 @@ class QuantileForest {
   }
 
   /// Predicts each training row from the trees that left it out, without its own target or those
-  /// of its group. A row that no tree left out gets NaN.
+  /// of its group. A row that no tree left out, or that has no weight, gets NaN.
   [[nodiscard]] std::vector<double> predict_out_of_bag(std::span<const NodeId> training_leaves,
                                                        const Bagging& bagging,
                                                        std::span<const double> levels,
@@ -74,11 +75,11 @@ class QuantileForest {
     Job job(execution);
     std::vector<std::vector<bool>> is_in_bag(forest_.n_trees());
     for_each_tree(job, [&](std::size_t tree) {
-      const std::vector<std::uint32_t> counts = bagging.counts(forest_.tree(tree).seed());
+      const std::vector<std::uint32_t> counts = bagging.counts(forest_.tree(tree).bag());
       is_in_bag[tree].assign(counts.begin(), counts.end());
     });
     const auto weigh = [&](std::size_t row, std::size_t tree, detail::WeightedRows& rows) {
-      if (is_in_bag[tree][row]) return;
+      if (is_in_bag[tree][row] || weights_[row] == 0) return;
       rows.add(members_[tree].of(leaf_of(training_leaves, row, tree)), [&](RowIndex member) {
         const bool is_kin = groups_.empty() ? member == row : groups_[member] == groups_[row];
         return is_kin ? 0 : weights_[member];

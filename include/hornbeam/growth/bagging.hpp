@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/growth/set_aside.hpp"
+#include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/random.hpp"
 #include "hornbeam/support/require.hpp"
 
@@ -29,42 +32,46 @@ class Bagging {
     require(n_draws <= kMostItems, "max_samples can be at most ", kMostItems);
     check_weights(weights, n_rows);
     if (!groups.empty()) number_groups(groups);
-    if (std::ranges::adjacent_find(weights, std::not_equal_to{}) != weights.end())
-      weigh_units(weights);
     n_draws_ = n_draws == 0 ? n_units_ : n_draws;
+    if (std::ranges::adjacent_find(weights, std::not_equal_to{}) == weights.end()) return;
+    weigh_units(weights);
+    heavy_ = detail::HeavyUnits(chances_, n_draws_);
   }
 
   [[nodiscard]] std::size_t n_rows() const { return n_rows_; }
 
-  /// How often each row is in the bag of the tree with this seed.
-  [[nodiscard]] std::vector<std::uint32_t> counts(std::uint32_t seed) const {
+  /// False for a row of weight 0, which is neither in a bag nor out of one.
+  [[nodiscard]] bool has_weight(std::size_t row) const {
+    const std::vector<double>& weights = unit_of_row_.empty() ? chances_ : weights_within_group_;
+    return weights.empty() || weights[row] > 0;
+  }
+
+  /// How often each row is in a tree's bag.
+  [[nodiscard]] std::vector<std::uint32_t> counts(BagKey bag) const {
     std::vector<std::uint32_t> by_row(n_rows_);
-    count<std::uint32_t>(seed, by_row);
+    count<std::uint32_t>(bag, by_row);
     return by_row;
   }
 
-  /// Each row's weight in the tree with this seed.
-  void weigh(std::uint32_t seed, std::span<double> weights) const {
-    count(seed, weights);
+  /// Each row's weight in a tree.
+  void weigh(BagKey bag, std::span<double> weights) const {
+    count(bag, weights);
     for (std::size_t row = 0; row < weights_within_group_.size(); ++row) {
       weights[row] *= weights_within_group_[row];
     }
   }
 
  private:
-  /// Heavy units are drawn for every tree and would never be out of bag, were none set aside.
-  static constexpr double kShareSetAside = 0.1;
-
   template <class Count>
-  void count(std::uint32_t seed, std::span<Count> by_row) const {
-    Random random(derive_key(seed, 1));
+  void count(BagKey bag, std::span<Count> by_row) const {
+    Random random(derive_key(bag.seed, 1));
     const std::span<Count> by_unit = by_row.first(n_units_);
     std::ranges::fill(by_unit, 0);
     if (chances_.empty()) {
       const auto n_units = static_cast<std::uint32_t>(n_units_);
       for (std::size_t i = 0; i < n_draws_; ++i) ++by_unit[random.below(n_units)];
     } else {
-      draw_by_chances(random, by_unit);
+      draw_by_chances(bag.rule, random, by_unit);
     }
     // No row comes before its group's number, so going backwards overwrites none that is needed.
     for (std::size_t row = unit_of_row_.size(); row-- > 0;)
@@ -99,14 +106,11 @@ class Bagging {
   }
 
   template <class Count>
-  void draw_by_chances(Random& random, std::span<Count> counts) const {
-    std::vector<double> through(n_units_);  // The chances of all units up to each.
-    while (through.back() == 0) {
-      double sum = 0;
-      for (std::size_t unit = 0; unit < n_units_; ++unit) {
-        through[unit] = sum += random.uniform() < kShareSetAside ? 0 : chances_[unit];
-      }
-    }
+  void draw_by_chances(BagRule rule, Random& random, std::span<Count> counts) const {
+    std::vector<double> through = chances_;  // Becomes the chances of all units up to each.
+    rule == BagRule::kAnyTenth ? detail::set_any_tenth_aside(through, random)
+                               : heavy_.set_some_aside(through, random);
+    std::partial_sum(through.begin(), through.end(), through.begin());
     const double total = through.back();
     for (double& sum : through) sum /= total;
 
@@ -132,6 +136,7 @@ class Bagging {
   std::vector<std::uint32_t> unit_of_row_;    ///< Empty without groups.
   std::vector<double> chances_;               ///< Empty if all are equal.
   std::vector<double> weights_within_group_;  ///< Empty without groups or weights.
+  detail::HeavyUnits heavy_;
 };
 
 }  // namespace hornbeam

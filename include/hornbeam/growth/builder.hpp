@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "hornbeam/data/sample.hpp"
-#include "hornbeam/growth/level_ordering.hpp"
+#include "hornbeam/growth/levels/level_ordering.hpp"
 #include "hornbeam/growth/partition.hpp"
 #include "hornbeam/growth/sapling.hpp"
 #include "hornbeam/growth/stopping_rules.hpp"
@@ -27,7 +27,10 @@ inline auto append_to(std::vector<Node>& nodes) {
 class Builder {
  public:
   explicit Builder(const Training& training)
-      : training_(&training), splitter_(training.make_splitter()), sapling_(training.shape()) {}
+      : training_(&training),
+        splitter_(training.make_splitter()),
+        sapling_(training.shape()),
+        ordering_(training, *splitter_) {}
 
   /// Starts a tree, which makes up `share` of the job. Returns its root, unless that is a leaf.
   std::vector<Node> plant(Sample& sample, std::uint32_t seed, double share) {
@@ -35,11 +38,12 @@ class Builder {
     attach(sample, StoppingRules(training_->options(), rows.weight()),
            share / static_cast<double>(rows.size()));
     sapling_.clear();
-    if (!settings().orders_levels_by_node) {
-      for (const std::uint32_t feature : categorical())
-        sapling_.add_order(place_levels(rows, feature));
+    const Node root{.rows = rows, .key = derive_key(seed, 0)};
+    for (const std::uint32_t feature : categorical()) {
+      sapling_.add_order(is_ordered_by_node(feature) ? LevelOrder(feature, 0, {})
+                                                     : place_levels(root, feature));
     }
-    children_.assign(1, Node{.rows = rows, .key = derive_key(seed, 0)});
+    children_.assign(1, root);
     summarize_children();
     std::vector<Node> open;
     settle_children(append_to(open));
@@ -51,7 +55,7 @@ class Builder {
 
   /// Starts a sapling of its own from an open node of that tree, to be grafted back.
   Node plant_shoot(Node node) {
-    sapling_.clear();
+    sapling_.clear(categorical().size());
     node.id =
         sapling_.add(node.summary, node.rows.size(), std::vector<double>(settings().n_values));
     return node;
@@ -67,7 +71,9 @@ class Builder {
       work_ += node.rows.size() * settings().max_features;
       if (!settings().orders_levels_by_node) continue;
       work_ += node.rows.size() * categorical().size();
-      for (const std::uint32_t feature : categorical()) place_levels(node.rows, feature);
+      for (const std::uint32_t feature : categorical()) {
+        if (is_ordered_by_node(feature)) place_levels(node, feature);
+      }
     }
     if (work_ >= kWorkBetweenCheckpoints) report();
     records_.resize(nodes.size());
@@ -148,17 +154,20 @@ class Builder {
     splitter_->start_tree(sample, rules.min_weight_leaf());
   }
 
-  LevelOrder place_levels(const Rows& rows, std::uint32_t feature) {
-    LevelOrder order = ordering_.order(*sample_, rows, feature, *splitter_, training_->shape());
-    sample_->place_levels(rows, feature,
+  [[nodiscard]] bool is_ordered_by_node(std::uint32_t feature) const {
+    return settings().orders_levels_by_node && !training_->options().has_order(feature);
+  }
+
+  LevelOrder place_levels(const Node& node, std::uint32_t feature) {
+    LevelOrder order = ordering_.order(node.rows, feature, node.key);
+    sample_->place_levels(node.rows, feature,
                           [&](Rank level) { return order.position_of_level(level); });
     return order;
   }
 
   std::int32_t order_index(const Node& node, std::uint32_t feature) {
     if (!sample_->column(feature).is_categorical) return SplitRule::kNumeric;
-    if (settings().orders_levels_by_node)
-      return sapling_.add_order(place_levels(node.rows, feature));
+    if (is_ordered_by_node(feature)) return sapling_.add_order(place_levels(node, feature));
     return static_cast<std::int32_t>(std::ranges::lower_bound(categorical(), feature) -
                                      categorical().begin());
   }
@@ -235,7 +244,7 @@ class Builder {
   Sample* sample_ = nullptr;
   StoppingRules rules_;
   Partitioner partitioner_;
-  LevelOrdering ordering_;
+  detail::LevelOrdering ordering_;
 
   std::vector<SplitRecord> records_;
   std::vector<Division> divisions_;

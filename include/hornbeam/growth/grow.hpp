@@ -59,6 +59,10 @@ struct Nursery {
   Builder builder;
 };
 
+inline ModelKind kind_of(const ForestOptions& options) {
+  return options.bootstrap ? ModelKind::kBaggedForest : ModelKind::kForest;
+}
+
 inline void copy_weights(const Targets& targets, std::span<double> weights) {
   std::ranges::fill(weights, 1.0);
   std::ranges::copy(targets.weights, weights.begin());
@@ -86,7 +90,7 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
   const std::optional<Bagging> bagging =
       options.bootstrap ? std::optional(bagging_of(targets, options)) : std::nullopt;
   const auto weigh = [&](std::uint32_t seed, std::span<double> weights) {
-    bagging ? bagging->weigh(seed, weights) : copy_weights(targets, weights);
+    bagging ? bagging->weigh({seed}, weights) : copy_weights(targets, weights);
     if (!options.balance_each_tree) return;
     apply_class_weights(targets, balanced_class_weights(targets, weights), weights);
   };
@@ -113,8 +117,8 @@ template <std::derived_from<Splitter> S>
 Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criterion,
                    const S& splitter, const ForestOptions& options = {}) {
   Job job(options.execution);
-  const Training training(ModelKind::kForest, X, y, criterion, starter_of(splitter), options.tree,
-                          job);
+  const Training training(detail::kind_of(options), X, y, criterion, starter_of(splitter),
+                          options.tree, job);
   return detail::Recipe(training, options.seed, detail::kIsRandomSplitter<S>)
       .describe_forest(detail::grow_forest(training, options), options);
 }

@@ -1,6 +1,7 @@
 // How trees and forests are grown. Names and meanings are scikit-learn's.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -35,6 +36,19 @@ struct TreeOptions {
 
   /// Empty, or for each feature 0 if it is numeric, else its count of levels, coded from 0.
   std::vector<std::uint32_t> n_levels{};
+
+  /// The categorical features whose levels keep the order of their codes.
+  std::vector<std::uint32_t> ordered_features{};
+
+  [[nodiscard]] bool is_categorical(std::size_t feature) const {
+    return feature < n_levels.size() && n_levels[feature] > 0;
+  }
+
+  /// False for a categorical feature whose levels each tree orders for itself.
+  [[nodiscard]] bool has_order(std::size_t feature) const {
+    return !is_categorical(feature) ||
+           std::ranges::find(ordered_features, feature) != ordered_features.end();
+  }
 };
 
 struct ForestOptions {
@@ -69,8 +83,7 @@ inline void check_monotonic_cst(const TreeOptions& options, const Shape& shape) 
   for (std::size_t feature = 0; feature < directions.size(); ++feature) {
     require(directions[feature] >= -1 && directions[feature] <= 1,
             "monotonic_cst must hold -1, 0 or 1, but has ", directions[feature]);
-    require(directions[feature] == 0 || feature >= options.n_levels.size() ||
-                options.n_levels[feature] == 0,
+    require(directions[feature] == 0 || options.has_order(feature),
             "monotonic_cst constrains feature ", feature, ", whose categories have no order");
   }
 }
@@ -84,6 +97,10 @@ inline void check_options(const TreeOptions& options, const Shape& shape) {
   require(options.max_leaf_nodes >= 2, "max_leaf_nodes must be at least 2");
   require(options.min_impurity_decrease >= 0, "min_impurity_decrease must not be negative");
   require(options.ccp_alpha >= 0, "ccp_alpha must not be negative");
+  for (const std::size_t feature : options.ordered_features) {
+    require(options.is_categorical(feature), "ordered_features lists feature ", feature,
+            ", which has no levels in n_levels");
+  }
   check_monotonic_cst(options, shape);
 }
 

@@ -87,7 +87,7 @@ inline PruningPath pruning_path(const Tree& tree) {
 inline Tree prune(const Tree& tree, double alpha) {
   std::vector<double> alpha_of_node;
   detail::find_weak_links(tree, alpha_of_node);
-  TreeWriter writer(tree.shape(), tree.seed());
+  TreeWriter writer(tree.shape(), tree.bag());
   for (std::vector<NodeId> waiting{0}; !waiting.empty();) {
     const NodeId node = waiting.back();
     waiting.pop_back();

@@ -50,26 +50,31 @@ class Recipe {
     add_list("monotonic_cst", options.monotonic_cst);
     if (seed <= std::numeric_limits<std::uint32_t>::max()) add("random_state", seed);
     add_columns(options.n_levels);
+    add_ordered(options.ordered_features);
+    if (const Criterion& criterion = *training.settings().criterion; !criterion.estimates_y()) {
+      description_.facts[Description::kCriterionNotOfY] = criterion.name();
+    }
     add_count("max_features", training.settings().max_features);
   }
 
-  Forest describe_tree(Forest tree) && {
+  Forest describe_tree(const Forest& tree) && {
     if (is_random_ && training_->options().max_features == 0) add("max_features", "null");
-    return finish(std::move(tree), is_random_ ? "ExtraTree" : "DecisionTree");
+    return finish(tree, is_random_ ? "ExtraTree" : "DecisionTree");
   }
 
-  Forest describe_forest(Forest forest, const ForestOptions& options) && {
+  Forest describe_forest(const Forest& forest, const ForestOptions& options) && {
     const Targets& targets = training_->targets();
     add("bootstrap", options.bootstrap);
     add_unless(0, "max_samples", options.max_samples);
     if (options.balance_each_tree) add("class_weight", R"("balanced_subsample")");
     add_count("n_rows", targets.n_rows());
     if (options.bootstrap) {
+      description_.facts[Description::kChecksumOfY] = std::to_string(checksum_of_y(targets));
       add_count("bags.n_draws", options.max_samples);
       add_array<std::uint64_t>("bags.weights", 'f', targets.weights);
       add_array<std::uint32_t>("bags.groups", 'u', targets.groups);
     }
-    return finish(std::move(forest), is_random_ ? "ExtraTrees" : "RandomForest");
+    return finish(forest, is_random_ ? "ExtraTrees" : "RandomForest");
   }
 
  private:
@@ -114,6 +119,13 @@ class Recipe {
     add_list("categorical_features", categorical);
   }
 
+  void add_ordered(std::span<const std::uint32_t> features) {
+    for (const std::uint32_t feature : features) {
+      std::string& list = description_.facts[Description::kOrderedFeatures];
+      list.append(list.empty() ? "" : " ").append(std::to_string(feature));
+    }
+  }
+
   void add_count(const std::string& name, std::uint64_t count) {
     add_array<std::uint64_t>(name, 'u', std::span<const std::uint64_t>(&count, 1));
     description_.arrays[name].shape.clear();
@@ -127,12 +139,11 @@ class Recipe {
     description_.arrays[name] = {type, sizeof(T), {items.size()}, std::move(out).finish()};
   }
 
-  Forest finish(Forest forest, std::string family) {
+  Forest finish(const Forest& forest, std::string family) {
     description_.estimator =
         family.append(forest.shape().is_classifier() ? "Classifier" : "Regressor");
     description_.parameters = json_.str() + '}';
-    forest.describe(std::move(description_));
-    return forest;
+    return {{forest.trees().begin(), forest.trees().end()}, std::move(description_)};
   }
 
   const Training* training_;

@@ -20,7 +20,9 @@ class Sapling {
  public:
   explicit Sapling(const Shape& shape) : shape_(shape), values_(shape) {}
 
-  void clear() {
+  /// The first `n_trunk_orders` indices of orders name those of the sapling that it will join.
+  void clear(std::size_t n_trunk_orders = 0) {
+    n_trunk_orders_ = static_cast<std::int32_t>(n_trunk_orders);
     stats_.clear();
     splits_.clear();
     parents_.clear();
@@ -45,7 +47,7 @@ class Sapling {
   /// Returns the index by which a SplitRule names it.
   std::int32_t add_order(LevelOrder order) {
     orders_.push_back(std::move(order));
-    return static_cast<std::int32_t>(orders_.size() - 1);
+    return n_trunk_orders_ + static_cast<std::int32_t>(orders_.size() - 1);
   }
 
   /// Puts what grew from the root of `shoot` under the leaf `id`. Returns the number to add to the
@@ -54,7 +56,9 @@ class Sapling {
     const auto id_offset = static_cast<std::uint32_t>(stats_.size() - 1);
     for (std::size_t i = 0; i < shoot.splits_.size(); ++i) {
       auto [rule, gain] = shoot.splits_[i];
-      if (rule.is_categorical()) rule.order += static_cast<std::int32_t>(orders_.size());
+      if (rule.order >= shoot.n_trunk_orders_) {
+        rule.order += static_cast<std::int32_t>(orders_.size()) - shoot.n_trunk_orders_;
+      }
       split(i == 0 ? id : shoot.parents_[i] + id_offset, rule, gain);
     }
     stats_.insert(stats_.end(), shoot.stats_.begin() + 1, shoot.stats_.end());
@@ -67,7 +71,7 @@ class Sapling {
     constexpr std::size_t kAhead = 16;
     constexpr std::size_t kNodesPerCheckpoint = 1 << 16;
     const std::vector<Place> places = preorder(kAhead);
-    TreeWriter writer(shape_, seed);
+    TreeWriter writer(shape_, {seed});
     writer.reserve(stats_.size());
     for (std::size_t i = 0; i < stats_.size(); ++i) {
       if (i % kNodesPerCheckpoint == 0) job.checkpoint();
@@ -128,6 +132,7 @@ class Sapling {
   std::vector<std::uint32_t> parents_;  ///< Of each split, the node that it divides.
   NodeValues values_;
   std::vector<LevelOrder> orders_;
+  std::int32_t n_trunk_orders_ = 0;
 };
 
 }  // namespace hornbeam

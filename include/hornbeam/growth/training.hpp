@@ -14,6 +14,7 @@
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/data/ranked_table.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/growth/levels/row_copies.hpp"
 #include "hornbeam/growth/options.hpp"
 #include "hornbeam/model/shape.hpp"
 #include "hornbeam/splitters/splitter.hpp"
@@ -38,20 +39,30 @@ SplitterStarter starter_of(const S& splitter) {
   };
 }
 
-enum class ModelKind : std::uint8_t { kSingleTree, kForest };
+enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
 
 /// Checks a fit's input, and prepares it once. It refers to all that it is given.
 class Training {
  public:
   Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
            const SplitterStarter& start_splitter, const TreeOptions& options, Job& job)
-      : targets_(checked(std::move(targets), X.n_rows(), criterion)),
+      : kind_(kind),
+        targets_(checked(std::move(targets), X.n_rows(), criterion)),
         shape_(checked_shape(X.n_features(), criterion, options)),
         options_(&options),
         settings_(settings_for(kind, criterion, job)),
         copy_splitter_(start_splitter(settings_)),
-        table_(X, options.n_levels, job) {}
+        table_(X, options.n_levels, job) {
+    const auto may_hold_ids = [&](std::size_t feature) {
+      return options.n_levels[feature] > detail::kMostFewLevels && !options.has_order(feature);
+    };
+    if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
+      copies_ = detail::RowCopies(table_, targets_, job);
+    }
+  }
 
+  [[nodiscard]] ModelKind kind() const { return kind_; }
+  [[nodiscard]] const detail::RowCopies& copies() const { return copies_; }
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const TreeOptions& options() const { return *options_; }
@@ -97,7 +108,7 @@ class Training {
                                            Job& job) const {
     std::size_t max_features = std::min(options_->max_features, shape_.n_features);
     if (max_features == 0) {
-      const bool takes_root = kind == ModelKind::kForest && shape_.is_classifier();
+      const bool takes_root = kind != ModelKind::kSingleTree && shape_.is_classifier();
       const auto root = static_cast<std::size_t>(std::sqrt(static_cast<double>(shape_.n_features)));
       max_features = takes_root ? root : shape_.n_features;
     }
@@ -113,12 +124,14 @@ class Training {
             .orders_levels_by_node = kind == ModelKind::kSingleTree && !options_->n_levels.empty()};
   }
 
+  ModelKind kind_;
   Targets targets_;
   Shape shape_;
   const TreeOptions* options_;
   SplitSettings settings_;
   SplitterCopier copy_splitter_;
   RankedTable table_;
+  detail::RowCopies copies_;
 };
 
 }  // namespace hornbeam

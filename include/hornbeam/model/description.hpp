@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,7 +33,7 @@ struct Label {
 /// How the values of one feature become the numbers that the trees read.
 class ColumnCoding {
  public:
-  /// Dates are seconds since 1970 in UTC, and durations seconds. An empty column had only gaps.
+  /// Dates are seconds since 1970 in UTC, and durations seconds. No split reads an empty column.
   enum class Kind : std::uint8_t { kNumber, kCategory, kDate, kDuration, kEmpty };
 
   explicit ColumnCoding(Kind kind = Kind::kNumber) : kind_(kind) {}
@@ -65,22 +66,32 @@ class ColumnCoding {
     return levels_.empty() ? Label::integer(static_cast<std::int64_t>(code)) : levels_[code];
   }
 
-  /// The value that stands for a level in a row. An unknown label gives NaN, a gap. Where the text
-  /// "7" and the number 7 are both levels, `type` chooses.
+  /// The value that stands for a level in a row, whatever spaces surround its label. An unknown
+  /// label gives NaN, a missing value. Of levels that are written alike, the exact one is taken.
   [[nodiscard]] double code(std::string_view text, Label::Type type = Label::Type::kText) const {
-    require(!levels_.empty(), "only a category with labels can turn ", text, " into a code");
-    const auto text_of = [this](std::uint32_t code) { return key_of(levels_[code]).first; };
-    const std::span alike(std::ranges::lower_bound(by_label_, text, {}, text_of),
-                          std::ranges::upper_bound(by_label_, text, {}, text_of));
+    require(!levels_.empty() || kind_ == Kind::kEmpty, "only a category with labels can turn ",
+            text, " into a code");
+    const auto bare_label = [this](std::uint32_t code) { return bare(levels_[code].text); };
+    const std::span alike(std::ranges::lower_bound(by_label_, bare(text), {}, bare_label),
+                          std::ranges::upper_bound(by_label_, bare(text), {}, bare_label));
     for (const std::uint32_t code : alike) {
-      if (levels_[code].type == type) return code;
+      if (levels_[code].text == text && levels_[code].type == type) return code;
+    }
+    for (const std::uint32_t code : alike) {
+      if (levels_[code].text == text) return code;
     }
     return alike.empty() ? kNaN : alike.front();
   }
 
  private:
-  static std::pair<std::string_view, Label::Type> key_of(const Label& label) {
-    return {label.text, label.type};
+  static std::string_view bare(std::string_view text) {
+    constexpr std::string_view kSpaces = " \t\n\v\f\r";
+    text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+    return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+  }
+
+  static std::tuple<std::string_view, std::string_view, Label::Type> key_of(const Label& label) {
+    return {bare(label.text), label.text, label.type};
   }
 
   Kind kind_;
@@ -117,6 +128,24 @@ struct Description {
   std::string estimator{};   ///< The Python class that the model loads as.
   std::string parameters{};  ///< That class's parameters, as a JSON object.
   std::map<std::string, StoredArray> arrays{};
+
+  /// What later calls check their input against. A model that lacks a fact skips its check.
+  std::map<std::string, std::string> facts{};
+
+  static constexpr const char* kOrderedFeatures = "ordered_features";
+  static constexpr const char* kChecksumOfY = "checksum_of_y";
+  static constexpr const char* kCriterionNotOfY = "criterion_not_of_y";
+
+  [[nodiscard]] bool is_category(std::size_t feature) const {
+    return feature < columns.size() && columns[feature].kind() == ColumnCoding::Kind::kCategory;
+  }
+
+  /// Throws if the model's criterion said that its value is no estimate of y.
+  void require_estimate_of_y(const char* purpose) const {
+    if (const auto found = facts.find(kCriterionNotOfY); found != facts.end()) {
+      refuse(purpose, " needs predictions of y, but those of ", found->second, " are none");
+    }
+  }
 
   /// The position of a named feature in a row.
   [[nodiscard]] std::size_t feature(std::string_view name) const {

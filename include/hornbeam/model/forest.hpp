@@ -32,6 +32,11 @@ class Forest {
     }
   }
 
+  /// With the description that the trees were grown or stored with.
+  Forest(std::vector<SharedTree> trees, Description description) : Forest(std::move(trees)) {
+    set_description(std::move(description));
+  }
+
   explicit Forest(Tree tree) : trees_{std::make_shared<const Tree>(std::move(tree))} {}
 
   [[nodiscard]] const Shape& shape() const { return trees_.front()->shape(); }
@@ -44,8 +49,8 @@ class Forest {
   /// Replaces the names, labels and all else that is saved beside the trees.
   void describe(Description description) {
     description.check(shape());
-    check_levels(description);
-    description_ = std::make_shared<const Description>(std::move(description));
+    check_numbers(description, *description_);
+    set_description(std::move(description));
   }
 
   /// Adds another forest's trees after these.
@@ -53,8 +58,27 @@ class Forest {
     require(other.shape() == shape(),
             "only forests with the same features, outputs and classes can be joined");
     other.check_levels(*description_);
+    other.check_numbers(*description_, other.description());
     const std::vector<SharedTree> added = other.trees_;  // `other` may be this forest.
     trees_.insert(trees_.end(), added.begin(), added.end());
+  }
+
+  /// Puts `replace(tree)` in the place of each tree, and drops the description.
+  template <class Replace>
+  void replace_trees(const Replace& replace) {
+    description_ = std::make_shared<const Description>();
+    for (SharedTree& tree : trees_) tree = replace(std::as_const(tree));
+  }
+
+  /// For each feature, whether some split compares its value with a threshold.
+  [[nodiscard]] std::vector<bool> features_split_as_numbers() const {
+    std::vector<bool> is_split(shape().n_features);
+    for (const SharedTree& tree : trees_) {
+      for (const Step& step : tree->steps()) {
+        if (!step.is_leaf() && step.input < is_split.size()) is_split[step.input] = true;
+      }
+    }
+    return is_split;
   }
 
   /// For each row and output, the predicted number or the index of the likeliest class.
@@ -122,6 +146,24 @@ class Forest {
   }
 
  private:
+  void set_description(Description description) {
+    description.check(shape());
+    check_levels(description);
+    description_ = std::make_shared<const Description>(std::move(description));
+  }
+
+  /// Labels on a number would be matched and shown as sets of levels, which its splits are not.
+  void check_numbers(const Description& description, const Description& before) const {
+    std::vector<bool> is_number;
+    for (std::size_t feature = 0; feature < description.columns.size(); ++feature) {
+      if (!description.is_category(feature) || before.is_category(feature)) continue;
+      if (is_number.empty()) is_number = features_split_as_numbers();
+      require(!is_number[feature], "feature ", feature,
+              " is described as a category, but was trained as a number; give its count of levels "
+              "in n_levels, and list it in ordered_features if they have an order");
+    }
+  }
+
   void check_levels(const Description& description) const {
     if (description.columns.empty()) return;
     for (const SharedTree& tree : trees_) {

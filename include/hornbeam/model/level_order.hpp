@@ -30,7 +30,7 @@ class LevelOrder {
 
   /// `places` ascend by level. The levels that they leave out are pooled at `pool_position`.
   LevelOrder(std::uint32_t feature, std::uint32_t n_levels, std::vector<Place> places,
-             std::uint32_t pool_position)
+             std::uint32_t pool_position = kGap)
       : feature_(feature),
         n_levels_(n_levels),
         pool_position_(pool_position),
@@ -44,6 +44,13 @@ class LevelOrder {
       by_level_.assign(n_levels, pool_position);
       for (const Place& place : places_) by_level_[place.level] = place.position;
     }
+  }
+
+  /// Levels in the order of their codes.
+  static LevelOrder ascending(std::uint32_t feature, std::uint32_t n_levels) {
+    std::vector<Place> places(n_levels);
+    for (std::uint32_t level = 0; level < n_levels; ++level) places[level] = {level, level};
+    return {feature, n_levels, std::move(places)};
   }
 
   [[nodiscard]] std::uint32_t feature() const { return feature_; }

@@ -1,6 +1,7 @@
 // A fitted tree.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -37,12 +38,23 @@ struct SplitRule {
   bool operator==(const SplitRule&) const = default;
 };
 
+/// Which rows a weighted bootstrap sets aside before it draws. Trees keep the rule that they were
+/// grown under, so that the bags of stored ones can be drawn again.
+enum class BagRule : std::uint8_t { kAnyTenth, kHeavyUnits };
+
+/// With the weights and groups of the fit, this gives a tree's rows.
+struct BagKey {
+  std::uint32_t seed = 0;
+  BagRule rule = BagRule::kHeavyUnits;
+};
+
 /// Immutable, so any number of threads may read it. TreeWriter makes one.
 /// Accessors take a node below `n_nodes()`, and those of a split one that is no leaf.
 class Tree {
  public:
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] std::uint32_t seed() const { return seed_; }
+  [[nodiscard]] std::uint32_t seed() const { return bag_.seed; }
+  [[nodiscard]] BagKey bag() const { return bag_; }
   [[nodiscard]] std::size_t n_nodes() const { return nodes_.size(); }
   [[nodiscard]] std::size_t n_leaves() const { return splits_.size() + 1; }
   [[nodiscard]] std::size_t depth() const { return depth_; }
@@ -77,6 +89,15 @@ class Tree {
   [[nodiscard]] std::span<const LevelOrder> orders() const { return orders_; }
   [[nodiscard]] const LevelOrder& order(const SplitRule& rule) const {
     return orders_[static_cast<std::size_t>(rule.order)];
+  }
+
+  /// A copy that reads its categorical features through other orders, one for each of its own.
+  [[nodiscard]] Tree with_orders(std::vector<LevelOrder> orders) const {
+    require(std::ranges::equal(orders, orders_, {}, &LevelOrder::feature, &LevelOrder::feature),
+            "each order of levels must keep its feature");
+    Tree copy = *this;
+    copy.orders_ = std::move(orders);
+    return copy;
   }
 
   /// Whether `value`, a number, level code or NaN of the rule's feature, goes left.
@@ -117,14 +138,14 @@ class Tree {
     NodeId right;
   };
 
-  Tree(Shape shape, std::uint32_t seed, std::vector<LevelOrder> orders)
-      : shape_(std::move(shape)), seed_(seed), orders_(std::move(orders)), values_(shape_) {}
+  Tree(Shape shape, BagKey bag, std::vector<LevelOrder> orders)
+      : shape_(std::move(shape)), bag_(bag), orders_(std::move(orders)), values_(shape_) {}
 
   [[nodiscard]] const Step& step_of(NodeId node) const { return steps_[nodes_[node].place]; }
   [[nodiscard]] const Split& split_of(NodeId node) const { return splits_[step_of(node).left / 2]; }
 
   Shape shape_;
-  std::uint32_t seed_;
+  BagKey bag_;
   std::size_t depth_ = 0;
   std::vector<LevelOrder> orders_;
 

@@ -20,8 +20,8 @@ namespace hornbeam {
 /// checked, so a tree that comes out is safe to walk whatever the source of its nodes.
 class TreeWriter {
  public:
-  TreeWriter(Shape shape, std::uint32_t seed, std::vector<LevelOrder> orders = {})
-      : tree_(checked(std::move(shape)), seed, std::move(orders)) {
+  TreeWriter(Shape shape, BagKey bag, std::vector<LevelOrder> orders = {})
+      : tree_(checked(std::move(shape)), bag, std::move(orders)) {
     for (const LevelOrder& order : tree_.orders_) check_feature(order.feature());
   }
 

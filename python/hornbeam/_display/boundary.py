@@ -1,5 +1,6 @@
 """What a model of two features predicts everywhere, with the rows on top."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, validate_params
 
+from .._estimators.fitted import Fitted
+from .._estimators.levels import with_schema
 from .._estimators.tasks import by_output
-from .._intake import read_classes, read_numbers
+from .._intake import features_as_passed, learn_table, read_classes, read_numbers
+from .._intake.containers import is_frame
 from . import colors
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
 from .names import fitted_state, name_classes, name_features
@@ -61,7 +65,7 @@ def plot_decision_boundary(
     output : int, default=0
         Which of several outputs to show.
     feature_names, class_names : array-like, optional
-        By default the model's own.
+        By default the model's own. `feature_names` follow the columns of `X`.
     grid_resolution : int, default=400
         The number of predictions along each axis.
     legend : bool, default=True
@@ -83,10 +87,14 @@ def plot_decision_boundary(
     if output >= n_outputs:
         raise ValueError(f"output must be below {n_outputs}, the number of outputs; got {output}.")
     names, labels = name_features(fitted, feature_names), name_classes(fitted, class_names)
-    table = model._read(X)
+    fitted, table = _with_labels_of(X, fitted, type(model).__name__)
+    if fitted.schema.names and set(names) == set(fitted.schema.names):
+        names = fitted.schema.names
+    else:
+        names = np.array(names, object)[features_as_passed(X, fitted.schema)].tolist()
     table = np.asarray(table.toarray() if sparse.issparse(table) else table, dtype=np.float64)
     if fitted.classes:
-        targets = _class_indices(y, len(table), fitted.classes, output, fitted.is_member)
+        targets = _class_indices(y, len(table), fitted, output)
     else:  # A custom criterion may predict more values than y has columns.
         targets = read_numbers(y, len(table)).values.take(output, axis=1, mode="clip")
 
@@ -114,18 +122,25 @@ def plot_decision_boundary(
     return ax
 
 
-def _class_indices(
-    y: Any, n_rows: int, classes: list[NDArray[Any]], output: int, is_member: bool
-) -> NDArray[Any]:
+def _with_labels_of(X: Any, fitted: Fitted, estimator_name: str) -> tuple[Fitted, Any]:
+    """Read X, and give the labels that the model has left out a place on their axis again."""
+    if not any(column.omits_labels for column in fitted.schema.columns):
+        return fitted, fitted.read(X, estimator_name)
+    known = fitted.schema if is_frame(X) else fitted.schema.without_names
+    schema, table = learn_table(X, None, estimator_name, known)
+    return with_schema(fitted, replace(fitted.schema, columns=schema.columns)), table
+
+
+def _class_indices(y: Any, n_rows: int, fitted: Fitted, output: int) -> NDArray[Any]:
     """Find the position of each row's label among the model's classes."""
     targets = read_classes(y, n_rows)
-    found = targets.classes or []
+    found, classes = targets.classes or [], fitted.classes or []
     if len(found) != len(classes):
         raise ValueError(f"The model has {len(classes)} outputs, but y has {len(found)}.")
     positions = {label: position for position, label in enumerate(classes[output].tolist())}
     labels = found[output].tolist()
-    if is_member and not positions.keys() >= set(labels):  # Its own classes_ are the positions.
-        positions = {position: position for position in positions.values()}
+    if not positions.keys() >= set(labels):  # Its classes_ may be other than those of the fit.
+        positions = {label: at for at, label in enumerate(fitted.labels[output].tolist())}
     if unknown := [label for label in labels if label not in positions]:
         raise ValueError(f"y holds {unknown[0]!r}, which is not one of the model's classes.")
     return np.take([positions[label] for label in labels], targets.values[:, output].astype(int))

@@ -1,15 +1,16 @@
 """A bar for each feature's importance."""
 
 from collections.abc import Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_series
 from sklearn.utils._param_validation import Interval, validate_params
 
 from . import colors
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import fitted_state, name_features
+from .names import fitted_state, name_features, name_keys
 from .rounding import places_between, write_number
 
 if TYPE_CHECKING:
@@ -37,10 +38,11 @@ def plot_importances(
     Parameters
     ----------
     model : fitted tree or forest
-    importances : Bunch or array-like of shape (n_features,), optional
+    importances : Bunch, Series, dict or array-like of shape (n_features,), optional
         The result of `oob_permutation_importance` or of scikit-learn's `permutation_importance`,
         which gets whiskers of two standard errors, or any number for each feature. By default
-        the model's `feature_importances_`.
+        the model's `feature_importances_`. Numbers that come with names keep them, in any order
+        and however few; others must be in the order of the model's features.
     max_features : int or None, default=20
         How many bars to draw at most. The axis says if some are left out.
     feature_names : array-like of shape (n_features,), optional
@@ -54,20 +56,27 @@ def plot_importances(
     """
     if isinstance(model, Mapping):
         raise TypeError("The names come from the model: call plot_importances(model, importances).")
-    names = name_features(fitted_state(model), feature_names)
-    whiskers, title = None, "Importance"
+    fitted = fitted_state(model)
+    keys, whiskers, title = None, None, "Importance"
     if importances is None:
-        importances, title = model.feature_importances_, "Impurity importance"
-    elif isinstance(importances, Mapping):
-        if "importances_mean" not in importances:
+        importances, title = fitted.forest.impurity_importances(), "Impurity importance"
+    elif is_pandas_series(importances):
+        keys = importances.index.tolist()
+    elif isinstance(importances, Mapping) and "importances_mean" not in importances:
+        if not all(isinstance(value, Real) for value in importances.values()):
             raise ValueError(
                 f"importances has no 'importances_mean', only {list(importances)}. If it holds a "
                 "result for each of several scores, pass one of them."
             )
+        keys, importances = list(importances), list(importances.values())
+    elif isinstance(importances, Mapping):
+        keys = importances.get("feature_names")
         n_shuffles = np.isfinite(importances["importances"]).sum(axis=1)
         whiskers = 2 * np.asarray(importances["importances_std"]) / np.sqrt(n_shuffles)
         title = "Permutation importance ± 2 standard errors"
         importances = importances["importances_mean"]
+    names = name_features(fitted, feature_names)
+    names = names if keys is None else name_keys(fitted, keys, names)
     means = np.asarray(importances, dtype=np.float64)
     if means.shape != (len(names),):
         raise ValueError(

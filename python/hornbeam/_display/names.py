@@ -1,10 +1,12 @@
 """What to call a model's features and classes."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from .._estimators.base import Model
 from .._estimators.fitted import Fitted
+from .._intake.cells import to_label
 
 
 def fitted_state(model: Any) -> Fitted:
@@ -26,9 +28,21 @@ def name_features(fitted: Fitted, given: Any, pattern: str = "x[{}]") -> Sequenc
     return fitted.schema.names or [pattern.format(index) for index in range(n_features)]
 
 
+def name_keys(fitted: Fitted, keys: Sequence[Any], names: Sequence[str]) -> list[str]:
+    """Name the features that some keys stand for: by the model's names, or else by position."""
+    own = fitted.schema.names or fitted.schema.headers or ()
+    written = [str(to_label(key)) for key in keys]
+    by_own_name = dict(zip(own, names, strict=False))
+    if by_own_name.keys() >= set(written):
+        return [by_own_name[key] for key in written]
+    if all(isinstance(key, Integral) and 0 <= int(key) < len(names) for key in keys):
+        return [names[key] for key in keys]
+    return list(map(str, keys))
+
+
 def name_classes(fitted: Fitted, given: Any) -> list[list[str]]:
     """Name the classes of each output; a regressor has none."""
-    classes = fitted.classes or []
+    classes = fitted.renamed_classes or fitted.classes or []
     if not classes or given is None or given is False:
         return [list(map(str, labels)) for labels in classes]
     if given is True:

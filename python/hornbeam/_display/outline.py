@@ -91,7 +91,7 @@ class Outline:
                 f"{type(model).__name__} is a forest. Pass one of its trees: forest.estimators_[0]."
             )
         self._feature_names = name_features(self._fitted, feature_names, unnamed)
-        self.tree: TreeView = model.tree_
+        self.tree = TreeView(self._fitted.forest, self._fitted.schema)
         self.values = self.tree.value
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)

@@ -16,12 +16,10 @@ from .. import _core
 from .._exchange.methods import Exports
 from .._intake import (
     Matrix,
-    Schema,
     Targets,
     learn_table,
     read_groups,
     read_side_data,
-    read_table,
     read_weights,
     refuse_blank_lines,
 )
@@ -29,6 +27,7 @@ from .._progress import Progress
 from .._storage.storable import Storable
 from .._threads import n_threads
 from . import parameters
+from .criterion_lookup import plugin_named
 from .fitted import Fitted
 from .named_criterion import CarriesPlugin
 from .problem import Problem
@@ -106,16 +105,16 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         sample_weight: Any,
         side_data: Any,
         groups: Any = None,
-        schema: Schema | None = None,
+        earlier: Fitted | None = None,
     ) -> Problem:
-        """Check the arguments of `fit`. With a `schema`, X must be a table like the earlier one."""
-        name = type(self).__name__
-        if schema is None:
-            schema, matrix = learn_table(X, self.categorical_features, name)
-        else:
-            matrix = read_table(X, schema, name)
+        """Check the arguments of `fit`. X must have the columns of any `earlier` model."""
+        schema, matrix = learn_table(
+            X, self.categorical_features, type(self).__name__, earlier.schema if earlier else None
+        )
         n_rows = matrix.shape[0]
         targets = self._read_targets(y, n_rows)
+        if earlier is not None:
+            targets = targets.numbered_as(earlier.classes) or targets
         refuse_blank_lines(X, matrix, targets)
         problem = Problem(
             schema,
@@ -148,16 +147,29 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
             ccp_alpha=self.ccp_alpha,
             monotonic_cst=parameters.directions(self.monotonic_cst, len(n_levels)),
             n_levels=n_levels if any(n_levels) else [],
+            ordered_features=[j for j, x in enumerate(problem.schema.columns) if x.is_ordered],
         )
 
     def _fitted_to(self, problem: Problem, forest: _core.Forest) -> Fitted:
-        max_features = self._max_features(problem)
-        return Fitted(forest, problem.schema, problem.classes, max_features, n_rows=problem.n_rows)
+        return Fitted(
+            forest,
+            problem.schema,
+            problem.classes,
+            self._max_features(problem),
+            n_rows=problem.n_rows,
+            criterion_not_of_y=self._criterion_not_of_y(),
+        )
+
+    def _criterion_not_of_y(self) -> str | None:
+        """Name the criterion if it says that its value is no estimate of y."""
+        criterion = plugin_named(self) or self.criterion
+        return None if getattr(criterion, "estimates_y", True) else type(criterion).__name__
 
     def _set_fitted(self, fitted: Fitted) -> None:
         """Replace the model, and all the attributes that follow from it."""
-        stale = self._attributes_of(self._fitted) if "_fitted" in vars(self) else {}
-        kept = {name: value for name, value in vars(self).items() if name not in stale}
+        own = vars(self).copy()
+        stale = self._attributes_of(own["_fitted"]) if "_fitted" in own else {}
+        kept = {name: value for name, value in own.items() if name not in stale}
         self.__dict__ = kept | self._attributes_of(fitted) | {"_fitted": fitted}
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
@@ -170,16 +182,24 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         return attributes
 
     def _state(self) -> Fitted:
+        """Take the model. A call must do so only once, since another thread may be refitting."""
+        return self._state_in(self._attributes())
+
+    def _attributes(self) -> dict[str, Any]:
+        """Give the attributes of one fit. The next replaces the dict, and leaves this one alone."""
         if "_fitted" not in self.__dict__:
             check_is_fitted(self, "_fitted")
-        fitted: Fitted = self._fitted
+        return self.__dict__
+
+    def _state_in(self, attributes: dict[str, Any]) -> Fitted:
+        fitted: Fitted = attributes["_fitted"]
         return fitted
 
-    def _read(self, X: Any) -> Matrix:
-        return read_table(X, self._state().schema, type(self).__name__)
+    def _read(self, fitted: Fitted, X: Any) -> Matrix:
+        return fitted.read(X, type(self).__name__)
 
-    def _predict_values(self, X: Any) -> NDArray[np.float64]:
-        forest, matrix = self._state().forest, self._read(X)
+    def _predict_values(self, fitted: Fitted, X: Any) -> NDArray[np.float64]:
+        matrix = self._read(fitted, X)
         if isinstance(matrix, np.ndarray) and len(matrix) == 1:
-            return forest.predict_row(matrix)
-        return forest.predict_values(matrix, self._n_threads())
+            return fitted.forest.predict_row(matrix)
+        return fitted.forest.predict_values(matrix, self._n_threads())

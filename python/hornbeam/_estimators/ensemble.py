@@ -19,7 +19,8 @@ from . import parameters
 from .base import Model
 from .criterion_costs import growth_threads
 from .criterion_lookup import core_criterion
-from .fitted import Bags, Fitted, OutOfBag
+from .fitted import Bags, Fitted, OutOfBag, refuse_other_than_y
+from .levels import forget_unsorted_levels, with_schema
 from .members import Members
 from .permutation import PermutationImportance
 from .problem import Problem
@@ -28,6 +29,11 @@ from .tree_view import path_matrix
 
 Grow: TypeAlias = Callable[[Problem, range, int], _core.Forest]
 """Grows a range of the trees of the forest that has a given seed, here or on a cluster."""
+
+_NEEDS_THE_SAME_ROWS = (
+    "With warm_start, oob_score needs the rows, targets, weights, groups and max_samples of the "
+    "earlier fit, in the same order: without them it is not known which rows its trees left out."
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -91,7 +97,8 @@ class Ensemble(Members, PermutationImportance, ShapValues):
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Find each row's leaf in each tree, in an array of shape (n_rows, n_estimators)."""
-        return self._state().forest.apply(self._read(X), self._n_threads()).astype(np.intp)
+        fitted = self._state()
+        return fitted.forest.apply(self._read(fitted, X), self._n_threads()).astype(np.intp)
 
     def decision_path(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.intp]]:
         """Mark the nodes that each row passes.
@@ -103,9 +110,10 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         n_nodes_ptr : ndarray of shape (n_estimators + 1,)
             The column at which each tree's nodes start.
         """
-        forest = self._state().forest
+        fitted = self._state()
+        forest = fitted.forest
         starts = np.cumsum([0] + [forest.tree(index).n_nodes for index in range(forest.n_trees)])
-        return path_matrix(forest, self._read(X), self.n_jobs), starts
+        return path_matrix(forest, self._read(fitted, X), self.n_jobs), starts
 
     @abstractmethod
     def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
@@ -117,9 +125,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         if sparse.issparse(y):
             raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = self._earlier()
-        problem = self._read_problem(
-            X, y, sample_weight, side_data, groups, earlier.schema if earlier else None
-        )
+        problem = self._read_problem(X, y, sample_weight, side_data, groups, earlier)
         self._check_problem(problem)
         if problem.y.shape[1] == 1 and np.asarray(y).ndim == 2:
             warnings.warn(
@@ -128,15 +134,12 @@ class Ensemble(Members, PermutationImportance, ShapValues):
                 DataConversionWarning,
                 stacklevel=3,
             )
-        if earlier is None:
-            self._set_fitted(self._grow_anew(problem, grow))
-        else:
-            self._set_fitted(self._grow_on(earlier, problem, grow))
+        self._set_fitted(self._grown(earlier, problem, grow))
         return self
 
     def _earlier(self) -> Fitted | None:
         """Give the model that a warm start adds to."""
-        return self._state() if self.warm_start and self._has_trees() else None
+        return self._attributes()["_fitted"] if self.warm_start and self._has_trees() else None
 
     def _n_threads(self) -> int:
         return n_threads(self.n_jobs)
@@ -155,6 +158,9 @@ class Ensemble(Members, PermutationImportance, ShapValues):
 
     def _check_parameters(self, groups: Any) -> None:
         self._validate_params()
+        if self.oob_score and not callable(self.oob_score):
+            way_out = "Pass a function oob_score(y, predicted) instead."
+            refuse_other_than_y(self._criterion_not_of_y(), "oob_score=True", way_out)
         if self.bootstrap:
             return
         if self.max_samples is not None:
@@ -173,7 +179,8 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         n_units = problem.n_rows if problem.groups is None else int(problem.groups.max()) + 1
         n_draws = parameters.draw_count(self.max_samples, n_units)
         weights = None if problem.weights is None else problem.weights.copy()
-        return Bags(problem.n_rows, weights, problem.groups, n_draws)
+        checksum = problem.targets().checksum() if problem.n_rows else None
+        return Bags(problem.n_rows, weights, problem.groups, n_draws, checksum)
 
     def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
         """Grow some of the trees of the forest that has this seed."""
@@ -198,9 +205,14 @@ class Ensemble(Members, PermutationImportance, ShapValues):
                 on_progress,
             )
 
-    def _grow_anew(self, problem: Problem, grow: Grow) -> Fitted:
-        forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
-        return self._fitted_of(forest, problem)
+    def _grown(self, earlier: Fitted | None, problem: Problem, grow: Grow) -> Fitted:
+        """Grow the trees that an earlier model lacks, or all."""
+        if earlier is None:
+            forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
+            fitted = self._fitted_of(forest, problem)
+        else:
+            fitted = self._grow_on(with_schema(earlier, problem.schema), problem, grow)
+        return forget_unsorted_levels(fitted)
 
     def _grow_on(self, earlier: Fitted, problem: Problem, grow: Grow) -> Fitted:
         trees = range(earlier.forest.n_trees, self.n_estimators)
@@ -216,10 +228,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
             )
         is_drawn_alike = earlier.has_rows(problem.n_rows, self._bags(problem))
         if self.oob_score and not is_drawn_alike:
-            raise ValueError(
-                "With warm_start, oob_score needs the rows, weights, groups and max_samples of the "
-                "earlier fit: without them it is not known which rows the earlier trees left out."
-            )
+            raise ValueError(_NEEDS_THE_SAME_ROWS)
         forest = earlier.forest
         if trees:
             added = grow(problem, trees, parameters.seed(self.random_state))
@@ -229,22 +238,35 @@ class Ensemble(Members, PermutationImportance, ShapValues):
                 "Warm-start fitting without increasing n_estimators does not fit new trees.",
                 stacklevel=4,
             )
-        fitted = replace(self._fitted_of(forest, problem), tree_parameters=earlier.tree_parameters)
+        fitted = self._fitted_of(forest, problem)
+        fitted = replace(
+            fitted,
+            tree_parameters=earlier.tree_parameters,
+            criterion_not_of_y=fitted.criterion_not_of_y or earlier.criterion_not_of_y,
+        )
         return fitted if is_drawn_alike else replace(fitted, n_rows=None, bags=None)
 
     def _fitted_of(self, forest: _core.Forest, problem: Problem) -> Fitted:
         """Complete a grown forest with its bags and, if asked for, its out-of-bag score."""
         bags, out_of_bag = self._bags(problem), None
         if bags is not None and self.oob_score:
-            values = _core.out_of_bag_values(forest, problem.X, bags.bagging(), self._n_threads())
+            try:
+                values = _core.out_of_bag_values(
+                    forest, problem.X, bags.bagging(), self._n_threads()
+                )
+            except ValueError as error:  # Only earlier trees can have seen another X.
+                raise ValueError(_NEEDS_THE_SAME_ROWS) from error
             out_of_bag = OutOfBag(values, self._score_rows_left_out(values, problem))
         return replace(self._fitted_to(problem, forest), bags=bags, out_of_bag=out_of_bag)
 
     def _score_rows_left_out(self, values: NDArray[np.float64], problem: Problem) -> float:
         left_out = ~np.isnan(values[:, 0])
-        if not left_out.all():
+        n_weighted = (
+            problem.n_rows if problem.weights is None else np.count_nonzero(problem.weights)
+        )
+        if n_unscored := n_weighted - left_out.sum():
             warnings.warn(
-                f"Some inputs do not have OOB scores: {(~left_out).sum()} rows were in every "
+                f"Some inputs do not have OOB scores: {n_unscored} rows were in every "
                 "tree's bag. They get NaN and are not scored; more trees would cover them.",
                 stacklevel=6,
             )

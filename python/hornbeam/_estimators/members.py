@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._intake import merge_schemas
 from . import parameters
 from .base import Model
 from .fitted import Fitted
+from .levels import with_schema
 from .single_tree import SingleTree
 
 
@@ -39,10 +41,12 @@ class Members(Model):
 
         Assign to this list or change it, and the forest predicts with the trees that it then has.
         """
-        if self._listing is None:
-            trees = self._members(self._state())
-            self._listing = Listing(trees, [tree._fitted for tree in trees])
-        return self._listing.trees
+        own = self.__dict__ if self._listing is not None else self._attributes()
+        if own["_listing"] is None:
+            trees = self._members(own["_fitted"])
+            own["_listing"] = Listing(trees, [tree._fitted for tree in trees])
+        listing: Listing = own["_listing"]
+        return listing.trees
 
     @estimators_.setter
     def estimators_(self, trees: list[SingleTree]) -> None:
@@ -58,11 +62,11 @@ class Members(Model):
                 "whose trees were drawn from different rows or weights."
             )
         rows = np.arange(fitted.n_rows, dtype=np.int32)
-        seeds = [fitted.forest.tree(index).seed for index in range(fitted.forest.n_trees)]
+        trees = map(fitted.forest.tree, range(fitted.forest.n_trees))
         if fitted.bags is None:
-            return [rows.copy() for _ in seeds]
+            return [rows.copy() for _ in trees]
         bagging = fitted.bags.bagging()
-        return [np.repeat(rows, bagging.counts(seed)) for seed in seeds]
+        return [np.repeat(rows, bagging.counts(tree)) for tree in trees]
 
     def __len__(self) -> int:
         return len(self.estimators_)
@@ -84,12 +88,12 @@ class Members(Model):
     def _has_trees(self) -> bool:
         return "_fitted" in vars(self) if self._listing is None else bool(self._listing.trees)
 
-    def _state(self) -> Fitted:
+    def _attributes(self) -> dict[str, Any]:
         listing = self._listing
         if listing is not None and listing.is_edited():
             self._set_fitted(self._merged(listing.trees))
             self._listing = Listing(listing.trees, [tree._fitted for tree in listing.trees])
-        return super()._state()
+        return super()._attributes()
 
     def _set_fitted(self, fitted: Fitted) -> None:
         # The trees keep the parameters that they were grown with, whatever is set afterwards.
@@ -116,6 +120,7 @@ class Members(Model):
                 out_of_bag=None,
                 is_member=True,
                 tree_parameters=(),
+                quantile_forest=None,
             )
         )
         return tree
@@ -130,23 +135,38 @@ class Members(Model):
                     f"The estimators_ of {kind} must be Hornbeam trees that are {_task_of(self)}s, "
                     f"but entry {index} is a {type(tree).__module__}.{type(tree).__name__}."
                 )
-        states = [tree._state() for tree in trees]
+        states = _with_one_schema([tree._attributes()["_fitted"] for tree in trees])
         first = states[0]
         for index, state in enumerate(states):
-            if state.schema != first.schema or not state.has_classes(first.classes):
+            if not state.has_classes(first.classes):
                 raise ValueError(
-                    f"Trees 0 and {index} of estimators_ were fitted on different columns, "
-                    "categories or classes, so they can't be in one forest. To add trees for new "
-                    "rows, use warm_start."
+                    f"Trees 0 and {index} of estimators_ were fitted on different classes, so "
+                    "they can't be in one forest."
                 )
         merged = replace(
             first,
             forest=_core.Forest.joined([state.forest for state in states]),
             is_member=False,
             tree_parameters=tuple(map(_parameters_of, trees)),
+            criterion_not_of_y=next(filter(None, (x.criterion_not_of_y for x in states)), None),
         )
         is_drawn_alike = all(state.has_rows(first.n_rows, first.bags) for state in states)
         return merged if is_drawn_alike else replace(merged, n_rows=None, bags=None)
+
+
+def _with_one_schema(states: list[Fitted]) -> list[Fitted]:
+    """Give each tree the levels of all. Even forests of one table keep different ones."""
+    distinct = {id(state.schema): state.schema for state in states}
+    if len(distinct) == 1:
+        return states
+    try:
+        schema = merge_schemas(list(distinct.values()))
+    except ValueError as error:
+        raise ValueError(
+            "The trees of estimators_ were fitted on different columns, so they can't be in one "
+            f"forest. {error}"
+        ) from None
+    return [with_schema(state, schema) for state in states]
 
 
 def _parameters_of(model: Model) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A forest that predicts the whole distribution of the target."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .docs import documented
 from .ensemble import Grow
-from .fitted import Fitted
+from .fitted import Fitted, refuse_other_than_y
 from .forests import ForestRegressor
 from .problem import Problem
 from .single_tree import SingleTree
@@ -50,9 +50,10 @@ class RandomForestQuantileRegressor(ForestRegressor):
         """
         if quantiles is None:
             return super().predict(X)
-        matrix, levels = self._read(X), _read_levels(quantiles)
+        fitted = self._state()
+        matrix, levels = self._read(fitted, X), _read_levels(quantiles)
         with self._progress("Quantiles") as on_progress:
-            found = self._quantile_forest.predict(matrix, levels, self._n_threads(), on_progress)
+            found = _quantiles_of(fitted).predict(matrix, levels, self._n_threads(), on_progress)
         return _shaped(found, levels)
 
     def oob_quantiles(self, quantiles: ArrayLike) -> NDArray[np.float64]:
@@ -68,13 +69,13 @@ class RandomForestQuantileRegressor(ForestRegressor):
         Returns
         -------
         ndarray
-            Shaped as by `predict`, with NaN for a row that no tree left out.
+            Shaped as by `predict`, with NaN for a row that no tree left out or that has no weight.
         """
         fitted, levels = self._state(), _read_levels(quantiles)
         if fitted.bags is None:
             raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
         with self._progress("Quantiles") as on_progress:
-            found = self._quantile_forest.predict_out_of_bag(
+            found = _quantiles_of(fitted).predict_out_of_bag(
                 fitted.arrays[_LEAVES],
                 fitted.bags.bagging(),
                 levels,
@@ -105,13 +106,13 @@ class RandomForestQuantileRegressor(ForestRegressor):
             )
         return super()._grow_on(earlier, problem, grow)
 
-    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+    def _set_fitted(self, fitted: Fitted) -> None:
         arrays = fitted.arrays
         _check_arrays(arrays, fitted.forest.n_trees)
         groups = fitted.bags.groups if fitted.bags else None
         targets = _core.Targets(arrays[_TARGETS], [], arrays[_WEIGHTS], groups=groups)
         core = _core.QuantileForest(fitted.forest, arrays[_LEAVES], targets, self._n_threads())
-        return super()._attributes_of(fitted) | {"_quantile_forest": core}
+        super()._set_fitted(replace(fitted, quantile_forest=core))
 
     def _members(self, fitted: Fitted) -> list[SingleTree]:
         trees = super()._members(fitted)
@@ -132,6 +133,12 @@ class RandomForestQuantileRegressor(ForestRegressor):
                 )
         leaves = np.column_stack([part[_LEAVES] for part in parts])
         return replace(merged, arrays=merged.arrays | {_LEAVES: leaves})
+
+
+def _quantiles_of(fitted: Fitted) -> _core.QuantileForest:
+    way_out = "Fit the forest with a criterion that predicts y."
+    refuse_other_than_y(fitted.criterion_not_of_y, "A quantile of y", way_out)
+    return cast(_core.QuantileForest, fitted.quantile_forest)
 
 
 def _check_arrays(arrays: dict[str, NDArray[Any]], n_trees: int) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._intake import features_as_passed
 from .base import Model
 
 
@@ -18,8 +19,9 @@ class ShapValues(Model):
 
         A number, or one for each entry on the last axis of `shap_values`.
         """
-        values = _core.expected_values(self._state().forest)
-        return values if self._explains_several() else float(values[0])
+        forest = self._state().forest
+        values = _core.expected_values(forest)
+        return values if _explains_several(forest) else float(values[0])
 
     def shap_values(self, X: Any) -> NDArray[np.float64]:
         """Compute how far each feature moved each prediction from `expected_value_`.
@@ -34,15 +36,18 @@ class ShapValues(Model):
         Returns
         -------
         ndarray of shape (n_rows, n_features) or (n_rows, n_features, n_values)
+            Features are in the order of the columns of `X`.
             The last axis has a regressor's outputs, if it has several, or a classifier's classes,
             output after output. The sum over the features plus `expected_value_` is the result of
             `predict` or `predict_proba`.
         """
-        forest, matrix = self._state().forest, self._read(X)
+        fitted = self._state()
+        forest, matrix = fitted.forest, self._read(fitted, X)
         with self._progress("SHAP values") as on_progress:
             values = _core.shap_values(forest, matrix, self._n_threads(), on_progress)
-        return values if self._explains_several() else values[..., 0]
+        values = values[:, features_as_passed(X, fitted.schema)]
+        return values if _explains_several(forest) else values[..., 0]
 
-    def _explains_several(self) -> bool:
-        forest = self._state().forest
-        return bool(forest.n_classes) or forest.n_outputs > 1
+
+def _explains_several(forest: _core.Forest) -> bool:
+    return bool(forest.n_classes) or forest.n_outputs > 1

@@ -12,12 +12,12 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.metadata_routing import UNUSED
 
 from .. import _core
-from .._intake import Matrix, read_table, read_table_or_array
 from . import parameters
 from .base import Model
 from .criterion_costs import growth_threads
 from .criterion_lookup import core_criterion
 from .fitted import Fitted
+from .levels import forget_unsorted_levels
 from .shap_values import ShapValues
 from .tree_view import TreeView, path_matrix
 
@@ -38,8 +38,7 @@ class SingleTree(ShapValues):
     @property
     def tree_(self) -> TreeView:
         """The nodes, as read-only arrays."""
-        self._state()
-        return cast(TreeView, vars(self)["_view"])
+        return cast(TreeView, self._attributes()["_view"])
 
     def fit(
         self,
@@ -81,16 +80,18 @@ class SingleTree(ShapValues):
                 growth_threads(self, problem),
                 on_progress,
             )
-        self._set_fitted(self._fitted_to(problem, forest))
+        self._set_fitted(forget_unsorted_levels(self._fitted_to(problem, forest)))
         return self
 
     def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
         """Find each row's leaf, as an index into the arrays of `tree_`."""
-        return self._state().forest.apply(self._read(X), self._n_threads())[:, 0].astype(np.intp)
+        fitted = self._state()
+        return fitted.forest.apply(self._read(fitted, X), self._n_threads())[:, 0].astype(np.intp)
 
     def decision_path(self, X: Any, check_input: bool = True) -> sparse.csr_matrix:
         """Mark the nodes that each row passes, in a matrix of shape (n_rows, n_nodes)."""
-        return path_matrix(self._state().forest, self._read(X), None)
+        fitted = self._state()
+        return path_matrix(fitted.forest, self._read(fitted, X), None)
 
     def get_depth(self) -> int:
         """Count the splits on the longest way from the root to a leaf."""
@@ -116,11 +117,6 @@ class SingleTree(ShapValues):
         full = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight, side_data=side_data)
         alphas, impurities = _core.pruning_path(full._fitted.forest.tree(0))
         return Bunch(ccp_alphas=alphas, impurities=impurities)
-
-    def _read(self, X: Any) -> Matrix:
-        fitted = self._state()
-        read = read_table_or_array if fitted.is_member else read_table
-        return read(X, fitted.schema, type(self).__name__)
 
     def _html_repr(self) -> str:
         """In a notebook, show a fitted tree above scikit-learn's table of parameters."""

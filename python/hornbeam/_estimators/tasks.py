@@ -1,6 +1,6 @@
 """What tells a classifier from a regressor: its targets, its criteria and its answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from .._intake import Targets, read_classes, read_numbers
 from .base import Model
-from .fitted import Fitted
+from .fitted import Fitted, refuse_other_than_y
 from .problem import Problem
 
 Shares: TypeAlias = NDArray[np.float64] | list[NDArray[np.float64]]
@@ -27,6 +27,11 @@ def by_output(values: NDArray[np.float64], classes: list[NDArray[Any]]) -> list[
 def squeezed(values: NDArray[Any]) -> NDArray[Any]:
     """Drop the last axis if it has one entry."""
     return values[..., 0] if values.shape[-1] == 1 else values
+
+
+def _refuse_to_score(fitted: Fitted) -> None:
+    way_out = "Judge its predictions by a metric of your own, which a search takes as scoring=."
+    refuse_other_than_y(fitted.criterion_not_of_y, "score", way_out)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -52,11 +57,12 @@ class Classifier(ClassifierMixin, Model):
         -------
         ndarray of shape (n_rows,) or (n_rows, n_outputs)
         """
-        values = self._predict_values(X)
-        if self.n_outputs_ == 1:
-            labels: NDArray[Any] = self.classes_[values.argmax(axis=1)]
+        fitted = self._state()
+        values = self._predict_values(fitted, X)
+        if len(fitted.labels) == 1:
+            labels: NDArray[Any] = fitted.labels[0][values.argmax(axis=1)]
             return labels
-        outputs = zip(self.classes_, by_output(values, self.classes_), strict=True)
+        outputs = zip(fitted.labels, by_output(values, fitted.labels), strict=True)
         return np.column_stack([labels[shares.argmax(axis=1)] for labels, shares in outputs])
 
     def predict_proba(self, X: Any) -> Shares:
@@ -70,13 +76,19 @@ class Classifier(ClassifierMixin, Model):
         -------
         ndarray of shape (n_rows, n_classes), or a list with one for each output
         """
-        values = self._predict_values(X)
-        return values if self.n_outputs_ == 1 else by_output(values, self.classes_)
+        fitted = self._state()
+        shares = by_output(self._predict_values(fitted, X), fitted.classes or [])
+        return shares[0] if len(shares) == 1 else shares
 
     def predict_log_proba(self, X: Any) -> Shares:
         """Predict the logarithm of `predict_proba`."""
         shares = self.predict_proba(X)
         return [np.log(each) for each in shares] if isinstance(shares, list) else np.log(shares)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Compute the share of the rows, or of their weight, that `predict` gets right."""
+        _refuse_to_score(self._state())
+        return float(super().score(X, y, sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -97,15 +109,20 @@ class Classifier(ClassifierMixin, Model):
         return problem.weighted(problem.balancing_weights())
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
-        classes = fitted.classes or []
-        if fitted.is_member:
-            classes = [np.arange(len(labels), dtype=np.float64) for labels in classes]
+        classes = fitted.labels
         n_classes = [len(labels) for labels in classes]
         is_single = len(classes) == 1
         return super()._attributes_of(fitted) | {
             "classes_": classes[0] if is_single else classes,
             "n_classes_": n_classes[0] if is_single else n_classes,
         }
+
+    def _state_in(self, attributes: dict[str, Any]) -> Fitted:
+        fitted, shown = super()._state_in(attributes), attributes["classes_"]
+        if shown is fitted.labels[0] or shown is fitted.labels:
+            return fitted
+        renamed = [shown] if len(fitted.labels) == 1 else shown
+        return replace(fitted, renamed_classes=list(map(np.asarray, renamed)))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -125,7 +142,12 @@ class Regressor(RegressorMixin, Model):
         -------
         ndarray of shape (n_rows,) or (n_rows, n_outputs)
         """
-        return squeezed(self._predict_values(X))
+        return squeezed(self._predict_values(self._state(), X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Compute R², the share of the variance of y that `predict` explains."""
+        _refuse_to_score(self._state())
+        return float(super().score(X, y, sample_weight))
 
     def _read_targets(self, y: Any, n_rows: int) -> Targets:
         return read_numbers(y, n_rows)

@@ -66,17 +66,39 @@ class TreeView:
     n_node_samples = _NodeArray()
     weighted_n_node_samples = _NodeArray()
 
+    node_count: int
+    capacity: int
+    n_leaves: int
+    max_depth: int
+    n_features: int
+    n_outputs: int
+    n_classes: NDArray[np.intp]
+    max_n_classes: int
+    _single: _core.Forest
+    _schema: Schema
+
     def __init__(self, single: _core.Forest, schema: Schema) -> None:
-        self._single = single
-        self._schema = schema
         tree = single.tree(0)
-        self.node_count = self.capacity = tree.n_nodes
-        self.n_leaves = tree.n_leaves
-        self.max_depth = tree.depth
-        self.n_features = single.n_features
-        self.n_outputs = single.n_outputs
-        self.n_classes = np.array(single.n_classes or [1] * self.n_outputs, dtype=np.intp)
-        self.max_n_classes = int(self.n_classes.max())
+        n_classes = np.array(single.n_classes or [1] * single.n_outputs, dtype=np.intp)
+        n_classes.flags.writeable = False
+        vars(self).update(
+            _single=single,
+            _schema=schema,
+            node_count=tree.n_nodes,
+            capacity=tree.n_nodes,
+            n_leaves=tree.n_leaves,
+            max_depth=tree.depth,
+            n_features=single.n_features,
+            n_outputs=single.n_outputs,
+            n_classes=n_classes,
+            max_n_classes=int(n_classes.max()),
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(
+            f"tree_ only shows the fitted tree, so setting its {name} could not change a "
+            "prediction. To edit a tree, edit to_sklearn() and pass that to from_sklearn."
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TreeView, (self._single, self._schema)

@@ -1,6 +1,8 @@
 """Turn the tables, targets and weights that users have into the arrays that the core reads."""
 
 from .blank_lines import refuse_blank_lines
+from .features import features_as_passed
+from .merging import merge_schemas
 from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table, read_table_or_array
@@ -11,7 +13,9 @@ __all__ = [
     "Matrix",
     "Schema",
     "Targets",
+    "features_as_passed",
     "learn_table",
+    "merge_schemas",
     "read_classes",
     "read_groups",
     "read_numbers",

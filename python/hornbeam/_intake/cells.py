@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import get_pandas
 
-from .schema import EPOCH, Array, Kind, Label
+from .identity import Label, identity
+from .schema import EPOCH, Array, Kind
 
 
 @cache
@@ -59,11 +60,12 @@ def to_label(cell: Any) -> Label:
         return bool(cell)
     if kind_of(cell.__class__) == "number":
         return int(cell) if float(cell).is_integer() else float(cell)
-    return str(cell)
+    return identity(str(cell))
 
 
 def cell_seconds(cell: Any) -> float:
     """Convert a date to seconds since 1970, or a duration or a time of day to seconds."""
+    cell = getattr(cell, "asm8", cell)  # The times of pandas reach further than Python's.
     if isinstance(cell, np.datetime64 | np.timedelta64):
         return float(array_seconds(np.array([cell]))[0])
     if isinstance(cell, datetime):
@@ -76,8 +78,7 @@ def cell_seconds(cell: Any) -> float:
         span = cell
     else:
         return cell_seconds(cell.start_time)  # A pandas Period.
-    microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
-    return float(_seconds(microseconds * 1000 + getattr(span, "nanoseconds", 0), 10**9))
+    return float(_seconds(span // timedelta(microseconds=1), 10**6))
 
 
 def array_seconds(times: Array) -> Array:

@@ -1,50 +1,84 @@
 """Learn how one column becomes floats, and apply that."""
 
+import warnings
+
 import numpy as np
 
-from .lookalikes import refuse_lookalike_labels, refuse_lookalikes_of_levels
+from .identity import Label, identity
 from .misread import find_spoiler, refuse_misread_text
-from .schema import Array, Column
+from .readings import check_unseen_labels, refuse_rounded_labels, refuse_twin_levels
+from .schema import Array, Column, sorted_levels
 from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, may_merge, spread, to_floats
+
+_FEWEST_ROWS_OF_BATCH = 20
+_FEWEST_IDS = 10
 
 
 def learn_column(values: Values, name: str) -> Column:
     """Find a column's kind and levels, refusing values that would give a silently worse model."""
-    if not isinstance(values, Labels):
-        refuse_merged_integers(values.data, name)
-        return Column(values.kind)
     if values.is_empty():
         return Column("empty")
+    if not isinstance(values, Labels):
+        refuse_merged_integers(values.data, name)
+        return Column(values.kind, has_zone=values.has_zone)
     refuse_misread_text(values, name)
-    if not values.is_declared:
-        refuse_lookalike_labels(values.labels, name, "give the column a category dtype")
-    labels = dict.fromkeys(values.labels)
-    numbers = sorted(label for label in labels if not isinstance(label, str))
-    texts = sorted(label for label in labels if isinstance(label, str))
-    return Column("category", (*numbers, *texts))
+    levels = _spellings(values.labels if values.order is None else values.order)
+    column = Column(
+        "category",
+        sorted_levels(levels) if values.order is None else tuple(levels),
+        is_ordered=values.order is not None,
+        levels_recur=len(values.labels) < max(_FEWEST_IDS, values.n_labelled() / 2 + 1),
+    )
+    refuse_twin_levels(column, name)
+    return column
 
 
 def encode(values: Values, column: Column, name: str) -> Array:
     """Convert values to the floats that `column` prescribes."""
-    if column.kind == "category" and values.kind in ("category", "number"):
-        labels = as_labels(values, name)
-        if labels.is_empty() or any(map(column.could_hold, labels.labels)):
-            refuse_lookalikes_of_levels(labels.labels, column, name)
-            codes = [column.codes.get(label, np.nan) for label in labels.labels]
-            dtype = np.float32 if len(column.levels) <= 2**24 else np.float64
-            return spread(codes, labels.positions, dtype)
-    elif not isinstance(values, Labels) and values.kind == column.kind:
+    if not isinstance(values, Labels) and values.kind == column.kind:
+        if {values.has_zone, column.has_zone} == {True, False} and not values.is_empty():
+            _refuse_changed_zone(column, name)
         return to_floats(values.data)
-    elif column.kind == "empty" or values.is_empty():
+    if column.kind == "empty" or values.is_empty():
         rows = values.positions if isinstance(values, Labels) else values.data
         return np.full(len(rows), np.nan, np.float32)
+    refuse_changed_kind(values, column, name)
 
-    expected = f"{column.kind}s"
-    if column.kind == "category":
-        expected = f"categories such as {column.levels[0]!r}"
+    labels = as_labels(values, name)
+    if labels.float_dtype is not None:
+        refuse_rounded_labels(labels.labels, labels.float_dtype, column, name)
+    codes = list(map(column.code, labels.labels))
+    unseen = [label for label, code in zip(labels.labels, codes, strict=True) if code is None]
+    check_unseen_labels(unseen, column, name)
+    if column.levels_recur and len(unseen) == len(codes):
+        _warn_of_no_known_level(labels, column, name)
+    return spread(codes, labels.positions, np.float32 if len(column.levels) <= 2**24 else float)
+
+
+def refuse_changed_kind(values: Values, column: Column, name: str) -> None:
+    """Raise unless the values are of the column's kind. Numbers may be a category's labels."""
+    if column.kind == "empty" or values.is_empty():
+        return
+    if column.kind != "category":
+        is_alike = values.kind == column.kind
+    elif isinstance(values, Labels):
+        is_alike = any(map(column.could_hold, values.labels))
+    else:
+        is_alike = values.kind == "number" and column.could_hold(0)
+    if not is_alike:
+        raise ValueError(
+            f"At fit time {name} held {column.content}, but now it holds "
+            f"{describe_content(values, column)}. Load or convert it as you did then."
+        )
+
+
+def _refuse_changed_zone(column: Column, name: str) -> None:
+    """Raise for times that gained or lost their zone. Those without one may be local or UTC."""
+    then, now = ("a", "none") if column.has_zone else ("no", "one")
     raise ValueError(
-        f"At fit time {name} held {expected}, but now it holds {describe_content(values, column)}. "
-        "Load or convert it as you did then."
+        f"At fit time the times of {name} had {then} time zone, but now they have {now}, so the "
+        "two can't be compared. Convert them as you did then (pandas: dt.tz_localize; polars: "
+        "dt.replace_time_zone)."
     )
 
 
@@ -54,6 +88,27 @@ def describe_content(values: Values, expected: Column) -> str:
         return f"{values.kind}s"
     content = "categories" if values.is_declared else "text"
     return f"{content} ({find_spoiler(values, is_date=expected.kind != 'number')})"
+
+
+def _spellings(labels: list[Label]) -> list[Label]:
+    """Keep one spelling of each level: the plain one if it occurs, as C++ and ONNX will see it."""
+    chosen: dict[Label, Label] = {}
+    for label in labels:
+        plain = identity(label)
+        first = chosen.setdefault(plain, label)
+        if first != label and first != plain:
+            chosen[plain] = label if label == plain else min(str(first), str(label))
+    return list(chosen.values())
+
+
+def _warn_of_no_known_level(labels: Labels, column: Column, name: str) -> None:
+    if labels.n_labelled() >= _FEWEST_ROWS_OF_BATCH:
+        warnings.warn(
+            f"No label in {name} is one that the model knows, so all {labels.n_labelled():,} go "
+            f"as missing values do. It holds {labels.labels[0]!r:.80}, where the model has levels "
+            f"such as {column.levels[0]!r:.80}. If they are not new, load it as you did for fit.",
+            stacklevel=2,
+        )
 
 
 def refuse_merged_integers(numbers: Array, name: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_pandas_dataframe
 from scipy import sparse
 
+from .cells import to_label
 from .schema import Array
 from .sparse_input import from_sparse_frame
 from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series
@@ -29,6 +30,10 @@ class Table(ABC):
     @abstractmethod
     def column(self, index: int) -> Values:
         """Read one column."""
+
+    def other_headers(self) -> tuple[str, ...] | None:
+        """Write out a data frame's column names if they are not text."""
+        return None
 
     def column_name(self, index: int) -> str:
         """Refer to a column in a message."""
@@ -108,6 +113,10 @@ class FrameTable(Table):
         if index in self._plain_columns:
             return from_array(self._plain_columns[index], name)
         return from_series(self._frame.get_column(self.headers[index]), name)
+
+    def other_headers(self) -> tuple[str, ...] | None:
+        """Write out the column names if they are not text."""
+        return None if self.names else tuple(str(to_label(header)) for header in self.headers)
 
     @cached_property
     def _plain_columns(self) -> dict[int, Array]:

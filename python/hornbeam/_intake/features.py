@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .containers import Table
+from .containers import Table, is_frame, open_frame
 from .schema import Schema
 
 _NAMES_SHOWN = 5
@@ -35,7 +35,17 @@ def match_columns(table: Table, schema: Schema, estimator_name: str) -> Sequence
             f"X has {table.shape[1]} features, but {estimator_name} is expecting "
             f"{len(schema.columns)} features as input."
         )
+    _check_other_headers(table.other_headers(), schema.headers)
     return range(table.shape[1])
+
+
+def features_as_passed(X: Any, schema: Schema) -> list[int] | slice:
+    """Give the index that puts a result for each feature in the order of the columns of X."""
+    if schema.names is None or not is_frame(X):
+        return slice(None)
+    features = {name: feature for feature, name in enumerate(schema.names)}
+    passed = [features.get(header, at) for at, header in enumerate(open_frame(X).columns)]
+    return slice(None) if passed == sorted(passed) else passed
 
 
 def listed_columns(categorical_features: Any, table: Table, estimator_name: str) -> set[int]:
@@ -72,6 +82,24 @@ def listed_columns(categorical_features: Any, table: Table, estimator_name: str)
                 f"the {n_columns} columns of X."
             )
     return listed
+
+
+def _check_other_headers(now: tuple[str, ...] | None, then: tuple[str, ...] | None) -> None:
+    """Object to columns that moved. Numbers for names may be mere positions, so neither decides."""
+    if now is None or then is None or now == then:
+        return
+    positions = {header: position for position, header in enumerate(then)}
+    moved = next((x for at, x in enumerate(now) if positions.get(x, at) != at), None)
+    if moved is None:
+        return
+    message = (
+        f"The column named {moved} was at position {positions[moved]} at fit time, but is now at "
+        f"{now.index(moved)}. Columns whose names are not text are matched by position. Put them "
+        "in the order of the fit, or pass X.to_numpy() if they are in it."
+    )
+    if set(now) == set(then):
+        raise ValueError(message)
+    warnings.warn(message, stacklevel=5)  # They may be a window of years that has moved on.
 
 
 def _listing(title: str, names: set[str]) -> str:

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .schema import Array, Label
+from .identity import Label
+from .schema import Array
 from .values import Labels
 
 _NEARLY_ALL = 0.9
 _SAMPLED_LABELS = 1000
 _MIN_MEASUREMENTS = 20  # Fewer, as in "36 months" and "60 months", make good categories.
 _ROWS_ABOVE_DATA = 2  # A header and a row of units.
+_MOST_FEW_LABELS = 32
+_ANSWERS_IN_WORDS = ("none", "missing", "unknown")
 
 _DIGITS = r"(?:\d{1,3}(?:[,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}|\d+)(?:[.,]\d*)?|[.,]\d+"
 _NUMBER = rf"[-+\u2212]?(?:{_DIGITS})(?:e[-+]?\d+)?"
@@ -47,6 +50,7 @@ _is_plain_number = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?").full
 _is_gap_marker = re.compile(
     r"\W*|n\.?/?[ad]\.?|na[nt]|<na>|null|none|missing|unknown|\\n|#[a-z/0]+[!?]?", re.IGNORECASE
 ).fullmatch
+_has_comma_in_number = re.compile(r"\d,\d").search
 _find_unit = re.compile(r"(?<=\d)\s?[^\d\s.,_-]{1,10}$").search
 _joins_numbers = re.compile(
     r"(?:^|[;\t|])-?\d[\d.,]*[;\t|]|[;\t|]-?\d[\d.,]*$|(?:^|,)-?[\d.]+,-?[\d.]+,"
@@ -91,6 +95,8 @@ def refuse_misread_text(column: Labels, name: str) -> None:
         candidates = _without_unit(texts) if matches is _is_number else texts
         fits = np.array([bool(matches(text)) for text in candidates], bool)
         if _is_nearly_all(fits[is_value], counts[is_value]):
+            if matches is _is_number and _are_ordinary_labels(column, texts, counts):
+                return
             example = find_spoiler(column, is_date=matches is _is_date)
             raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
 
@@ -115,6 +121,24 @@ def refuse_unsplit_header(names: Sequence[str]) -> None:
             f"The only column is named {names[0]!r:.80}, which is a whole header line. Read the "
             "file with its separator (pandas: sep=; polars: separator=), or rename the column."
         )
+
+
+def _are_ordinary_labels(column: Labels, texts: list[str], counts: Array) -> bool:
+    """Recognise a few repeated labels, such as "0", "1" and "2+", with no trace of a misreading."""
+    if len(column.labels) > _MOST_FEW_LABELS or counts.sum() < 2 * len(texts):
+        return False
+    if any(map(_has_comma_in_number, texts)):
+        return False
+
+    def is_trace(position: int) -> bool:
+        text = texts[position]
+        if _is_gap_marker(text):
+            return text.lower() not in _ANSWERS_IN_WORDS
+        is_on_top = position in column.positions[: _ROWS_ABOVE_DATA + 1]
+        return bool(is_on_top and counts[position] == 1 and not text[0].isdigit())
+
+    others = [position for position, text in enumerate(texts) if not _is_number(text)]
+    return not others or not all(map(is_trace, others))
 
 
 def _text(label: Label) -> str:

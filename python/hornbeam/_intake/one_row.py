@@ -7,8 +7,10 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 
 from .cells import cell_seconds, is_gap, kind_of
+from .readings import check_unseen_labels
 from .schema import Array, Column, Schema
-from .values import EXACT_INTEGER_LIMIT
+
+_LARGEST_EXACT_FLOAT16 = 2**11
 
 
 def read_one_row(X: Any, schema: Schema) -> Array | None:
@@ -16,13 +18,12 @@ def read_one_row(X: Any, schema: Schema) -> Array | None:
     if schema.names is None:
         return None
     if is_pandas_dataframe(X) and len(X) == 1:
-        headers, cells = X.columns.tolist(), X.iloc[0].tolist()
-        dtypes = X.dtypes.tolist()
+        # As objects, since a row of any other dtype would convert some cells to suit the others.
+        headers, cells, dtypes = X.columns.tolist(), X.to_numpy(object)[0], X.dtypes.tolist()
     elif is_polars_dataframe(X) and len(X) == 1:
-        headers, cells = X.columns, X.row(0)
-        dtypes = [None] * len(cells)
-        if schema.has_times and any(getattr(t, "time_unit", "") == "ns" for t in X.dtypes):
-            return None  # Python's own dates stop at microseconds.
+        headers, dtypes = X.columns, X.dtypes
+        has_times = any(dtype.is_temporal() for dtype in dtypes)
+        cells = list(map(_polars_cell, X.get_columns())) if has_times else X.row(0)
     else:
         return None
 
@@ -31,24 +32,42 @@ def read_one_row(X: Any, schema: Schema) -> Array | None:
     positions = {header: position for position, header in enumerate(headers)}
     values = []
     for name, column in zip(schema.names, schema.columns, strict=True):
-        position = positions.get(name)
-        value = None if position is None else _encode(cells[position], dtypes[position], column)
+        at = positions.get(name)
+        value = None if at is None else _encode(cells[at], dtypes[at], column, name)
         if value is None:
             return None
         values.append(value)
     return np.array([values], np.float64)
 
 
-def _encode(cell: Any, dtype: Any, column: Column) -> float | None:
+def _polars_cell(series: Any) -> Any:
+    """Take times as NumPy's, since Python's own stop at microseconds and at the year 9999."""
+    return series.to_numpy()[0] if series.dtype.is_temporal() else series[0]
+
+
+def _encode(cell: Any, dtype: Any, column: Column, name: str) -> float | None:
+    if column.kind == "empty":
+        return nan
     kind = kind_of(cell.__class__)
     if kind == "category":
-        is_plain = type(cell) is str and column.could_hold(cell) and not column.level_like(cell)
-        return column.codes.get(cell, nan) if is_plain else None
+        return _encode_text(cell, column, name) if type(cell) is str else None
     if is_gap(cell):
         return nan
     if kind != "number":
-        return cell_seconds(cell) if kind == column.kind else None
+        zone = getattr(cell, "tzinfo", None) or getattr(dtype, "time_zone", None)
+        is_alike = kind == column.kind and column.has_zone in (None, zone is not None)
+        return cell_seconds(cell) if is_alike else None
     if column.kind == "number":
-        return None if hasattr(dtype, "categories") else float(cell)
-    # A row of pandas has one dtype, which may have rounded a large integer.
-    return column.codes.get(cell) if abs(float(cell)) < EXACT_INTEGER_LIMIT else None
+        may_be_category = getattr(dtype, "kind", "") == "O" and not isinstance(dtype, np.dtype)
+        return None if may_be_category else float(cell)
+    is_exact = isinstance(cell, int) or abs(cell) < _LARGEST_EXACT_FLOAT16
+    return column.codes.get(cell) if is_exact and cell % 1 == 0 else None
+
+
+def _encode_text(label: str, column: Column, name: str) -> float | None:
+    if (code := column.code(label)) is not None:
+        return code
+    if not column.could_hold(label):
+        return None
+    check_unseen_labels([label], column, f"column {name!r}")
+    return nan

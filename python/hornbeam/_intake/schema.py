@@ -1,14 +1,16 @@
 """What a model remembers of the table that it was fitted on."""
 
-import unicodedata
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+
+from .identity import Label, identity, number_in
 
 Array: TypeAlias = NDArray[Any]
 
@@ -16,14 +18,21 @@ Matrix: TypeAlias = NDArray[np.floating[Any]] | sparse.csc_array | sparse.csr_ar
 """Aligned, native float32 or float64 values: dense with any strides, or sparse and canonical."""
 
 Kind: TypeAlias = Literal["number", "category", "date", "duration", "empty"]
-Label: TypeAlias = str | int | float | bool
 
 EPOCH = datetime(1970, 1, 1)
 
 
-def bare_text(label: str) -> str:
-    """Remove what a reader can't see: the spaces around a text, and how its accents are encoded."""
-    return unicodedata.normalize("NFC", label.strip())
+def sorted_levels(labels: Collection[Label]) -> tuple[Label, ...]:
+    """Put numbers before text, and each in ascending order."""
+    numbers = sorted(label for label in labels if not isinstance(label, str))
+    texts = sorted((label for label in labels if isinstance(label, str)), key=identity)
+    return *numbers, *texts
+
+
+@np.errstate(over="ignore")
+def as_float32(number: float) -> float:
+    """Round a number to the nearest float32."""
+    return float(np.float32(number))
 
 
 @dataclass(frozen=True)
@@ -34,37 +43,92 @@ class Column:
     ----------
     kind : {"number", "category", "date", "duration", "empty"}
         Booleans are the numbers 0 and 1, durations are seconds, and dates are seconds since 1970
-        in UTC. An empty column had neither values nor a telling dtype, and is always read as gaps.
+        in UTC. No split reads an empty column, so it may hold anything: in training it was blank,
+        or a category of which no level is left.
     levels : tuple
-        The labels of a category, numbers before text and each ascending. A label's position is
-        its code.
+        The labels of a category. A label's position is its code.
+    is_ordered : bool
+        Whether the levels are those of an ordered dtype, and are split in its order.
+    levels_recur : bool
+        Whether new rows should mostly have known levels, unlike in a column of IDs.
+    omits_text, omits_numbers : bool
+        Whether such labels were left out of `levels`, because no split sorts them.
+    has_zone : bool or None
+        Whether dates had a time zone, if that is known.
     """
 
     kind: Kind = "number"
     levels: tuple[Label, ...] = ()
+    is_ordered: bool = False
+    levels_recur: bool = False
+    omits_text: bool = False
+    omits_numbers: bool = False
+    has_zone: bool | None = None
 
     @cached_property
     def codes(self) -> dict[Label, int]:
-        """The code of each level."""
+        """The code of each level, as it is spelt."""
         return {level: code for code, level in enumerate(self.levels)}
+
+    def code(self, label: Label) -> int | None:
+        """Find the code of the level that a label stands for."""
+        code = self.codes.get(label)
+        return self._codes_by_identity.get(identity(label)) if code is None else code
+
+    @cached_property
+    def _codes_by_identity(self) -> dict[Label, int]:
+        return {identity(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def levels_by_number(self) -> dict[Label, Label]:
+        """The levels that are numbers or spell one. Where two share a number, the text."""
+        by_number: dict[Label, Label] = {x: x for x in self.levels if not isinstance(x, str)}
+        spelt = ((number_in(level), level) for level in self.levels if isinstance(level, str))
+        return by_number | {number: level for number, level in spelt if number is not None}
+
+    def levels_rounded_by(self, dtype: np.dtype[Any]) -> dict[Label, Label]:
+        """Map what a type of floats makes of each level that it can't hold to that level."""
+        if dtype not in self._rounded_levels:
+            numbers = [level for level in self.levels if not isinstance(level, str)]
+            with np.errstate(over="ignore"):
+                pairs = zip(np.array(numbers, dtype).tolist(), numbers, strict=True)
+            self._rounded_levels[dtype] = {near: level for near, level in pairs if near != level}
+        return self._rounded_levels[dtype]
+
+    @cached_property
+    def _rounded_levels(self) -> dict[np.dtype[Any], dict[Label, Label]]:
+        return {}
+
+    def could_hold(self, label: Label) -> bool:
+        """Tell whether some label in training was text if `label` is, or a number if it is one."""
+        is_text = isinstance(label, str)
+        return is_text in self._label_sorts or (self.omits_text if is_text else self.omits_numbers)
 
     @cached_property
     def _label_sorts(self) -> set[bool]:
         return {isinstance(level, str) for level in self.levels}
 
-    @cached_property
-    def _levels_by_bare_text(self) -> dict[str, str]:
-        return {bare_text(level): level for level in self.levels if isinstance(level, str)}
+    def keeping(self, codes: Collection[int]) -> Self:
+        """Leave out all other levels."""
+        kept = set(codes)
+        omitted = {isinstance(x, str) for code, x in enumerate(self.levels) if code not in kept}
+        rest = self if kept else replace(self, kind="empty", is_ordered=False, levels_recur=False)
+        return replace(
+            rest,
+            levels=tuple(self.levels[code] for code in codes),
+            omits_text=self.omits_text or True in omitted,
+            omits_numbers=self.omits_numbers or False in omitted,
+        )
 
-    def level_like(self, label: Label) -> str | None:
-        """Find a level that differs from `label` by nothing but what `bare_text` removes."""
-        if not isinstance(label, str) or label in self.codes or not label.strip():
-            return None
-        return self._levels_by_bare_text.get(bare_text(label))
+    @property
+    def omits_labels(self) -> bool:
+        """Whether training had labels that are not among the levels."""
+        return self.omits_text or self.omits_numbers
 
-    def could_hold(self, label: Label) -> bool:
-        """Tell whether some level is text if `label` is, or a number if `label` is."""
-        return isinstance(label, str) in self._label_sorts
+    @property
+    def content(self) -> str:
+        """What the column holds, for a message."""
+        return f"categories such as {self.levels[0]!r:.80}" if self.levels else f"{self.kind}s"
 
     def describe(self, value: float) -> str:
         """Write a threshold as the number, date or duration that it stands for."""
@@ -87,10 +151,13 @@ class Schema:
     names : tuple of str or None
         None unless the table was a data frame whose column names are text.
     columns : tuple of Column
+    headers : tuple of str or None
+        The column names of a data frame, written out, if they were not text.
     """
 
     names: tuple[str, ...] | None
     columns: tuple[Column, ...]
+    headers: tuple[str, ...] | None = None
 
     @cached_property
     def n_levels(self) -> list[int]:
@@ -104,10 +171,5 @@ class Schema:
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether every column is a plain number, so that an array of floats needs no coding."""
-        return all(column.kind == "number" for column in self.columns)
-
-    @cached_property
-    def has_times(self) -> bool:
-        """Whether some column is a date or a duration."""
-        return any(column.kind in ("date", "duration") for column in self.columns)
+        """Whether no column needs coding, so that the trees can read an array of floats."""
+        return all(column.kind in ("number", "empty") for column in self.columns)

@@ -1,14 +1,16 @@
 """Read X, for fitting and for prediction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .coding import encode, learn_column, refuse_merged_integers
+from .coding import encode, learn_column, refuse_changed_kind, refuse_merged_integers
 from .containers import Table, is_frame, open_table
 from .features import listed_columns, match_columns
+from .merging import merge_columns
 from .misread import refuse_unsplit_header
 from .one_row import read_one_row
 from .schema import Array, Column, Matrix, Schema
@@ -17,9 +19,12 @@ from .values import as_labels, may_merge, to_floats
 
 _MOST_ROWS_OR_FEATURES = 2**30
 _FLOAT_DTYPES = (np.dtype(np.float64), np.dtype(np.float32))
+_NUMBER, _EMPTY = Column("number"), Column("empty")
 
 
-def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple[Schema, Matrix]:
+def learn_table(
+    X: Any, categorical_features: Any, estimator_name: str, earlier: Schema | None = None
+) -> tuple[Schema, Matrix]:
     """Read a table for fitting.
 
     Parameters
@@ -29,6 +34,8 @@ def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple
         Columns to take for categories, besides those of a text or category dtype.
     estimator_name : str
         For messages.
+    earlier : Schema, optional
+        Of a table whose columns `X` must have. The result has the levels of both.
 
     Returns
     -------
@@ -40,12 +47,19 @@ def learn_table(X: Any, categorical_features: Any, estimator_name: str) -> tuple
     _check_size(table)
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
-    numbers = None if listed else table.numbers()
+    known = earlier or Schema(table.names, (_EMPTY,) * table.shape[1], table.other_headers())
+    order = match_columns(table, known, estimator_name)
+    is_plain = known.is_numeric and not (listed or any(x.omits_labels for x in known.columns))
+    numbers = table.numbers() if is_plain else None
     if numbers is None:
-        columns, matrix = _learn_columns(table, listed)
+        columns, matrix = _learn_columns(
+            table, listed, dict(zip(order, known.columns, strict=True))
+        )
     else:
-        columns, matrix = (Column(),) * table.shape[1], _learn_numbers(table, numbers)
-    return Schema(table.names, columns), matrix
+        matrix = _reordered(_learn_numbers(table, numbers), order)
+        blank = _blank_columns(matrix)
+        columns = tuple(old if j in blank else _NUMBER for j, old in enumerate(known.columns))
+    return replace(known, columns=columns), matrix
 
 
 def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
@@ -62,7 +76,7 @@ def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
     Returns
     -------
     Matrix
-        The columns in the schema's order; CSR if `X` is sparse. An unseen level is a gap.
+        The columns in the schema's order; CSR if `X` is sparse. An unseen level is NaN.
     """
     if _is_ready(X, schema):
         return X
@@ -74,9 +88,8 @@ def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
     numbers = table.numbers() if schema.is_numeric else None
     if numbers is None:
         columns = zip(order, schema.columns, strict=True)
-        return _stack([encode(table.column(i), c, table.column_name(i)) for i, c in columns])
-    if table.names != schema.names and table.names and schema.names:
-        numbers = numbers[:, order]
+        return _stack([_read_column(table, index, column) for index, column in columns])
+    numbers = _reordered(numbers, order)
     if sparse.issparse(numbers):
         return with_float_data(compress(numbers, by_column=False))
     return to_floats(numbers)
@@ -110,15 +123,37 @@ def _is_ready(X: Any, schema: Schema) -> bool:
     )
 
 
-def _learn_columns(table: Table, listed: set[int]) -> tuple[tuple[Column, ...], Array]:
+def _reordered(numbers: Any, order: Sequence[int]) -> Any:
+    is_in_order = isinstance(order, range) or list(order) == sorted(order)
+    return numbers if is_in_order else numbers[:, order]
+
+
+def _read_column(table: Table, index: int, column: Column) -> Array:
+    if column.kind == "empty":
+        return np.full(table.shape[0], np.nan, np.float32)
+    return encode(table.column(index), column, table.column_name(index))
+
+
+def _learn_columns(
+    table: Table, listed: set[int], known: dict[int, Column]
+) -> tuple[tuple[Column, ...], Array]:
     columns, coded = [], []
-    for index in range(table.shape[1]):
+    for index, old in known.items():
         values, name = table.column(index), table.column_name(index)
-        if index in listed:
+        refuse_changed_kind(values, old, name)
+        was_category = old.levels or old.omits_labels
+        if index in listed or (was_category and values.kind in ("category", "number")):
             values = as_labels(values, name)
-        columns.append(learn_column(values, name))
+        columns.append(merge_columns([old, learn_column(values, name)], name))
         coded.append(encode(values, columns[-1], name))
     return tuple(columns), _stack(coded)
+
+
+def _blank_columns(matrix: Matrix) -> set[int]:
+    if not isinstance(matrix, np.ndarray):
+        return set()
+    suspects = np.flatnonzero(np.isnan(matrix[:100]).all(axis=0)).tolist()
+    return {index for index in suspects if np.isnan(matrix[:, index]).all()}
 
 
 def _learn_numbers(table: Table, numbers: Any) -> Matrix:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .lookalikes import refuse_lookalike_labels
+from .readings import refuse_lookalike_classes
 from .schema import Array
 from .vectors import Vectors
 
@@ -28,6 +28,17 @@ class Targets:
     values: Array
     classes: list[Array] | None = None
 
+    def numbered_as(self, classes: list[Array] | None) -> "Targets | None":
+        """Index into other lists of the same labels, or return None if they are not the same."""
+        own, others = self.classes or [], classes or []
+        if [set(x.tolist()) for x in own] != [set(x.tolist()) for x in others]:
+            return None
+        values = self.values.copy() if own else self.values
+        for indices, labels, wanted in zip(values.T, own, others, strict=False):
+            positions = {label: position for position, label in enumerate(wanted.tolist())}
+            indices[:] = np.take([positions[x] for x in labels.tolist()], indices.astype(np.intp))
+        return Targets(values, classes)
+
 
 def read_numbers(y: Any, n_rows: int) -> Targets:
     """Read the targets of a regressor, which must be finite numbers."""
@@ -40,7 +51,7 @@ def read_classes(y: Any, n_rows: int) -> Targets:
     values, classes = np.empty((n_rows, len(outputs.columns))), []
     for index, column in enumerate(outputs.columns):
         distinct, positions = outputs.factorize(column)
-        refuse_lookalike_labels(distinct.tolist(), "y", "rename one")
+        refuse_lookalike_classes(distinct.tolist())
         labels, ranks = _sort_classes(distinct)
         ranks.astype(np.float64).take(positions, out=values[:, index], mode="clip")
         classes.append(labels)

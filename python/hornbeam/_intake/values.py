@@ -1,14 +1,15 @@
 """One column's values, in a form that no longer depends on the library that held them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .cells import array_seconds, cell_seconds, factorize, kind_of, to_label
-from .schema import Array, Kind, Label
+from .cells import array_seconds, cell_seconds, factorize, is_gap, kind_of, to_label
+from .identity import Label
+from .schema import Array, Kind
 
 EXACT_INTEGER_LIMIT = 2**53
 _MIN_ROWS_FOR_LIBRARY = 100
@@ -20,10 +21,11 @@ class Quantities:
 
     kind: Kind
     data: Array
+    has_zone: bool | None = None  # Of dates.
 
     def is_empty(self) -> bool:
         """Tell whether there are only gaps."""
-        return bool(np.isnan(to_floats(self.data)).all())
+        return all(np.isnan(to_floats(part)).all() for part in (self.data[:100], self.data))
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,16 @@ class Labels:
     labels: list[Label]
     positions: Array
     is_declared: bool  # The user said that these are categories, whatever they look like.
+    order: list[Label] | None = None  # All the levels of an ordered dtype, used or not.
+    float_dtype: np.dtype[Any] | None = None  # If they came as floats, which may have rounded them.
 
     def is_empty(self) -> bool:
         """Tell whether there are only gaps."""
         return not self.labels
+
+    def n_labelled(self) -> int:
+        """Count the rows whose value is not missing."""
+        return int(np.count_nonzero(self.positions >= 0))
 
 
 Values: TypeAlias = Quantities | Labels
@@ -57,27 +65,30 @@ def may_merge(numbers: Array) -> bool:
 
 
 def spread(distinct: Collection[Any], positions: Array, dtype: type) -> Array:
-    """Give each row its entry of `distinct`, or NaN at position -1."""
+    """Give each row its entry of `distinct`, or NaN at position -1 and for None."""
     return np.array([*distinct, np.nan], dtype)[positions]
 
 
 def as_labels(values: Values, name: str) -> Labels:
     """Take a column's values for declared categories."""
     if isinstance(values, Labels):
-        return Labels(values.labels, values.positions, is_declared=True)
+        return replace(values, is_declared=True)
     if values.kind != "number":
         raise ValueError(
             f"A {values.kind} can't be a category, but {name} is listed in categorical_features. "
             "Leave it out, or make a column of the part that you mean, such as the weekday."
         )
     distinct, positions = factorize(values.data.tolist(), name)
-    return Labels(list(map(to_label, distinct)), positions, is_declared=True)
+    dtype = values.data.dtype if values.data.dtype.kind == "f" else None
+    return Labels(list(map(to_label, distinct)), positions, is_declared=True, float_dtype=dtype)
 
 
 def from_array(array: Array, name: str) -> Values:
     """Read a 1-D array of any dtype."""
-    if array.dtype.kind in "mM":
-        return Quantities("date" if array.dtype.kind == "M" else "duration", array_seconds(array))
+    if array.dtype.kind == "M":
+        return Quantities("date", array_seconds(array), has_zone=False)
+    if array.dtype.kind == "m":
+        return Quantities("duration", array_seconds(array))
     if array.dtype.kind in "biuf":
         return Quantities("number", array)
     return _from_cells(array.tolist(), name)
@@ -87,8 +98,14 @@ def from_series(series: nw.Series[Any], name: str) -> Values:
     """Read a column of a data frame."""
     is_declared = series.dtype in (nw.Categorical, nw.Enum)
     if is_declared or series.dtype == nw.String:
-        return _from_distinct(*_factorize_series(series, name), is_declared)
-    return from_array(series_to_array(series), name)
+        values = _from_distinct(*_factorize_series(series, name), is_declared, name)
+        if isinstance(values, Labels) and is_declared:
+            return replace(values, order=_declared_order(series))
+        return values
+    values = from_array(series_to_array(series), name)
+    if isinstance(values, Quantities) and getattr(series.dtype, "time_zone", None):
+        return replace(values, has_zone=True)
+    return values
 
 
 def series_to_array(series: nw.Series[Any]) -> Array:
@@ -96,6 +113,21 @@ def series_to_array(series: nw.Series[Any]) -> Array:
     if _converts_exactly(series):
         return series.to_numpy()
     return np.fromiter(series.to_list(), object, len(series))
+
+
+def _declared_order(series: nw.Series[Any]) -> list[Label] | None:
+    """List the levels of an ordered category of pandas or Arrow, or of an enum of polars."""
+    native, library = series.to_native(), series.implementation
+    if isinstance(series.dtype, nw.Enum):
+        return list(map(to_label, series.dtype.categories))
+    arrow_type = (
+        native.type if library.is_pyarrow() else getattr(native.dtype, "pyarrow_dtype", None)
+    )
+    if not getattr(arrow_type, "ordered", False):
+        return None
+    chunks = native if library.is_pyarrow() else native.array.__arrow_array__()
+    cells = chunks.combine_chunks().dictionary.to_pylist()
+    return [to_label(cell) for cell in cells if not is_gap(cell)]
 
 
 def _factorize_series(series: nw.Series[Any], name: str) -> tuple[list[Any], Array]:
@@ -133,13 +165,22 @@ def _converts_exactly(series: nw.Series[Any]) -> bool:
 def _from_cells(cells: list[Any], name: str) -> Values:
     if set(map(type, cells)) <= {int, float, bool}:
         return Quantities("number", np.array(cells, object))
-    return _from_distinct(*factorize(cells, name), is_declared=False)
+    return _from_distinct(*factorize(cells, name), is_declared=False, name=name)
 
 
-def _from_distinct(distinct: list[Any], positions: Array, is_declared: bool) -> Values:
+def _from_distinct(distinct: list[Any], positions: Array, is_declared: bool, name: str) -> Values:
     kinds = {kind_of(cell_type) for cell_type in set(map(type, distinct))}
     if kinds in ({"date"}, {"duration"}):
-        return Quantities(kinds.pop(), spread(list(map(cell_seconds, distinct)), positions, float))
+        seconds = spread(list(map(cell_seconds, distinct)), positions, float)
+        if kinds == {"duration"}:
+            return Quantities("duration", seconds)
+        zones = {getattr(cell, "tzinfo", None) is not None for cell in distinct}
+        if len(zones) > 1:
+            raise ValueError(
+                f"Some times of {name} have a time zone and some have none, so they can't be "
+                "compared. Give all of them one (pandas: to_datetime with utc=True)."
+            )
+        return Quantities("date", seconds, has_zone=zones.pop())
     if kinds == {"number"} and not is_declared:
         return Quantities("number", spread(distinct, positions, object))
     return Labels(list(map(to_label, distinct)), positions, is_declared)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._estimators.fitted import Bags, Fitted, OutOfBag
 from .._intake.schema import Column, Kind, Schema
+from .facts import Facts, facts_of, with_facts
 from .labels import (
     Labels,
     decode_classes,
@@ -33,6 +34,7 @@ class Description(TypedDict):
     columns: list[tuple[int, Labels]]
     classes: list[tuple[bytes, Labels]]
     arrays: list[tuple[bytes, str, int, list[int], bytes]]
+    facts: Facts
 
 
 def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> Description:
@@ -45,6 +47,7 @@ def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> Desc
         columns=[(_KINDS.index(each.kind), encode_labels(each.levels)) for each in schema.columns],
         classes=[encode_classes(labels) for labels in fitted.classes or ()],
         arrays=[_encode_array(name, array) for name, array in _arrays_of(fitted).items()],
+        facts=facts_of(fitted),
     )
 
 
@@ -62,7 +65,7 @@ def fitted_of(forest: _core.Forest, description: Description) -> Fitted:
     n_rows = _take_count(arrays, "n_rows") or None
     if n_rows and n_rows > _MOST_ROWS:
         raise ValueError(f"no model is fitted on {n_rows} rows")
-    return Fitted(
+    fitted = Fitted(
         forest,
         schema,
         classes or None,
@@ -73,6 +76,7 @@ def fitted_of(forest: _core.Forest, description: Description) -> Fitted:
         n_rows=n_rows,
         arrays=arrays,
     )
+    return with_facts(fitted, description["facts"])
 
 
 def _arrays_of(fitted: Fitted) -> dict[str, NDArray[Any]]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._intake.schema import Label
+from .._intake.identity import Label
 
 Labels: TypeAlias = list[tuple[int, bytes]]
 
@@ -48,6 +48,14 @@ def are_storable(classes: NDArray[Any]) -> bool:
     if classes.dtype == object:
         return all(type(label) in (*_TYPES, np.str_) for label in classes)
     return _DTYPE.fullmatch(classes.dtype.str[1:]) is not None
+
+
+def are_sorted(classes: NDArray[Any]) -> bool:
+    """Tell whether class labels ascend, or are of types that have no order between them."""
+    try:
+        return bool((classes[:-1] <= classes[1:]).all())
+    except TypeError:
+        return True
 
 
 def encode_classes(classes: NDArray[Any]) -> tuple[bytes, Labels]:

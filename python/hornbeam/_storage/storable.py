@@ -14,7 +14,9 @@ import hornbeam
 from .. import _core, _unpickle
 from .._estimators.fitted import Fitted
 from .._threads import n_threads
+from .class_order import with_sorted_classes
 from .description import Description, describe, fitted_of
+from .facts import KEEPS_CLASS_ORDER
 from .labels import are_storable
 from .parameters import Parameters, check_parameters, decode_parameters
 
@@ -39,7 +41,7 @@ class Storable(BaseEstimator):
         path : str or path-like
             By custom it ends in ".hbm".
         """
-        fitted = self._state()
+        fitted = _with_classes_as_shown(self._state())
         for labels in fitted.classes or ():
             if not are_storable(labels):
                 raise ValueError(
@@ -126,11 +128,28 @@ def load(path: str | os.PathLike[str]) -> Any:
     with _refused_as_invalid():
         estimator_class = _class_for(description["estimator"].decode(), forest)
         parameters, by_tree = _checked_parameters(estimator_class, description, forest.n_trees)
+        fitted = replace(fitted_of(forest, description), tree_parameters=by_tree)
+        if KEEPS_CLASS_ORDER not in description["facts"]:
+            fitted, parameters = with_sorted_classes(fitted, parameters)
         estimator = estimator_class(**parameters)
         if is_classifier(estimator) != bool(forest.n_classes):
             raise ValueError(f"its trees are not those of a {estimator_class.__name__}")
-        estimator._set_fitted(replace(fitted_of(forest, description), tree_parameters=by_tree))
+        estimator._set_fitted(fitted)
     return estimator
+
+
+def _with_classes_as_shown(fitted: Fitted) -> Fitted:
+    """Take a replaced `classes_` for the model's own."""
+    renamed = fitted.renamed_classes
+    if renamed is None:
+        return fitted
+    counts = [len({x for x in labels.ravel().tolist() if x == x}) for labels in renamed]
+    if counts != fitted.forest.n_classes or [x.shape for x in renamed] != [(n,) for n in counts]:
+        raise ValueError(
+            f"classes_ was replaced by {renamed}, but a model file needs one distinct label for "
+            f"each of the {fitted.forest.n_classes} classes. Change it, or pickle the model."
+        )
+    return replace(fitted, classes=renamed, renamed_classes=None, is_member=False)
 
 
 def _is_public(cls: type) -> bool:

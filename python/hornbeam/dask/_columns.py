@@ -1,16 +1,15 @@
 """Agree on one schema for a table of which each worker sees only some rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
-from .._intake import Column, Schema, learn_table
+from .._intake import Column, Schema, learn_table, merge_schemas
 from .._intake.coding import learn_column
 from .._intake.containers import open_table
 from .._intake.features import listed_columns
-from .._intake.lookalikes import refuse_lookalike_labels
+from .._intake.merging import merge_columns
 from .._intake.misread import refuse_misread_text, refuse_unsplit_header
 from .._intake.values import Labels, Values, as_labels
 from ._collections import Partitions
@@ -25,28 +24,37 @@ class _Finding:
     name: str
     column: Column
     n_rows: int  # 0 if there are only gaps, which tell nothing.
-    is_plain_text: bool = False
     misreading: ValueError | None = None
 
 
-def agree_on_schema(X: Partitions, categorical_features: Any, estimator_name: str) -> Schema:
+def agree_on_schema(
+    X: Partitions, categorical_features: Any, estimator_name: str, earlier: Schema | None
+) -> Schema:
     """Learn the schema that the whole table has, sending only its categories to the client."""
+    if earlier is not None:
+        schemas = X.map(_extended, categorical_features, estimator_name, earlier).gather()
+        return merge_schemas(schemas)
     surveys = X.map(_survey, categorical_features, estimator_name).gather()
-    names, first = surveys[0]
-    if any((other, len(findings)) != (names, len(first)) for other, findings in surveys):
+    outline, first = surveys[0]
+    if any((other, len(findings)) != (outline, len(first)) for other, findings in surveys):
         raise ValueError("The partitions of X do not all have the same columns in the same order.")
     by_column = zip(*(findings for _, findings in surveys), strict=True)
-    return Schema(names, tuple(map(_merged, by_column)))
+    return replace(outline, columns=tuple(map(_merged, by_column)))
+
+
+def _extended(X: Any, categorical_features: Any, estimator_name: str, earlier: Schema) -> Schema:
+    return learn_table(X, categorical_features, estimator_name, earlier)[0]
 
 
 def _survey(
     X: Any, categorical_features: Any, estimator_name: str
-) -> tuple[tuple[str, ...] | None, list[_Finding]]:
+) -> tuple[Schema, list[_Finding]]:
     table = open_table(X)
+    outline = Schema(table.names, (), table.other_headers())
     names = list(map(table.column_name, range(table.shape[1])))
     if sparse.issparse(X):
-        schema, _ = learn_table(X, categorical_features, estimator_name)
-        return schema.names, [_Finding(name, Column(), table.shape[0]) for name in names]
+        learn_table(X, categorical_features, estimator_name)
+        return outline, [_Finding(name, Column(), table.shape[0]) for name in names]
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
     findings = []
@@ -54,7 +62,7 @@ def _survey(
         values = table.column(index)
         values = as_labels(values, name) if index in listed else values
         findings.append(_finding(values, name, 0 if values.is_empty() else table.shape[0]))
-    return table.names, findings
+    return outline, findings
 
 
 def _finding(values: Values, name: str, n_rows: int) -> _Finding:
@@ -64,8 +72,8 @@ def _finding(values: Values, name: str, n_rows: int) -> _Finding:
     try:
         refuse_misread_text(values, name)
     except ValueError as error:  # Not yet a fault: sorting can leave a partition only "2" and "3".
-        return _Finding(name, column, n_rows, is_plain_text=True, misreading=error)
-    return _Finding(name, column, n_rows, is_plain_text=True)
+        return _Finding(name, column, n_rows, misreading=error)
+    return _Finding(name, column, n_rows)
 
 
 def _merged(findings: tuple[_Finding, ...]) -> Column:
@@ -77,16 +85,10 @@ def _merged(findings: tuple[_Finding, ...]) -> Column:
             f"The partitions of X disagree on {name}: it is a {kinds[0]} in one and a {kinds[1]} "
             "in another. Give it one dtype, with astype or the reader's dtype=."
         )
-    if kinds != ["category"]:
-        return filled[0].column
-
     misread = [finding for finding in filled if finding.misreading]
     if misread and _n_rows(misread) >= _MISREAD_SHARE * _n_rows(filled):
         raise ValueError(f"{misread[0].misreading} (Rows count from the start of a partition.)")
-    levels = list(dict.fromkeys(level for each in filled for level in each.column.levels))
-    if any(finding.is_plain_text for finding in filled):
-        refuse_lookalike_labels(levels, name, "give the column a category dtype")
-    return learn_column(Labels(levels, np.arange(len(levels)), is_declared=True), name)
+    return merge_columns([finding.column for finding in filled], name)
 
 
 def _n_rows(findings: list[_Finding]) -> int:

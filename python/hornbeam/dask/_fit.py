@@ -81,10 +81,7 @@ def _fit_partitions(client: Client, forest: Ensemble, arguments: dict[str, Any])
     _refuse_what_needs_all_rows(forest)
     outline, arrays = read_partitions(client, forest, arguments)
     forest._check_problem(outline)
-    earlier = forest._earlier()
-    fitted = (
-        forest._grow_on(earlier, outline, grow) if earlier else forest._grow_anew(outline, grow)
-    )
+    fitted = forest._grown(forest._earlier(), outline, grow)
     forest._set_fitted(replace(fitted, n_rows=None, bags=None))
 
 

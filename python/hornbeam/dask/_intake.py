@@ -38,7 +38,9 @@ def read_partitions(
     given = _computed(client, arguments)
     X, y, name = given["X"], given["y"], type(forest).__name__
     earlier = forest._earlier()
-    schema = earlier.schema if earlier else agree_on_schema(X, forest.categorical_features, name)
+    schema = agree_on_schema(
+        X, forest.categorical_features, name, earlier.schema if earlier else None
+    )
     classes = _agree_on_classes(y) if is_classifier(forest) else None
     arrays = {"X": X.map(read_table, schema, name), "y": y.map(_read_y, classes)}
     for argument, (field, read) in _OPTIONAL_READERS.items():

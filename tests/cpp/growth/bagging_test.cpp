@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <stdexcept>
 #include <vector>
 
 #include "helpers/checks.hpp"
@@ -22,35 +23,39 @@ using Counts = std::vector<std::uint32_t>;
 std::size_t total(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
 
 TEST(Bagging, DrawsAsManyAsAskedAndLeavesOutAThird) {
-  const Counts counts = Bagging(10'000, {}, {}, 0).counts(1);
+  const Counts counts = Bagging(10'000, {}, {}, 0).counts({1});
   EXPECT_EQ(total(counts), 10'000U);
   EXPECT_NEAR(std::ranges::count(counts, 0U), 10'000 / std::exp(1), 150);
-  EXPECT_EQ(total(Bagging(100, {}, {}, 7).counts(1)), 7U);
-  EXPECT_EQ(Bagging(50, std::vector(50, 0.3), {}, 0).counts(1), Bagging(50, {}, {}, 0).counts(1));
+  EXPECT_EQ(total(Bagging(100, {}, {}, 7).counts({1})), 7U);
+  EXPECT_EQ(Bagging(50, std::vector(50, 0.3), {}, 0).counts({1}),
+            Bagging(50, {}, {}, 0).counts({1}));
 }
 
-TEST(Bagging, WeightsAreChancesButEvenAHeavyRowIsLeftOutAtTimes) {
-  std::vector<double> weights(300);
-  for (std::size_t row = 0; row < 300; ++row) weights[row] = static_cast<double>(row % 3);
-  weights[1] = 100;
-  const Bagging bagging(300, weights, {}, 0);
-  std::vector<double> draws_by_weight(3);
-  int n_without_heavy = 0;
-  for (std::uint32_t seed = 0; seed < 500; ++seed) {
-    const Counts counts = bagging.counts(seed);
-    ASSERT_EQ(total(counts), 300U);
-    for (std::size_t row = 3; row < 300; ++row) draws_by_weight[row % 3] += counts[row];
-    n_without_heavy += counts[1] == 0 ? 1 : 0;
+TEST(Bagging, WeightsAreExactChancesAndHeavyRowsOfLikeWeightAreLeftOutAtTimes) {
+  constexpr std::uint32_t kBags = 20'000;
+  const std::vector<double> weights{500, 90, 60, 30, 4, 4, 2, 1, 0};
+  const Bagging bagging(9, weights, {}, 691);
+  std::vector<double> draws(9);
+  std::vector<double> absences(9);
+  for (std::uint32_t seed = 0; seed < kBags; ++seed) {
+    const Counts counts = bagging.counts({seed});
+    ASSERT_EQ(total(counts), 691U);
+    for (std::size_t row = 0; row < 9; ++row) {
+      draws[row] += static_cast<double>(counts[row]) / kBags;
+      absences[row] += counts[row] == 0 ? 1.0 / kBags : 0;
+    }
   }
-  EXPECT_EQ(draws_by_weight[0], 0);
-  EXPECT_NEAR(draws_by_weight[2] / draws_by_weight[1], 2, 0.06);
-  EXPECT_NEAR(n_without_heavy, 50, 25);
+  for (std::size_t row = 0; row < 9; ++row) {
+    EXPECT_NEAR(draws[row], weights[row], 0.015 * weights[row]) << "row " << row;
+    EXPECT_EQ(absences[row] > 0.07, row > 0) << "row " << row;
+  }
 }
 
 TEST(Bagging, NeverSetsAsideAllTheWeight) {
   const Bagging bagging(3, std::vector<double>{0, 1, 0}, {}, 0);
   for (std::uint32_t seed = 0; seed < 100; ++seed) {
-    EXPECT_EQ(bagging.counts(seed), (Counts{0, 3, 0}));
+    EXPECT_EQ(bagging.counts({seed}), (Counts{0, 3, 0}));
+    EXPECT_EQ(bagging.counts({seed, BagRule::kAnyTenth}), (Counts{0, 3, 0}));
   }
 }
 
@@ -59,12 +64,12 @@ TEST(Bagging, DrawsWholeGroupsWhateverTheirLabels) {
   const Bagging bagging(5, weights, Counts{9, 4, 9, 4, 0}, 0);
   const Bagging relabelled(5, weights, Counts{0, 4'000'000'000, 0, 4'000'000'000, 1}, 0);
   for (std::uint32_t seed = 0; seed < 30; ++seed) {
-    const Counts counts = bagging.counts(seed);
+    const Counts counts = bagging.counts({seed});
     EXPECT_EQ(counts, (Counts{counts[0], counts[1], counts[0], counts[1], counts[4]}));
     EXPECT_EQ(counts[0] + counts[1] + counts[4], 3U);
-    EXPECT_EQ(counts, relabelled.counts(seed));
+    EXPECT_EQ(counts, relabelled.counts({seed}));
     std::vector<double> in_tree(5);
-    bagging.weigh(seed, in_tree);
+    bagging.weigh({seed}, in_tree);
     EXPECT_EQ(in_tree[0], 0.5 * counts[0]);
     EXPECT_EQ(in_tree[2], 1.5 * counts[0]);
   }
@@ -76,7 +81,7 @@ TEST(Bagging, AForestsTreeIsTheSingleTreeOfItsSeedAndBag) {
   const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);
   for (const SharedTree& tree : forest.trees()) {
     RandomTable bag = table;
-    bagging_of(table.targets(), options).weigh(tree->seed(), bag.weights);
+    bagging_of(table.targets(), options).weigh(tree->bag(), bag.weights);
     const Forest alone =
         grow_tree(bag.view(), bag.targets(), Gini{}, {.max_features = 3}, tree->seed());
     EXPECT_TRUE(are_same(*tree, alone.tree(0)));
@@ -113,7 +118,7 @@ TEST(OutOfBag, IsTheMeanOfTheTreesThatLeftARowOutOrElseNaN) {
     std::vector<double> sums(400 * 6);
     Counts n_votes(400);
     for (const SharedTree& tree : forest.trees()) {
-      const Counts counts = bagging.counts(tree->seed());
+      const Counts counts = bagging.counts(tree->bag());
       for (std::size_t row = 0; row < 400; ++row) {
         if (counts[row] > 0) continue;
         const auto value_of = [&](std::size_t feature) { return table.view()(row, feature); };
@@ -129,6 +134,33 @@ TEST(OutOfBag, IsTheMeanOfTheTreesThatLeftARowOutOrElseNaN) {
                                       : values[i] == sums[i] / n_votes[i / 6]);
     }
   }
+}
+
+TEST(OutOfBag, RefusesOtherRowsOrTargetsAlsoAfterLoading) {
+  const RandomTable table({.n_rows = 200});
+  const ForestOptions options{.n_trees = 3};
+  const Forest forest =
+      from_bytes(to_bytes(grow_forest(table.view(), table.y, SquaredError{}, options)));
+  const Bagging bagging = bagging_of(table.y, options);
+  RandomTable other = table;
+  std::ranges::reverse(other.y);
+  std::ranges::rotate(other.values, other.values.begin() + 6);
+  EXPECT_NO_THROW(oob_permutation_importances(forest, table.view(), table.y, bagging));
+  EXPECT_THROW(oob_permutation_importances(forest, table.view(), other.y, bagging),
+               std::invalid_argument);
+  EXPECT_THROW(out_of_bag_values(forest, other.view(), bagging), std::invalid_argument);
+}
+
+TEST(OutOfBag, AnEffectIsNotComparedWithY) {
+  const RandomTable table({.n_rows = 200});
+  std::vector<double> treated(200);
+  std::fill_n(treated.begin(), 100, 1.0);
+  Targets y(table.y);
+  y.side_data = treated;
+  const Forest forest = grow_forest(table.view(), y, Uplift(), {.n_trees = 2});
+  EXPECT_THROW(oob_permutation_importances(forest, table.view(), y, bagging_of(y, {})),
+               std::invalid_argument);
+  EXPECT_THROW(QuantileForest(forest, forest.apply(table.view()), y), std::invalid_argument);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <vector>
 
 #include "helpers/checks.hpp"
@@ -99,10 +100,64 @@ TEST(Categories, AnUnseenLevelGoesAsAGapDoes) {
 
 TEST(Categories, AColumnOfIdsIsNeverSplitOn) {
   RandomTable table({.n_rows = 400});
-  for (std::size_t row = 0; row < 400; ++row) table.at(row, 2) = static_cast<double>(row % 100);
+  for (std::size_t row = 0; row < 400; ++row) table.at(row, 2) = static_cast<double>(row % 350);
   const Forest forest = grow_forest(table.view(), table.y, SquaredError{},
-                                    {.n_trees = 5, .tree = {.n_levels = {0, 0, 100, 0, 0, 0}}});
+                                    {.n_trees = 5, .tree = {.n_levels = {0, 0, 350, 0, 0, 0}}});
   EXPECT_EQ(impurity_importances(forest)[2], 0);
+}
+
+TEST(Categories, OrderedLevelsSplitAsTheirCodesDoOnAnyThreads) {
+  RandomTable table({.n_rows = 20'000, .n_features = 3, .has_gaps = true});
+  table.make_categorical(0, 50);
+  table.make_categorical(2, 7);
+  const auto grow = [&](const TreeOptions& options, std::size_t n_threads) {
+    return grow_tree(table.view(), table.y, SquaredError{}, options, 0, {n_threads});
+  };
+  const Forest by_codes = grow({.monotonic_cst = {1, 0, 0}, .n_levels = {0, 0, 7}}, 1);
+  const Forest ordered =
+      grow({.monotonic_cst = {1, 0, 0}, .n_levels = {50, 0, 7}, .ordered_features = {0}}, 2);
+  EXPECT_EQ(ordered.apply(table.view()), by_codes.apply(table.view()));
+  EXPECT_THROW(grow({.n_levels = {50, 0, 7}, .ordered_features = {1}}, 1), std::invalid_argument);
+}
+
+TEST(Categories, TrustFollowsTheAnalysisOfVariance) {
+  // Between the levels the mean square is 200 and within them 2, with 2 and 3 degrees of freedom.
+  const std::vector<std::uint32_t> starts{0, 2, 4, 6};
+  const std::vector<double> weights(6, 1.0);
+  detail::Observations observed{starts, weights};
+  observed.values = {-11, -9, -1, 1, 9, 11};
+  const double spread = (200 - (2 * std::exp(2 * std::sqrt(1 + (2.0 / 3))))) / 2;
+  const double trust = 2 * spread / ((2 * spread) + 2);
+
+  const detail::VarianceComponents components(observed, 1);
+  double mean = 0;
+  double variance = 0;
+  for (std::uint64_t key = 0; key < 10'000; ++key) {
+    const double position = components.shrink({-10, 0, 10}, std::vector<Rank>{0, 1, 2}, key)[2];
+    mean += position / 10'000;
+    variance += (position - (10 * trust)) * (position - (10 * trust)) / 10'000;
+  }
+  EXPECT_NEAR(mean, 10 * trust, 0.015);
+  EXPECT_NEAR(variance, 0.25 * spread * (1 - trust), 0.015);
+  observed.values = {-4, -2, -1, 1, 2, 4};
+  EXPECT_FALSE(detail::VarianceComponents(observed, 1).has_effect());
+}
+
+TEST(Categories, ANumberCannotBeDescribedAsACategory) {
+  const std::vector<double> x{0, 1, 2};
+  const auto grow = [&](const TreeOptions& options) {
+    return grow_tree(MatrixView(x.data(), 3, 1), x, SquaredError{}, options);
+  };
+  const Description labelled{.columns = {ColumnCoding(std::vector<Label>{{"S"}, {" M"}, {"L"}})}};
+  Forest of_numbers = grow({});
+  EXPECT_THROW(of_numbers.describe(labelled), std::invalid_argument);
+
+  Forest of_levels = grow({.n_levels = {3}});
+  of_levels.describe(labelled);
+  EXPECT_THROW(of_levels.join(of_numbers), std::invalid_argument);
+  EXPECT_EQ(labelled.columns[0].code("M"), 1);
+  EXPECT_EQ(labelled.columns[0].code("L\r\n"), 2);
+  EXPECT_TRUE(std::isnan(ColumnCoding(ColumnCoding::Kind::kEmpty).code("S")));
 }
 
 const std::vector<int> directions{1, -1, 0, 0, 1, 0};

@@ -128,3 +128,42 @@ def test_a_date_that_stands_for_never():
     X = pd.DataFrame({"expires": days, "x": 0})
     ax = hb.plot_decision_boundary(hb.DecisionTreeClassifier().fit(X, [0, 1]), X, [0, 1])
     assert "4000-01-01" in ticks(ax.xaxis)
+
+
+def bars_of(ax):
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    return list(zip(names, [bar.get_width() for bar in ax.patches], strict=True))
+
+
+@pytest.mark.parametrize(
+    "importances",
+    [
+        pd.Series([1, 3], ["width", "length"]),
+        pd.Series([3, 1]).sort_values(),
+        {"width": 1, "length": 3},
+        {"importances_mean": [1, 3], "importances_std": [0, 0], "importances": np.ones((2, 1))}
+        | {"feature_names": ["width", "length"]},
+    ],
+)
+def test_importances_keep_the_names_that_they_come_with(iris, importances):
+    model = hb.DecisionTreeClassifier().fit(*iris)
+    assert bars_of(hb.plot_importances(model, importances)) == [("length", 3), ("width", 1)]
+    renamed = hb.plot_importances(
+        model, importances, feature_names=["L", "W"], ax=plt.subplots()[1]
+    )
+    assert bars_of(renamed) == [("L", 3), ("W", 1)]
+
+
+@pytest.mark.parametrize("names", [["W", "L"], ["width", "length"], ["length", "width"]])
+def test_names_for_a_boundary_follow_the_columns_that_were_passed(iris, names):
+    X, y = iris
+    model = hb.DecisionTreeClassifier().fit(X, y)
+    ax = hb.plot_decision_boundary(model, X[["width", "length"]], y, feature_names=names)
+    assert (ax.get_xlabel()[0].lower(), ax.get_ylabel()[0].lower()) == ("l", "w")
+
+
+def test_a_category_that_no_split_reads_keeps_its_axis():
+    X = pd.DataFrame({"town": ["Lima", "Oslo"] * 4, "x": range(8)})
+    model = hb.DecisionTreeClassifier(max_depth=1).fit(X, X["x"] > 3)
+    ax = hb.plot_decision_boundary(model, X, X["x"] > 3)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["Lima", "Oslo"]

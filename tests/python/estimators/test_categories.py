@@ -58,14 +58,6 @@ def test_levels_are_matched_by_label_and_unseen_ones_go_as_gaps(kind):
     assert_allclose([model.predict(pd.DataFrame({"crop": [c]}))[0] for c in later], [2, 4, 3, 4])
 
 
-@pytest.mark.parametrize(("n_rare", "is_pooled"), [(30, False), (31, True)])
-def test_rare_levels_are_pooled_in_a_column_of_over_32(n_rare, is_pooled):
-    levels = np.repeat(np.arange(n_rare + 2), [5, 5] + [4] * n_rare)
-    predicted = hb.DecisionTreeRegressor().fit(frame(levels), levels).predict(frame(levels))
-    assert_array_equal(predicted[:10], levels[:10])
-    assert_allclose(predicted[10:], levels[10:].mean() if is_pooled else levels[10:])
-
-
 @pytest.mark.parametrize("n_ids", [400, 1500])
 def test_a_column_of_ids_is_not_memorised(n_ids, rng):
     X = pd.DataFrame(rng.random((1500, 2)), columns=["rain", "sun"])

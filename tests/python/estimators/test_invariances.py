@@ -63,7 +63,7 @@ def test_a_rising_transform_of_the_features(problem, transform):
 
 
 @seeded
-@given(problems(WITHOUT_BOOTSTRAP))
+@given(problems(TREES) | problems(WITHOUT_BOOTSTRAP, is_plain=True))
 def test_repeating_rows_in_place_of_weights(problem):
     model, X, y, weights = problem
     repeated = clone(model).fit(X.repeat(weights, axis=0), y.repeat(weights))

@@ -130,6 +130,14 @@ def test_trees_of_other_classes_are_refused():
         first.predict([[0]])
 
 
+def test_forests_that_know_different_levels_merge():
+    X, y = pd.DataFrame({"crop": ["oats", "rye", "flax", "hemp"] * 20}), np.tile([1, 2, 3, 4], 20)
+    first, second = (small(hb.RandomForestRegressor).fit(X[s], y[s]) for s in (y < 4, y > 1))
+    expected = (first.predict(X) + second.predict(X)) / 2
+    first.estimators_ += second.estimators_
+    assert_allclose(first.predict(X), expected)
+
+
 def test_a_tree_s_nodes_cannot_be_changed(forest):
     with pytest.raises(ValueError, match="read-only"):
         forest[0].tree_.threshold[0] = 0

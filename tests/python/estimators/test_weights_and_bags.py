@@ -126,3 +126,30 @@ def test_groups_keep_repeated_rows_from_flattering_the_out_of_bag_score(rng):
 def test_what_needs_the_bootstrap_says_so(parameters, groups):
     with pytest.raises(ValueError, match="bootstrap=True"):
         hb.ExtraTreesRegressor(**parameters).fit([[0], [1]], [0, 1], groups=groups)
+
+
+@pytest.mark.parametrize("heavy", [[9900], [4950, 4950], [6000, 3000, 900], [40], [1e6, 1e3]])
+def test_a_few_dominant_rows_bias_no_forest(heavy):
+    weights = np.r_[heavy, np.ones(100)]
+    forest = small(hb.RandomForestRegressor, n_estimators=3000)
+    forest.fit(
+        np.zeros((len(weights), 1)), np.eye(len(weights))[:, : len(heavy)].squeeze(), weights
+    )
+    assert_allclose(
+        forest.predict([[0]]).ravel(), weights[: len(heavy)] / weights.sum(), atol=0.012
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_rare", [2, 3, 11])
+def test_a_balanced_class_of_a_few_rows_keeps_its_out_of_bag_result(n_rare, rng):
+    forest = small(hb.RandomForestClassifier, n_estimators=100, class_weight="balanced")
+    forest.set_params(oob_score=True).fit(rng.random((400, 1)), np.arange(400) < n_rare)
+    assert_allclose(forest.oob_decision_function_.sum(axis=1), 1)
+
+
+def test_balanced_means_equal_totals_in_a_forest_and_equal_counts_in_a_tree():
+    X, y, weights = np.zeros((4, 1)), [0, 0, 0, 1], [1, 1, 1, 3]
+    tree, forest = (small(kind, class_weight="balanced").fit(X, y, weights) for kind in CLASSIFIERS)
+    assert_allclose(tree.predict_proba([[0]]), [[0.25, 0.75]])
+    assert_allclose(forest.predict_proba([[0]]), [[0.5, 0.5]])

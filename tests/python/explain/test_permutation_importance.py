@@ -101,7 +101,9 @@ def test_other_data_is_refused():
     for table, labels, message in [
         (X[:100], y[:100], "100 rows, but the forest was fitted on 600"),
         (X, y[:100], "y needs an entry for each row"),
-        (X[::-1], y[::-1], "rows in the same order"),
+        (X[::-1], y, "rows in the same order"),
+        (X, y[::-1], "y is not the target"),
+        (X, ~y, "y is not the target"),
         (X, y + 1, "classes of the training data"),
         (X, np.c_[y, y], "classes of the training data"),
     ]:
@@ -109,5 +111,5 @@ def test_other_data_is_refused():
             forest.oob_permutation_importance(table, labels)
     with pytest.raises(ValueError, match="bootstrap=True"):
         hb.ExtraTreesClassifier(5).fit(X, y).oob_permutation_importance(X, y)
-    with pytest.raises(ValueError, match="y has 2 outputs"):
+    with pytest.raises(ValueError, match="y is not the target"):
         hb.RandomForestRegressor(5).fit(X, y).oob_permutation_importance(X, np.c_[y, y])

@@ -59,7 +59,7 @@ def brute_force(model, row):
 
 
 def assert_is_shapley(model, X, rows=(0, 9, 77)):
-    values, coded = model.shap_values(X), model._read(X)
+    values, coded = model.shap_values(X), model._state().read(X, "model")
     for row in rows:
         expected, shapley = brute_force(model, coded[row])
         assert np.abs(shapley).max() > 1e-3

@@ -30,19 +30,23 @@ EVERY_KIND = {
     "integer": ([None, 2, 3], Column(), [nan, 2, 3]),
     "boolean": ([True, False, None], Column(), [1, 0, nan]),
     "decimal": ([Decimal("0.10"), None, Decimal("2.35")], Column(), [0.1, nan, 2.35]),
-    "text": (["b", None, "a"], Column("category", ("a", "b")), [1, nan, 0]),
+    "text": (["b", None, "a"], Column("category", ("a", "b"), levels_recur=True), [1, nan, 0]),
     "dictionary": (
         pa.array(["y", "x", None]).dictionary_encode(),
-        Column("category", ("x", "y")),
+        Column("category", ("x", "y"), levels_recur=True),
         [1, 0, nan],
     ),
-    "date": ([date(1970, 1, 3), None, date(1969, 12, 31)], Column("date"), [2 * DAY, nan, -DAY]),
+    "date": (
+        [date(1970, 1, 3), None, date(1969, 12, 31)],
+        Column("date", has_zone=False),
+        [2 * DAY, nan, -DAY],
+    ),
     "zoned": (
         pa.array(
             [None, datetime(1970, 1, 2, tzinfo=UTC), datetime(1970, 1, 1, 0, 0, 1, 5000, UTC)],
             pa.timestamp("us", "Asia/Tokyo"),
         ),
-        Column("date"),
+        Column("date", has_zone=True),
         [nan, DAY, 1.005],
     ),
     "span": ([timedelta(1), timedelta(seconds=-0.25), None], Column("duration"), [DAY, -0.25, nan]),
@@ -130,7 +134,7 @@ def test_nanoseconds_survive_in_one_row(frame):
 
 def test_periods_are_dates():
     schema, matrix = learn(pd.DataFrame({"month": pd.PeriodIndex(["1970-02", None], freq="M")}))
-    assert schema.columns == (Column("date"),)
+    assert schema.columns == (Column("date", has_zone=False),)
     assert_array_equal(matrix, [[31 * DAY], [nan]])
 
 
@@ -195,9 +199,11 @@ def test_a_column_of_gaps_suits_any_kind(frame, dtype):
     assert np.isnan(read(gaps, learn(TABLE)[0])).all()
 
 
-def test_text_that_was_all_gaps_at_fit_time_is_ignored(frame):
-    schema, _ = learn(frame({"note": pa.nulls(2, pa.string())}))
-    assert np.isnan(read(frame({"note": ["a", "b"]}), schema)).all()
+@pytest.mark.parametrize("dtype", [pa.string(), pa.float64(), pa.int64(), pa.timestamp("ms")])
+@pytest.mark.parametrize("later", [["a", "b"], [date(2020, 1, 1)] * 2, ["a"]])
+def test_a_column_that_was_blank_at_fit_time_may_hold_anything(frame, dtype, later):
+    schema, _ = learn(frame({"note": pa.nulls(2, dtype), "n": [1.0, 2.0]}))
+    assert np.isnan(read(frame({"note": later, "n": [1.0] * len(later)}), schema)[:, 0]).all()
 
 
 def test_missing_and_extra_columns_are_named(frame):

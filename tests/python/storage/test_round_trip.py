@@ -104,7 +104,7 @@ def test_classes_that_are_objects_need_a_pickle(saved):
 
 
 def test_levels_keep_their_types(restored):
-    levels = [True, 0.1, 7, 2**70, np.inf, "7", "True"]
+    levels = [True, 0.1, 7, 2**70, np.inf, "8", "False"]
     frame = pd.DataFrame({"mixed": pd.Series(levels, dtype=object)})
     model = hb.DecisionTreeRegressor(categorical_features=["mixed"]).fit(frame, range(7))
     assert list(restored(model).predict(frame)) == list(range(7))

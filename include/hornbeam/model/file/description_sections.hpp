@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -82,6 +83,23 @@ inline std::vector<Classes> read_outputs(ByteReader& in, Shape& shape) {
     shape.n_classes.push_back(static_cast<std::uint32_t>(output.labels.size()));
   }
   return classes;
+}
+
+inline void write_facts(ByteWriter& out, const std::map<std::string, std::string>& facts) {
+  out.varint(facts.size());
+  for (const auto& [name, text] : facts) {
+    out.string(name);
+    out.string(text);
+  }
+}
+
+inline std::map<std::string, std::string> read_facts(ByteReader& in) {
+  std::map<std::string, std::string> facts;
+  for (std::size_t n = in.count(2); n > 0; --n) {
+    const std::string_view name = in.string();
+    require(facts.emplace(name, in.string()).second, "a fact comes twice");
+  }
+  return facts;
 }
 
 inline void check_array(const StoredArray& array) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -59,6 +60,29 @@ inline std::vector<ByteWriter> write_trees(const Forest& forest, Job& job) {
   return sections;
 }
 
+/// As runs of trees that share a rule.
+inline void write_bag_rules(ByteWriter& out, std::span<const SharedTree> trees) {
+  while (!trees.empty()) {
+    const BagRule rule = trees.front()->bag().rule;
+    const auto has_rule = [rule](const SharedTree& tree) { return tree->bag().rule == rule; };
+    const auto end = std::ranges::find_if_not(trees, has_rule);
+    out.varint(static_cast<std::uint64_t>(end - trees.begin()));
+    out.varint(static_cast<std::uint64_t>(rule));
+    trees = {end, trees.end()};
+  }
+}
+
+inline std::vector<BagRule> read_bag_rules(ByteReader in, std::size_t n_trees) {
+  std::vector<BagRule> rules;
+  while (in.n_left() > 0) {
+    const std::uint64_t size = in.varint();
+    require(size <= n_trees - rules.size(), "there are more bags than trees");
+    rules.insert(rules.end(), size, in.choice(BagRule::kHeavyUnits));
+  }
+  rules.resize(n_trees, BagRule::kAnyTenth);
+  return rules;
+}
+
 inline std::string write_sections(const Forest& forest, Job& job) {
   ByteWriter file;
   const auto add = [&file](std::string_view tag, const auto& write) {
@@ -78,6 +102,10 @@ inline std::string write_sections(const Forest& forest, Job& job) {
   for (const auto& named : description.arrays) {
     add("ARRY", [&](ByteWriter& out) { write_array(out, named.first, named.second); });
   }
+  if (!description.facts.empty()) {
+    add("fact", [&](ByteWriter& out) { write_facts(out, description.facts); });
+  }
+  add("bags", [&](ByteWriter& out) { write_bag_rules(out, forest.trees()); });
   for (ByteWriter& tree : write_trees(forest, job)) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
   }
@@ -93,11 +121,16 @@ class SectionReader {
       const std::string_view section = in.string();
       if (tag == "TREE") {
         trees_.push_back(section);
-      } else if (tag[0] < 'a' || tag[0] > 'z') {  // A later release may add optional sections.
+      } else if (tag == "bags") {
+        require(seen_.insert(tag).second, "a section comes twice");
+        bag_rules_ = section;
+      } else if (tag == "fact" || tag[0] < 'a' || tag[0] > 'z') {  // Other such tags are optional.
         read_description(tag, ByteReader(section));
       }
     }
-    require(seen_.size() == 4 && !trees_.empty(), "a section is missing");
+    for (const std::string_view tag : {"COLS", "NAME", "OUTS", "ESTM"}) {
+      require(seen_.contains(tag) && !trees_.empty(), "a section is missing");
+    }
     shape_.n_features = description_.columns.size();
   }
 
@@ -106,14 +139,13 @@ class SectionReader {
     const std::size_t n_workers = job.workers_for(
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
     std::vector<std::unique_ptr<TreeDecoder>> decoders(n_workers);
+    const std::vector<BagRule> rules = read_bag_rules(ByteReader(bag_rules_), trees_.size());
     std::vector<SharedTree> trees(trees_.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t worker) {
       if (!decoders[worker]) decoders[worker] = std::make_unique<TreeDecoder>(shape_);
-      trees[tree] = std::make_shared<const Tree>(decoders[worker]->read(trees_[tree]));
+      trees[tree] = std::make_shared<const Tree>(decoders[worker]->read(trees_[tree], rules[tree]));
     });
-    Forest forest(std::move(trees));
-    forest.describe(std::move(description_));
-    return forest;
+    return {std::move(trees), std::move(description_)};
   }
 
  private:
@@ -128,6 +160,8 @@ class SectionReader {
     } else if (tag == "ESTM") {
       description_.estimator = in.string();
       description_.parameters = in.string();
+    } else if (tag == "fact") {
+      description_.facts = read_facts(in);
     } else {
       require(tag == "ARRY", "a section has an unknown tag");
       require(description_.arrays.insert(read_array(in)).second, "an array comes twice");
@@ -138,6 +172,7 @@ class SectionReader {
   std::size_t n_bytes_;
   std::set<std::string_view> seen_;
   std::vector<std::string_view> trees_;
+  std::string_view bag_rules_;
   Description description_;
   Shape shape_;
 };

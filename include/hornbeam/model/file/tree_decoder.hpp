@@ -20,7 +20,7 @@ class TreeDecoder {
  public:
   explicit TreeDecoder(const Shape& shape) : shape_(&shape), guess_(shape.n_outputs()) {}
 
-  Tree read(std::string_view section) {
+  Tree read(std::string_view section, BagRule bag_rule) {
     // Each tree gets a copy of the shape, which must not cost more than the bytes that ask for it.
     require(section.size() >= shape_->n_outputs(), "a tree is too short for its outputs");
     ByteReader in(section);
@@ -30,7 +30,7 @@ class TreeDecoder {
     for (std::size_t n = in.count(); n > 0; --n) orders.push_back(read_order(in));
     read_nodes(in, orders, root_weight);
 
-    TreeWriter writer(*shape_, seed, std::move(orders));
+    TreeWriter writer(*shape_, {seed, bag_rule}, std::move(orders));
     writer.reserve(nodes_.size());
     for (std::size_t i = nodes_.size(); i-- > 0;) {
       const Node& node = nodes_[i];
