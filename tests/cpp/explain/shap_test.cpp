@@ -17,7 +17,7 @@ namespace {
 /// Each split has a leaf on its left, and takes the features in turn.
 Forest chains(std::size_t n_trees, std::uint32_t depth, std::uint32_t n_features) {
   Random random(depth);
-  TreeWriter writer({.n_features = n_features, .n_values = 2}, 0);
+  TreeWriter writer({.n_features = n_features, .n_values = 2}, {});
   for (std::uint32_t level = 0; level <= depth; ++level) {
     if (level < depth) {
       writer.add_value(std::vector{0.0, 0.0});

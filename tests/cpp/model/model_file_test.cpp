@@ -53,7 +53,7 @@ double plain_number(Random& random) { return random.uniform(); }
 
 /// A tree whose numbers have nothing to do with each other. Feature 1 is categorical.
 SharedTree any_tree(const Shape& shape, Random& random, double (*number)(Random&)) {
-  TreeWriter writer(shape, random.below(1U << 31),
+  TreeWriter writer(shape, {random.below(1U << 31)},
                     {LevelOrder(1, 5, {{0, 2}, {1, LevelOrder::kGap}, {3, 0}}, 1)});
   for (int n_nodes = 0; !writer.is_complete(); ++n_nodes) {
     std::vector<double> value(shape.n_values);

@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
+from sklearn.metrics import get_scorer
 
 import hornbeam as hb
 from stored_models import labels_of, table
@@ -96,6 +97,22 @@ def test_a_file_written_from_the_specification(load):
     assert load(framed(quantile_forest(np.uint8([[1], [2]])))).predict([[2]], quantiles=0.5) == 30
 
 
+def test_classes_that_are_not_sorted_are_sorted_with_their_shares(load):
+    def leaf_of_class(slot):
+        return varint(1 << 1) + whole(1) + whole(0) + bytes([1, slot, 0])
+
+    root = varint(1) + bytes(2) + bytes([2, 0, 0, 0, 0]) + whole(6) + bytes(1)
+    sections = classifier(b"O", labels(b"spam", b"ham")) | {
+        "TREE": tree(leaf_of_class(1), leaf_of_class(0), root),
+        "ESTM": estimator(monotonic_cst=[1]),
+    }
+    model, X, y = load(framed(stump(**sections))), [[1], [2]], ["spam", "ham"]
+    assert model.classes_.tolist() == ["ham", "spam"]
+    assert model.predict(X).tolist() == y
+    assert get_scorer("roc_auc")(model, X, y) == 1
+    assert model.monotonic_cst == [-1]
+
+
 @pytest.mark.parametrize("data", [b"x", b"\x80\x04pickle" * 9, b"\x89PNG\r\n\x1a\n" + bytes(40)])
 def test_foreign(load, data):
     with pytest.raises(ValueError, match="not a Hornbeam model file"):
@@ -133,6 +150,11 @@ IMPOSSIBLE = [
     ("section is missing", stump(OUTS=None)),
     ("comes twice", stump([(b"NAME", b"\0")])),
     ("unknown tag", stump(WHAT=b"")),
+    ("comes twice", stump(fact=b"\2" + b"\1a\0" * 2)),
+    ("more bags than trees", stump(bags=varint(2**40) + b"\1")),
+    ("no kind or type 2", stump(bags=b"\1\2")),
+    ("does not exist", stump(fact=b"\1" + string(b"ordered_features") + string(b"1"))),
+    ("one text for each", stump(fact=b"\1" + string(b"headers") + string(b"[1]"))),
     ("left over", stump(NAME=b"\0\0")),
     ("exceeds the bytes left", stump(COLS=varint(2**40))),
     ("exceeds the bytes left", stump(TREE=tree(leaf(1), n_nodes=2**30))),
