@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "hornbeam/splitters/scans/node_ranks.hpp"
 #include "hornbeam/splitters/scans/ordered_scan.hpp"
 #include "hornbeam/splitters/splitter.hpp"
+#include "hornbeam/splitters/zero_gain.hpp"
 
 namespace hornbeam {
 
@@ -24,9 +26,22 @@ class BestByRows : public Splitter {
     scorer_->serve(*settings().job);
     scorer_->prepare(node.rows);
     stay_responsive(node);
-    contest_.start(criterion(), tie_band(node.summary));
-    tried_.clear();
+    const double band = tie_band(node.summary);
+    SplitRecord best = search(node, band, std::nullopt);
+    if (!best.last_left_rank) return best;
+    best.improvement = improvement_of(node, best);
+    if (!detail::needs_balancing(node, best, band)) return best;
 
+    SplitRecord balanced = search(node, detail::kBalanceBand, contest_.floor());
+    balanced.improvement = best.improvement;
+    return balanced.last_left_rank ? balanced : best;
+  }
+
+ private:
+  /// The winner, without its improvement. With `tied_from`, cuts that reach it compete by balance.
+  SplitRecord search(const Node& node, double band, std::optional<double> tied_from) {
+    contest_.start(criterion(), band);
+    tried_.clear();
     Random random(node.key);
     for_each_feature(node, random, [&](std::uint32_t feature) {
       if (!ranks_.load(sample(), node.rows, feature)) return false;
@@ -34,15 +49,18 @@ class BestByRows : public Splitter {
       tried_.push_back(feature);
       scan_.scan(node.rows, SortedRows{ranks_.sort().data(), node.rows.size()}, ranks_.n_gaps(),
                  {settings().min_samples_leaf, min_weight_leaf()}, trial,
-                 [&](const OrderedCuts& cuts) { score(node, feature, cuts); });
+                 [&](const OrderedCuts& cuts) { score(node, feature, cuts, tied_from); });
       return true;
     });
     const Contest::Result result = contest_.finish();
-    return result.score > -kInfinity ? record_of(node, result.id) : SplitRecord{};
+    if (result.score == -kInfinity) return {};
+    return {.feature = tried_[trial_of(result.id)],
+            .missing_left = has_gaps_left(result.id),
+            .last_left_rank = last_left_rank_of(result.id)};
   }
 
- private:
-  void score(const Node& node, std::uint32_t feature, const OrderedCuts& arranged) {
+  void score(const Node& node, std::uint32_t feature, const OrderedCuts& arranged,
+             std::optional<double> tied_from) {
     const std::span<RowIndex> indices(rows_.take(node.rows.size()), node.rows.size());
     std::ranges::transform(arranged.order, indices.begin(),
                            [&](std::size_t position) { return node.rows.indices()[position]; });
@@ -59,14 +77,12 @@ class BestByRows : public Splitter {
         if (!node.bounds.admit(direction, left[i], right[i])) scores[i] = -kInfinity;
       }
     }
+    if (tied_from) detail::score_by_balance(node.rows, arranged, *tied_from, scores);
     contest_.enter(scores, arranged.ids);
   }
 
   /// Scores may leave terms out, so the winner's true improvement is computed here.
-  SplitRecord record_of(const Node& node, CandidateId winner) {
-    SplitRecord record{.feature = tried_[trial_of(winner)],
-                       .missing_left = has_gaps_left(winner),
-                       .last_left_rank = last_left_rank_of(winner)};
+  double improvement_of(const Node& node, const SplitRecord& record) {
     const std::size_t n = node.rows.size();
     RowIndex* left = rows_.take(3 * n);
     RowIndex* right = left + n;
@@ -76,13 +92,11 @@ class BestByRows : public Splitter {
     std::size_t n_left = 0;
     for (std::size_t i = 0; i < n; ++i) {
       const bool goes_left =
-          ranks[i] == gap ? record.missing_left : ranks[i] <= last_left_rank_of(winner);
+          ranks[i] == gap ? record.missing_left : ranks[i] <= record.last_left_rank;
       left[n_left] = right[i - n_left] = node.rows.indices()[i];
       n_left += goes_left ? 1 : 0;
     }
-    record.improvement =
-        improvement(node, node.rows.with({left, n_left}), node.rows.with({right, n - n_left}));
-    return record;
+    return improvement(node, node.rows.with({left, n_left}), node.rows.with({right, n - n_left}));
   }
 
   std::shared_ptr<CutScorer> scorer_;  ///< Made at first use, so after this object was copied.

@@ -31,16 +31,26 @@ class NaiveSplitter : public Splitter {
     if (candidates_.empty()) return {};
 
     // Candidates stand in the order of the tie rule: by draw, by threshold, gaps right then left.
-    const double best = std::ranges::max(candidates_, {}, &SplitRecord::improvement).improvement;
+    const double best = std::ranges::max(candidates_, {}, &Candidate::improvement).improvement;
     const double band = kTieTolerance * (loss_ != nullptr ? impurity_ : std::abs(best));
     if (best == -kInfinity || best < -band) return {};
-    SplitRecord winner = *std::ranges::find_if(
-        candidates_, [&](const SplitRecord& split) { return split.improvement >= best - band; });
+    std::erase_if(candidates_, [&](const Candidate& it) { return it.improvement < best - band; });
+    if (best <= (loss_ != nullptr ? band : 0)) {
+      const double most = std::ranges::max(candidates_, {}, &Candidate::lighter_side).lighter_side;
+      std::erase_if(candidates_, [most](const Candidate& it) {
+        return it.lighter_side < most * (1 - kTieTolerance);
+      });
+    }
+    SplitRecord winner = candidates_.front();
     winner.improvement = std::max(winner.improvement, 0.0);
     return winner;
   }
 
  private:
+  struct Candidate : SplitRecord {
+    double lighter_side;
+  };
+
   bool propose(const Node& node, std::uint32_t feature) {
     const std::span<const double> column = values(node, feature);
     std::set<double> distinct;
@@ -76,7 +86,7 @@ class NaiveSplitter : public Splitter {
     }
     const double weight = node.summary.weight * static_cast<double>(n_outputs);
     split.improvement = loss_ != nullptr ? impurity_ - (loss / weight) : gain_(left_, right_);
-    candidates_.push_back(split);
+    candidates_.push_back({split, std::min(plain::weight(left_), plain::weight(right_))});
   }
 
   [[nodiscard]] bool admits_sides(const Node& node, int direction) const {
@@ -102,7 +112,7 @@ class NaiveSplitter : public Splitter {
   plain::Loss loss_ = nullptr;
   PlainGain gain_ = nullptr;
   double impurity_ = 0;
-  std::vector<SplitRecord> candidates_;
+  std::vector<Candidate> candidates_;
   std::vector<plain::Point> left_;
   std::vector<plain::Point> right_;
 };

@@ -1,6 +1,7 @@
 // Criteria as users write them, one of each kind.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <span>
@@ -47,6 +48,26 @@ struct MomentGap : AdditiveCriterion<MomentGap<K>, K> {
     const double total = left.weight() + right.weight();
     const double balance = left.weight() * right.weight() / (total * total);
     return left.weight() < kLightestLeft ? -kInfinity : balance * gap;
+  }
+};
+
+/// The share of rows that the majority gets wrong about whether y is odd. Most splits gain nothing.
+struct MajorityError : AdditiveCriterion<MajorityError, 2> {
+  static Sums statistics(const Row& row) {
+    const double odd = std::fmod(std::floor(row.y), 2);
+    return {1 - odd, odd};
+  }
+  static double impurity(const Totals& totals) { return std::min(totals.mean(0), totals.mean(1)); }
+};
+
+/// As MajorityError, but a gain: 0 unless the sides' majorities differ.
+struct MajorityFlip : AdditiveCriterion<MajorityFlip, 2> {
+  static constexpr double kMajority = 0.6180339887;  ///< No ratio of small counts lies near it.
+
+  static Sums statistics(const Row& row) { return MajorityError::statistics(row); }
+  static double gain(const Totals& left, const Totals& right) {
+    if ((left.mean(1) > kMajority) == (right.mean(1) > kMajority)) return 0;
+    return std::min(left.weight(), right.weight()) / (left.weight() + right.weight());
   }
 };
 

@@ -89,6 +89,15 @@ inline double coin_variance(Points points) {
   return weight(points) * chance * (1 - chance);
 }
 
+inline double share_of_odd(Points points) {
+  return sum(points, [](double y) { return static_cast<int>(y) % 2; }) / weight(points);
+}
+
+inline double majority_error(Points points) {
+  return std::min(sum(points, [](double y) { return static_cast<int>(y) % 2; }),
+                  sum(points, [](double y) { return 1 - (static_cast<int>(y) % 2); }));
+}
+
 /// The Brier score of the K events y > 2, y > 3, and so on.
 template <int K>
 double ranked_probability(Points points) {

@@ -1,6 +1,7 @@
 // Holds every scan, on every instruction set, against the naive splitter.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -30,6 +31,14 @@ double moment_gap(plain::Points left, plain::Points right) {
     gap += std::abs((plain::sum(left, power) / on_left) - (plain::sum(right, power) / on_right));
   }
   return gap * on_left * on_right / ((on_left + on_right) * (on_left + on_right));
+}
+
+double majority_flip(plain::Points left, plain::Points right) {
+  const auto is_odd = [](plain::Points side) {
+    return plain::share_of_odd(side) > MajorityFlip::kMajority;
+  };
+  const double lighter = std::min(plain::weight(left), plain::weight(right));
+  return is_odd(left) == is_odd(right) ? 0 : lighter / (plain::weight(left) + plain::weight(right));
 }
 
 /// A criterion, its plain formula, and the targets to try them on.
@@ -168,6 +177,8 @@ INSTANTIATE_TEST_SUITE_P(
         subject<MomentGap<1>>("GainOf1", moment_gap<1>, 0, 1, 200),
         subject<MomentGap<2>>("GainOf2", moment_gap<2>, 0, 1, 130),
         subject<MomentGap<5>>("GainOf5", moment_gap<5>, 0, 1, 70),
+        subject<MajorityError>("MostlyZeroImprovement", plain::majority_error, 0, 1, 300),
+        subject<MajorityFlip>("MostlyZeroGain", majority_flip, 0, 1, 200),
         subject<RunningVariance>("Incremental", plain::squared_error, 0, 1, 300),
         subject<PlainVariance>("Plain", plain::squared_error, 0, 1, 130),
     }),

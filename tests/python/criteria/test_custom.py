@@ -83,6 +83,27 @@ def test_a_scan_longer_than_a_block_on_any_number_of_threads():
         assert_same_model("RandomForestRegressor", Variance(), X, y, max_depth=4, n_jobs=n_jobs)
 
 
+class Misclassified(Impure):
+    def impurity(self, totals):
+        return 1 - totals.means.max(axis=0)
+
+
+class RowMisclassified(RowImpure):
+    def node_value(self, rows):
+        return np.bincount(rows.y, rows.weight, 2) / rows.weight.sum()
+
+    def node_impurity(self, rows):
+        return 1 - self.node_value(rows).max()
+
+
+@pytest.mark.parametrize("criterion", [Misclassified(), RowMisclassified()], ids=repr)
+def test_zero_gains_grow_no_chain(criterion):
+    X, y = np.arange(256.0)[:, np.newaxis], np.arange(256) == 200
+    tree = hb.DecisionTreeClassifier(criterion=criterion).fit(X, y)
+    assert tree.get_depth() <= 8
+    assert_array_equal(tree.predict(X), y)
+
+
 def test_gain_with_side_data_and_a_value_of_its_own():
     X, y, weight = table(80)
     exposure = np.random.default_rng(1).uniform(0.1, 1, len(y))

@@ -40,6 +40,7 @@ class BestByTotals : public TotalsSplitter<Source> {
   static constexpr std::size_t kFewestRowsBounded = 192;
 
   void propose(const Node& node) final;
+  [[nodiscard]] bool balances_zero_gains() const final { return true; }
 
   template <class Terms>
   void scan_node(const Node& node, Terms terms) {
@@ -198,7 +199,7 @@ class BestByTotals : public TotalsSplitter<Source> {
         const std::size_t n = arranged.cuts.size();
         const std::span<double> scores(scores_.take(n + Contest::kPadding), n);
         source().score(arranged, scores);
-        judge().enter_scored(scores, arranged.ids);
+        judge().enter_scored(arranged, scores);
       });
     } else {
       proposer_.propose_with_gaps(sorted, terms, n_gaps, n_gaps, trial);

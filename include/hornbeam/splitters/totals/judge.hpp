@@ -12,6 +12,7 @@
 #include "hornbeam/splitters/contest.hpp"
 #include "hornbeam/splitters/splitter.hpp"
 #include "hornbeam/splitters/totals/terms.hpp"
+#include "hornbeam/splitters/zero_gain.hpp"
 #include "hornbeam/support/scratch.hpp"
 
 namespace hornbeam {
@@ -27,6 +28,13 @@ struct CandidateRoom {
 template <class Source>
 class Judge {
  public:
+  /// A node whose best split gains nothing, and the lowest score that ties with that split.
+  struct ZeroGain {
+    const Node* node;
+    SplitRecord* record;
+    double tied_from;
+  };
+
   void start_batch(Source& source, const SplitSettings& settings, double min_weight_leaf) {
     source_ = &source;
     settings_ = &settings;
@@ -36,6 +44,8 @@ class Judge {
     n_trials_ = 0;
     cases_.clear();
     is_under_way_ = false;
+    zero_gains_.clear();
+    is_balancing_ = false;
   }
 
   /// The candidates that follow are this node's. `record` is set by `finish_batch` at the latest.
@@ -44,6 +54,17 @@ class Judge {
     if (loaded.width != width_ || n_trials_ > kMostTrialsKept) finish_batch();
     width_ = loaded.width;
     cases_.emplace_back() = {&node, &record, loaded.unsplit_score, loaded.tie_band, 0};
+  }
+
+  /// Those of the finished batch. Each may be reopened, for a second search in the same order.
+  [[nodiscard]] std::span<const ZeroGain> zero_gains() const { return zero_gains_; }
+
+  /// As `open`, but the candidates that tied now compete by balance.
+  void reopen(const ZeroGain& zero_gain, const LoadedNode& loaded) {
+    is_balancing_ = true;
+    open(*zero_gain.node, loaded, *zero_gain.record);
+    cases_.back().tie_band = detail::kBalanceBand;
+    cases_.back().tied_from = zero_gain.tied_from;
   }
 
   /// Starts the candidates of a feature, and returns the part that their ids share.
@@ -76,15 +97,19 @@ class Judge {
   void commit(std::size_t n) { size_ += n; }
 
   /// Enters candidates of the open node that were scored by other means.
-  void enter_scored(std::span<const double> scores, const CandidateId* ids) {
+  void enter_scored(const OrderedCuts& arranged, std::span<double> scores) {
     if (!is_under_way_ || cases_.size() > 1) flush();
-    contest_.enter(scores, ids);
+    if (is_balancing_) {
+      const Case& open = cases_.back();
+      detail::score_by_balance(open.node->rows, arranged, open.tied_from, scores);
+    }
+    contest_.enter(scores, arranged.ids);
   }
 
   /// Judges what is waiting. No candidate of the open node that scores below the result can win.
   double floor() {
     flush();
-    return contest_.floor();
+    return is_balancing_ ? cases_.back().tied_from : contest_.floor();
   }
 
   void finish_batch() {
@@ -106,7 +131,8 @@ class Judge {
     SplitRecord* record;
     double unsplit_score;
     double tie_band;
-    std::size_t end;  ///< Of its candidates in the block.
+    std::size_t end;       ///< Of its candidates in the block.
+    double tied_from = 0;  ///< If reopened.
   };
 
   /// Judges the block, but leaves the last node open.
@@ -122,6 +148,7 @@ class Judge {
     if (size_ > 0) source_->score(left_.data(), right_.data(), width_, scores);
     if (min_weight_leaf_ > 0) refuse_light_sides(scores);
     if (!settings_->monotonic_cst.empty() && size_ > 0) refuse_unordered_sides(scores);
+    if (is_balancing_) score_by_balance(scores);
 
     std::size_t begin = 0;
     for (std::size_t i = 0; i < cases_.size(); begin = cases_[i++].end) {
@@ -138,9 +165,9 @@ class Judge {
     size_ = 0;
   }
 
-  void decide(const Case& judged, Contest::Result result) const {
+  void decide(const Case& judged, Contest::Result result) {
     SplitRecord& record = *judged.record;
-    record = {};
+    if (!is_balancing_) record = {};
     if (result.score == -kInfinity) return;
     const Trial& trial = trials_[trial_of(result.id)];
     record.feature = trial.feature;
@@ -150,18 +177,34 @@ class Judge {
     } else {
       record.threshold = (result.id & kGapsAlone) == 0 ? trial.threshold : kInfinity;
     }
+    if (is_balancing_) return;
     const NodeSummary& node = judged.node->summary;
     const double improvement = std::isnan(judged.unsplit_score)
                                    ? result.score
                                    : (result.score - judged.unsplit_score) / node.weight;
     record.improvement = accept_improvement(improvement, judged.tie_band, node);
+    if (detail::needs_balancing(*judged.node, record, judged.tie_band)) [[unlikely]] {
+      zero_gains_.push_back({judged.node, &record, contest_.floor()});
+    }
+  }
+
+  [[nodiscard]] double lighter_side(std::size_t candidate) const {
+    return std::min(source_->weight_of(&left_[candidate * width_], width_),
+                    source_->weight_of(&right_[candidate * width_], width_));
+  }
+
+  [[gnu::noinline]] void score_by_balance(std::span<double> scores) const {
+    std::size_t i = 0;
+    for (const Case& current : cases_) {
+      for (; i < current.end; ++i) {
+        scores[i] = scores[i] >= current.tied_from ? lighter_side(i) : -kInfinity;
+      }
+    }
   }
 
   void refuse_light_sides(std::span<double> scores) const {
     for (std::size_t i = 0; i < size_; ++i) {
-      const double lighter = std::min(source_->weight_of(&left_[i * width_], width_),
-                                      source_->weight_of(&right_[i * width_], width_));
-      if (lighter < min_weight_leaf_) scores[i] = -kInfinity;
+      if (lighter_side(i) < min_weight_leaf_) scores[i] = -kInfinity;
     }
   }
 
@@ -198,7 +241,9 @@ class Judge {
   Scratch<Trial> trials_;
   std::size_t n_trials_ = 0;
   std::vector<Case> cases_;
+  std::vector<ZeroGain> zero_gains_;
   Contest contest_;
+  bool is_balancing_ = false;
   bool is_under_way_ = false;  ///< Whether the first case has candidates in the contest already.
 };
 

@@ -38,6 +38,12 @@ class TotalsSplitter : public Splitter {
       propose(nodes[i]);
     }
     judge_.finish_batch();
+    if (judge_.zero_gains().empty() || !balances_zero_gains()) return;
+    for (const auto& zero_gain : judge_.zero_gains()) {
+      judge_.reopen(zero_gain, source_.load(*zero_gain.node));
+      propose(*zero_gain.node);
+    }
+    judge_.finish_batch();
   }
 
   void summarize_all(std::span<Node> nodes, std::span<double> values) final {
@@ -46,6 +52,9 @@ class TotalsSplitter : public Splitter {
 
  protected:
   virtual void propose(const Node& node) = 0;
+
+  /// Whether the rule of zero_gain.hpp applies. Random thresholds have no need of it.
+  [[nodiscard]] virtual bool balances_zero_gains() const { return false; }
 
   [[nodiscard]] Source& source() { return source_; }
   [[nodiscard]] Judge<Source>& judge() { return judge_; }
