@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from .cache import cache_dir, digest, store
+from .cache import cache_dir, digest, fetch, private_folder, store
 from .compiler import Compiler, Project
 
 
@@ -28,21 +28,24 @@ class Build:
             store(Path(moved(path)), content)
         sources = tuple(map(moved, self.project.sources))
         include_dirs = tuple(map(moved, self.project.include_dirs))
+        for folder in include_dirs:
+            private_folder(Path(folder))
         return self.of(Project(sources, include_dirs, self.project.flags))
 
     @classmethod
     def of(cls, project: Project) -> Self:
         """Look the project up by its files, then by its preprocessed code, and else compile it."""
+        cache = cache_dir()
         compiler = Compiler(project)
-        receipt_path = cache_dir() / f"{digest(compiler.identity(), project)}.json"
-        if receipt_path.exists():
-            receipt = json.loads(receipt_path.read_bytes())
-            library = cache_dir() / receipt["library"]
-            if library.exists() and _digest_files(receipt["files"]) == receipt["digest"]:
-                return cls(library.read_bytes(), project, _read(receipt["own_files"]))
+        receipt_path = cache / f"{digest(compiler.identity(), project)}.json"
+        if stored := fetch(receipt_path):
+            receipt = json.loads(stored)
+            code = fetch(cache / receipt["library"])
+            if code and _digest_files(receipt["files"]) == receipt["digest"]:
+                return cls(code, project, _read(receipt["own_files"]))
 
         seen = compiler.preprocess()
-        library = cache_dir() / f"{seen.key}.built"
+        library = cache / f"{seen.key}.built"
         receipt = {
             "library": library.name,
             "files": seen.files,
@@ -50,7 +53,7 @@ class Build:
             "digest": _digest_files(seen.files),
         }
         files = _read(seen.own_files)
-        code = library.read_bytes() if library.exists() else compiler.link()
+        code = fetch(library) or compiler.link()
         # If a file was saved meanwhile, the library may not be what its key says.
         if compiler.preprocess() == seen:
             store(library, code)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._paths import include_dir
-from .cache import digest
+from .cache import cache_dir, digest
 
 # From -fno-math-errno on, they let formulas vectorise and give the same bits on any processor.
 _FLAGS = (
@@ -84,7 +84,7 @@ class Compiler:
 
     def link(self) -> bytes:
         """Compile all sources into one shared library."""
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=cache_dir()) as folder:
             library = Path(folder, "plugin.so")
             if said := self._run("-shared", "-o", str(library)).stderr:
                 warnings.warn(f"The compiler said:\n{said.decode(errors='replace')}", stacklevel=4)

@@ -6,7 +6,7 @@ from functools import cache
 
 from .. import _core
 from .build import Build
-from .cache import cache_dir, digest, store
+from .cache import cache_dir, digest, fetch, store
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def offers_of(library: Library) -> list[_core.PluginOffer]:
 def _load(code: bytes, origin: str) -> list[_core.PluginOffer]:
     # The loader knows a library by its path, and would not notice that one was rebuilt.
     path = cache_dir() / f"{digest(code)}.so"
-    if not path.exists():
+    if fetch(path) != code:
         store(path, code)
     try:
         entry = ctypes.CDLL(str(path)).hornbeam_plugin

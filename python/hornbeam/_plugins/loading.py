@@ -55,6 +55,10 @@ def compile_criteria(
         If the code does not compile. It holds the compiler's message.
     ValueError
         If the code registers no criterion, or a name is taken.
+    PermissionError
+        If another user could write to the cache.
+    NotImplementedError
+        On Windows.
     """
     if isinstance(flags, str) or isinstance(include_dirs, str | os.PathLike):
         raise TypeError("flags and include_dirs must be lists, with one argument in each item.")
@@ -87,6 +91,10 @@ def load_criteria(library: StrPath, *, replace: bool = False) -> dict[str, type[
     ------
     ValueError
         If the file is no plugin, was built against other headers, or uses a name that is taken.
+    PermissionError
+        If another user could write to the cache, from which a copy is loaded.
+    NotImplementedError
+        On Windows.
     """
     path = _existing(library)
     return _register(Library(Path(path).read_bytes(), (path,)), replace)

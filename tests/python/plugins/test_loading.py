@@ -14,24 +14,8 @@ from numpy.testing import assert_allclose
 
 import hornbeam as hb
 from hornbeam._estimators.criterion_lookup import REGISTERED
-from hornbeam._paths import include_dir
 from hornbeam._plugins.library import Library, offers_of
-
-STAMP = re.search(r'kStamp = (".*")', (include_dir() / "hornbeam/plugin/interface.hpp").read_text())
-
-
-def stub(*names, stamp=STAMP[1]):
-    """Write a plugin that lists names and can do no more, without the slow standard headers."""
-    entries = "nullptr"
-    for name in names:
-        entries = f"new Entry{{{name}, 0, nullptr, {entries}}}"
-    return f"""
-    struct Entry {{ const char* name; decltype(sizeof 0) n; void* factory; Entry* next; }};
-    struct Status {{ char code; const char* text; }};
-    Status (*describe)() = [] {{ return Status{{}}; }};
-    struct {{ const char* stamp; Entry* first; void* table; }} all{{{stamp}, {entries}, &describe}};
-    extern "C" [[gnu::visibility("default")]] void* hornbeam_plugin() {{ return &all; }}
-    """
+from plugins.stubs import stub
 
 
 @pytest.fixture(autouse=True)
