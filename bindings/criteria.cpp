@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,12 +22,16 @@ namespace {
 
 /// All that a criterion says of a node of every row, in their order, and of some cuts through it.
 py::tuple answers(const Criterion& criterion, const HeldTargets& y,
-                  const Array<std::uint32_t>& positions) {
+                  const Array<std::uint32_t>& positions) try {
   criterion.check(y.view());
   const AllRows all(y.view());
   const Rows rows = all.rows();
   std::vector<double> value(criterion.n_values(y.view()));
-  const NodeSummary node = criterion.summarize(rows, value);
+  NodeSummary node;
+  detail::GuardedBuffer buffer;
+  detail::collect_values(criterion, buffer, value, value.size(), [&](auto, std::span<double> own) {
+    node = criterion.summarize(rows, own);
+  });
 
   const Cuts cuts = span_of(positions);
   std::vector<double> improvements;
@@ -40,6 +45,16 @@ py::tuple answers(const Criterion& criterion, const HeldTargets& y,
   scorer->score(rows, cuts, scores);
   return py::make_tuple(node.impurity, to_numpy(std::move(value)),
                         to_numpy(std::move(improvements)), to_numpy(std::move(scores)));
+} catch (const ReadPastEnd& error) {
+  refuse_read(criterion, error);
+}
+
+/// Binds a method that takes the targets.
+template <auto Method>
+auto ask(const Criterion& criterion, const HeldTargets& y) try {
+  return (criterion.*Method)(y.view());
+} catch (const ReadPastEnd& error) {
+  refuse_read(criterion, error);
 }
 
 }  // namespace
@@ -50,8 +65,8 @@ void bind_criteria(py::module_& module) {
           "needs_classes",
           [](const Criterion& criterion) { return criterion.task() == Task::kClassification; })
       .def_property_readonly("estimates_y", &Criterion::estimates_y)
-      .def("n_values", [](const Criterion& criterion,
-                          const HeldTargets& y) { return criterion.n_values(y.view()); })
+      .def("n_values", &ask<&Criterion::n_values>)
+      .def("reads_side_data", &ask<&Criterion::reads_side_data>)
       .def("answers", &answers);
   py::class_<Gini, Criterion>(module, "Gini").def(py::init());
   py::class_<Entropy, Criterion>(module, "Entropy").def(py::init());

@@ -122,9 +122,14 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
         statistics_(bridge("statistics")),
         traits_{.formula = bridge("has_gain").cast<bool>() ? Formula::kGain : Formula::kImpurity,
                 .has_value = bridge("has_value").cast<bool>(),
-                .block_size = kItemsPerCall} {}
+                .block_size = kItemsPerCall},
+        reads_side_data_(bridge("reads_side_data").cast<bool>()) {}
 
   [[nodiscard]] AdditiveTraits traits() const override { return traits_; }
+
+  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override {
+    return reads_side_data_;
+  }
 
   [[nodiscard]] std::size_t n_statistics(const Targets& /*targets*/) const override {
     return static_cast<std::size_t>(statistics_.shape(1));
@@ -187,6 +192,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
 
   Array<double> statistics_;  ///< Of all rows, row after row.
   AdditiveTraits traits_;
+  bool reads_side_data_;
 };
 
 class PythonRowwise final : public Bridged<Criterion> {

@@ -6,8 +6,10 @@
 #include <concepts>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "hornbeam/criteria/block_criterion.hpp"
+#include "hornbeam/criteria/guarded_buffer.hpp"
 #include "hornbeam/criteria/totals.hpp"
 #include "hornbeam/support/cpu.hpp"
 #include "hornbeam/support/math.hpp"
@@ -94,6 +96,18 @@ class AdditiveCriterion : public BlockCriterion {
     return detail::GivesOneValue<Derived> ? 1 : targets.n_slots();
   }
 
+  /// Without `side_score`, rows reach the formulas only through `statistics`, so one pass tells.
+  [[nodiscard]] bool reads_side_data(const Targets& targets) const override {
+    if (detail::GivesSideScore<Derived>) return true;
+    bool was_read = false;
+    Targets watched = targets;
+    watched.side_data.report_reads_to(was_read);
+    check(watched);
+    std::vector<double> statistics(watched.n_rows() * n_statistics(watched));
+    if (!was_read) write_statistics(AllRows(watched).rows(), statistics);
+    return was_read;
+  }
+
   void write_statistics(const Rows& rows, std::span<double> statistics) const final {
     constexpr bool kReturns = requires(const Row& row) {
       { self().statistics(row) } -> std::same_as<Sums>;
@@ -104,12 +118,18 @@ class AdditiveCriterion : public BlockCriterion {
         "an AdditiveCriterion needs `Sums statistics(const Row&) const`, or with kDynamic "
         "`void statistics(const Row&, std::span<double>) const`");
     const std::size_t k = n_statistics(rows.targets());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      [[maybe_unused]] const std::span<double> own = statistics.subspan(i * k, k);
-      if constexpr (kWrites) {
-        self().statistics(rows[i], own);
-      } else if constexpr (kReturns) {
-        std::ranges::copy(self().statistics(rows[i]), own.begin());
+    if constexpr (kWrites) {
+      thread_local detail::GuardedBuffer buffer;
+      const auto written = buffer.fill(
+          statistics.first(rows.size() * k), k, 0.0,
+          [&](std::size_t i, std::span<double> own) { self().statistics(rows[i], own); });
+      if (written == detail::GuardedBuffer::Written::kTooMany) {
+        refuse(name(), ".statistics wrote more numbers than n_statistics, which is ", k);
+      }
+    } else if constexpr (kReturns) {
+      if (k != K) refuse(name(), ".statistics gives ", K, " numbers, but n_statistics is ", k);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        std::ranges::copy(self().statistics(rows[i]), &statistics[i * K]);
       }
     }
   }
@@ -140,13 +160,15 @@ class AdditiveCriterion : public BlockCriterion {
 
   void write_values(const TotalsBlock& groups,
                     [[maybe_unused]] std::span<double> values) const final {
-    for (std::size_t i = 0; i < groups.size; ++i) {
-      if constexpr (detail::GivesOneValue<Derived>) {
-        values[i] = self().value(groups[i]);
-      } else if constexpr (detail::GivesValues<Derived>) {
-        const std::size_t width = values.size() / groups.size;
-        self().value(groups[i], values.subspan(i * width, width));
-      }
+    if (groups.size == 0) return;
+    [[maybe_unused]] const std::size_t width = values.size() / groups.size;
+    if constexpr (detail::GivesOneValue<Derived>) {
+      if (width != 1) refuse(name(), ".value gives one number, but n_values is ", width);
+      for (std::size_t i = 0; i < groups.size; ++i) values[i] = self().value(groups[i]);
+    } else if constexpr (detail::GivesValues<Derived>) {
+      thread_local detail::GuardedBuffer buffer;
+      detail::collect_values(*this, buffer, values, width,
+                             [&](auto i, std::span<double> own) { self().value(groups[i], own); });
     }
   }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "hornbeam/criteria/guarded_buffer.hpp"
 #include "hornbeam/criteria/mean_value.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/support/job.hpp"
@@ -111,6 +112,9 @@ class Criterion {
   /// Whatever compares predictions with y then refuses the model.
   [[nodiscard]] virtual bool estimates_y() const { return true; }
 
+  /// False if the side data is known to play no part in a fit to these targets. Python then warns.
+  [[nodiscard]] virtual bool reads_side_data(const Targets& /*targets*/) const { return true; }
+
   /// False if only whole splits are scored. Impurities are then NaN.
   [[nodiscard]] virtual bool has_impurity() const { return true; }
 
@@ -132,6 +136,13 @@ class Criterion {
     });
   }
 
+  /// In its place, for a criterion that reads no side data.
+  static bool have_same_targets(const Rows& rows) {
+    return std::ranges::all_of(rows, [first = rows[0]](const Row& row) {
+      return std::ranges::equal(row.targets, first.targets);
+    });
+  }
+
  private:
   [[nodiscard]] double loss(const Rows& rows) const { return rows.weight() * node_impurity(rows); }
 };
@@ -143,28 +154,63 @@ class Criterion {
          answer == Answer::kScore ? " for a possible split" : " for a node");
 }
 
+/// Reports a read past the end as the fault of the criterion that was called.
+[[noreturn]] inline void refuse_read(const Criterion& criterion, const ReadPastEnd& error) {
+  refuse(criterion.name(), " ", error.what());
+}
+
+namespace detail {
+
+/// Has `write(group, value)` fill each group's `n_values` places, and refuses any other count.
+template <class Write>
+void collect_values(const Criterion& criterion, GuardedBuffer& buffer, std::span<double> values,
+                    std::size_t n_values, const Write& write) {
+  const auto written = buffer.fill(values, n_values, GuardedBuffer::kBlank, write);
+  if (written == GuardedBuffer::Written::kAll) return;
+  refuse(criterion.name(), ".", criterion.method_behind(Answer::kValue), " wrote ",
+         written == GuardedBuffer::Written::kTooMany ? "more" : "fewer",
+         " numbers than n_values, which is ", n_values,
+         "; write each of them, or override n_values(targets)");
+}
+
+/// The last number of the rows' value, which is what a monotonic constraint orders.
+inline double last_value(const Criterion& criterion, GuardedBuffer& buffer, const Rows& rows,
+                         std::span<double> value) {
+  collect_values(criterion, buffer, value, value.size(),
+                 [&](std::size_t, std::span<double> own) { criterion.node_value(rows, own); });
+  return value.back();
+}
+
+}  // namespace detail
+
 /// Scores cuts through a criterion's own const methods.
 class StatelessScorer : public CutScorer {
  public:
   explicit StatelessScorer(const Criterion& criterion) : criterion_(&criterion) {}
 
   void score(const Rows& sorted, Cuts cuts, std::span<double> scores) override {
-    criterion_->proxy_impurity_improvement(sorted, cuts, scores);
+    using Buffer = detail::GuardedBuffer;
+    buffer_.allow_for(sorted.size());
+    const auto written = buffer_.fill(scores, scores.size(), Buffer::kBlank, [&](auto, auto own) {
+      criterion_->proxy_impurity_improvement(sorted, cuts, own);
+    });
+    if (written == Buffer::Written::kAll) return;
+    refuse(criterion_->name(), ".proxy_impurity_improvement wrote ",
+           written == Buffer::Written::kTooMany ? "more" : "fewer", " scores than there are cuts");
   }
 
   void children_values(const Rows& sorted, Cuts cuts, std::span<double> left,
                        std::span<double> right) override {
     std::vector<double> value(criterion_->n_values(sorted.targets()));
     for (std::size_t i = 0; i < cuts.size(); ++i) {
-      criterion_->node_value(sorted.before(cuts[i]), value);
-      left[i] = value.back();
-      criterion_->node_value(sorted.from(cuts[i]), value);
-      right[i] = value.back();
+      left[i] = detail::last_value(*criterion_, buffer_, sorted.before(cuts[i]), value);
+      right[i] = detail::last_value(*criterion_, buffer_, sorted.from(cuts[i]), value);
     }
   }
 
  private:
   const Criterion* criterion_;
+  detail::GuardedBuffer buffer_;
 };
 
 inline std::unique_ptr<CutScorer> Criterion::make_scorer() const {

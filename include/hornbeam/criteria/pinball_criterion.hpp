@@ -17,6 +17,7 @@ template <class Derived>
 class PinballCriterion : public IncrementalCriterion<Derived> {
  public:
   [[nodiscard]] Task task() const final { return Task::kRegression; }
+  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const final { return false; }
 
   [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const final {
     SortedTargets sorted;
@@ -26,7 +27,7 @@ class PinballCriterion : public IncrementalCriterion<Derived> {
       value[output] = Derived::choose(sorted.quantile(level()));
       loss += sorted.pinball_loss(level());
     }
-    return {rows.weight(), scaled(loss, value.size()), Criterion::are_alike(rows)};
+    return {rows.weight(), scaled(loss, value.size()), Criterion::have_same_targets(rows)};
   }
 
   [[nodiscard]] double node_impurity(const Rows& rows) const final {

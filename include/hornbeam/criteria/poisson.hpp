@@ -40,7 +40,13 @@ struct Poisson final : AdditiveCriterion<Poisson, kDynamic> {
     return impurity / static_cast<double>(n_outputs);
   }
 
+  [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> means) const override {
+    mean_value(rows, means);
+    return {rows.weight(), node_impurity(rows), Criterion::have_same_targets(rows)};
+  }
+
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override { return false; }
 
   void check(const Targets& targets) const override {
     const auto [lowest, highest] = std::ranges::minmax(targets.y);

@@ -69,7 +69,13 @@ class PowerDeviance final : public AdditiveCriterion<PowerDeviance<Law>, kDynami
     return impurity / static_cast<double>(n_outputs);
   }
 
+  [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> means) const override {
+    mean_value(rows, means);
+    return {rows.weight(), node_impurity(rows), Criterion::have_same_targets(rows)};
+  }
+
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override { return false; }
 
   void check(const Targets& targets) const override {
     constexpr double kLargestExponent = 350;  // Leaves room for the largest weight.

@@ -52,6 +52,7 @@ class SlotCriterion : public Criterion {
   }
 
   [[nodiscard]] Task task() const final { return Task::kClassification; }
+  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const final { return false; }
   [[nodiscard]] std::string method_behind(Answer /*answer*/) const final { return "loss"; }
 
   void node_value(const Rows& rows, std::span<double> value) const final {

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 
+#include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/support/compiler.hpp"
 
 namespace hornbeam {
@@ -18,10 +20,23 @@ class Totals {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] double weight() const { return numbers_[0]; }
-  [[nodiscard]] double sum(std::size_t statistic) const { return numbers_[1 + statistic]; }
+
+  /// In a scan the compiler knows the size, so the check of a constant index costs nothing.
+  [[nodiscard]] double sum(std::size_t statistic) const {
+    if (statistic >= size_) [[unlikely]] {
+      refuse_index(statistic, size_);
+    }
+    return numbers_[1 + statistic];
+  }
   [[nodiscard]] double mean(std::size_t statistic) const { return sum(statistic) / weight(); }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] static void refuse_index(std::size_t statistic,
+                                                                  std::size_t size) {
+    throw ReadPastEnd("reads the total of statistic " + std::to_string(statistic) +
+                      ", but n_statistics is " + std::to_string(size) + " and they count from 0");
+  }
+
   const double* numbers_;
   std::size_t size_;
 };

@@ -6,16 +6,17 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/data/targets.hpp"
 
 namespace hornbeam {
 
 struct Row {
-  double y;       ///< The first output; for a classifier, its class index.
-  double weight;  ///< In this tree, so it includes how often the bootstrap drew the row.
-  std::span<const double> targets;  ///< All outputs.
-  std::span<const double> side_data;
+  double y;         ///< The first output; for a classifier, its class index.
+  double weight;    ///< In this tree, so it includes how often the bootstrap drew the row.
+  Outputs targets;  ///< All outputs.
+  SideData side_data;
   RowIndex index;  ///< In the training table.
 };
 
@@ -29,7 +30,7 @@ struct RowSource {
     return {*y,
             weights[row],
             {y, targets->n_outputs},
-            {targets->side_data.data() + (row * n_side_columns), n_side_columns},
+            targets->side_data.unchecked_subspan(row * n_side_columns, n_side_columns),
             row};
   }
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/support/require.hpp"
 
@@ -44,7 +45,7 @@ struct Targets {
   std::span<const double> weights;
 
   /// Any number of columns for the criterion to read: treatment, exposure, censoring.
-  std::span<const double> side_data;
+  SideData side_data;
 
   /// A label for each row. A bootstrap then draws whole groups.
   std::span<const std::uint32_t> groups;

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/criteria/shares.hpp"
 #include "hornbeam/data/sample.hpp"
 #include "hornbeam/growth/level_ordering.hpp"
 #include "hornbeam/growth/partition.hpp"
@@ -30,7 +31,7 @@ class Builder {
       : training_(&training), splitter_(training.make_splitter()), sapling_(training.shape()) {}
 
   /// Starts a tree, which makes up `share` of the job. Returns its root, unless that is a leaf.
-  std::vector<Node> plant(Sample& sample, std::uint32_t seed, double share) {
+  std::vector<Node> plant(Sample& sample, std::uint32_t seed, double share) try {
     const Rows rows = sample.rows();
     attach(sample, StoppingRules(training_->options(), rows.weight()),
            share / static_cast<double>(rows.size()));
@@ -44,6 +45,8 @@ class Builder {
     std::vector<Node> open;
     settle_children(append_to(open));
     return open;
+  } catch (const ReadPastEnd& error) {
+    refuse_read(*settings().criterion, error);
   }
 
   /// Joins in the tree that another builder planted.
@@ -62,7 +65,7 @@ class Builder {
   [[nodiscard]] std::size_t batch_rows() const { return splitter_->batch_rows(); }
 
   /// Finds each node's split. The result is valid until the next call.
-  std::span<const SplitRecord> search(std::span<const Node> nodes) {
+  std::span<const SplitRecord> search(std::span<const Node> nodes) try {
     for (const Node& node : nodes) {
       work_ += node.rows.size() * settings().max_features;
       if (!settings().orders_levels_by_node) continue;
@@ -73,12 +76,15 @@ class Builder {
     records_.resize(nodes.size());
     splitter_->split_all(nodes, records_);
     return records_;
+  } catch (const ReadPastEnd& error) {
+    refuse_read(*settings().criterion, error);
   }
 
   /// Makes the splits that the rules accept, and calls `open(child)` for each that may split in
   /// turn.
   template <class Open>
-  void divide(std::span<const Node> nodes, std::span<const SplitRecord> splits, const Open& open) {
+  void divide(std::span<const Node> nodes, std::span<const SplitRecord> splits,
+              const Open& open) try {
     children_.clear();
     divisions_.clear();
     for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -113,6 +119,8 @@ class Builder {
       sapling_.split(division.id, division.rule, division.gain);
     }
     settle_children(open);
+  } catch (const ReadPastEnd& error) {
+    refuse_read(*settings().criterion, error);
   }
 
   /// Tells the job how far this builder has come, and lets it stop.
@@ -197,6 +205,9 @@ class Builder {
     const Criterion& criterion = *settings().criterion;
     const auto is_nan = [](double value) { return std::isnan(value); };
     if (std::ranges::any_of(values, is_nan)) refuse_answer(criterion, Answer::kValue);
+    if (training_->has_own_shares()) {
+      detail::require_probabilities(criterion, training_->targets().n_classes, values);
+    }
     const auto is_sound = [](const Node& node) { return std::isfinite(node.summary.impurity); };
     if (!std::ranges::all_of(children_, is_sound) && criterion.has_impurity()) {
       refuse_answer(criterion, Answer::kImpurity);

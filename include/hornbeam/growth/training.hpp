@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/slot_criterion.hpp"
 #include "hornbeam/data/ranked_table.hpp"
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/growth/options.hpp"
@@ -44,13 +45,16 @@ enum class ModelKind : std::uint8_t { kSingleTree, kForest };
 class Training {
  public:
   Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
-           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job)
+           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job) try
       : targets_(checked(std::move(targets), X.n_rows(), criterion)),
         shape_(checked_shape(X.n_features(), criterion, options)),
         options_(&options),
         settings_(settings_for(kind, criterion, job)),
         copy_splitter_(start_splitter(settings_)),
-        table_(X, options.n_levels, job) {}
+        table_(X, options.n_levels, job) {
+  } catch (const ReadPastEnd& error) {
+    refuse_read(criterion, error);
+  }
 
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -59,6 +63,9 @@ class Training {
   [[nodiscard]] const RankedTable& table() const { return table_; }
   [[nodiscard]] Job& job() const { return *settings_.job; }
   [[nodiscard]] std::unique_ptr<Splitter> make_splitter() const { return copy_splitter_(); }
+
+  /// Whether class shares may come from the criterion's own code, and so need checking.
+  [[nodiscard]] bool has_own_shares() const { return has_own_shares_; }
 
   /// A rough cost of growing a tree from `n_rows`, to decide whether threads pay.
   [[nodiscard]] double nanoseconds_for(std::size_t n_rows) const {
@@ -117,6 +124,8 @@ class Training {
   Shape shape_;
   const TreeOptions* options_;
   SplitSettings settings_;
+  bool has_own_shares_ =
+      shape_.is_classifier() && dynamic_cast<const SlotCriterion*>(settings_.criterion) == nullptr;
   SplitterCopier copy_splitter_;
   RankedTable table_;
 };

@@ -21,12 +21,17 @@ inline void expect(Status status) {
   }
   if (status.code == Status::Code::kOutOfMemory) throw std::bad_alloc();
   if (status.code == Status::Code::kBadInput) throw std::invalid_argument(status.text);
+  if (status.code == Status::Code::kReadPastEnd) throw ReadPastEnd(status.text);
   throw std::runtime_error(status.text);
 }
 
 inline PlainTargets pack(const Targets& targets) {
-  return {slice(targets.y),       targets.n_outputs,        slice(std::span(targets.n_classes)),
-          slice(targets.weights), slice(targets.side_data), slice(targets.groups)};
+  return {slice(targets.y),
+          targets.n_outputs,
+          slice(std::span(targets.n_classes)),
+          slice(targets.weights),
+          slice<const double>(targets.side_data),
+          slice(targets.groups)};
 }
 
 inline PlainRows pack(const Rows& rows) {
@@ -88,6 +93,10 @@ class NodeAdapter : public Adapter<Interface> {
 
   [[nodiscard]] std::string method_behind(Answer answer) const final {
     return this->instance().method_behind[static_cast<std::size_t>(answer)];
+  }
+
+  [[nodiscard]] bool reads_side_data(const Targets& targets) const final {
+    return this->template ask<bool>(this->table().reads_side_data, address(pack(targets)));
   }
 
   [[nodiscard]] double node_impurity(const Rows& rows) const final {

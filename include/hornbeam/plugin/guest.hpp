@@ -67,6 +67,8 @@ class OwningInstance : public Instance {
     throw;
   } catch (const std::bad_alloc&) {
     return {Status::Code::kOutOfMemory};
+  } catch (const ReadPastEnd& error) {
+    return with_text(Status::Code::kReadPastEnd, error);
   } catch (const std::invalid_argument& error) {
     return with_text(Status::Code::kBadInput, error);
   } catch (const std::domain_error& error) {
@@ -133,6 +135,9 @@ constexpr void define_rows(Functions& table) {
   define(table.check, [](auto self, auto targets) { as(self).check(unpack(targets)); });
   define(table.n_values,
          [](auto self, auto targets, auto n) { *n = as(self).n_values(unpack(targets)); });
+  define(table.reads_side_data, [](auto self, auto targets, auto reads) {
+    *reads = as(self).reads_side_data(unpack(targets));
+  });
   define(table.node_impurity, [](auto self, auto rows, auto impurity) {
     *impurity = as(self).node_impurity(unpack(rows));
   });

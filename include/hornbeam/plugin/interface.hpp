@@ -13,7 +13,7 @@ namespace hornbeam::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+cd9f6aea5412";
+inline constexpr const char* kStamp = "0.1.0+6a1c6a910c8b";
 
 /// As std::span, whose layout is not fixed.
 template <class T>
@@ -46,7 +46,7 @@ struct PlainRows {
 
 /// Stands for an exception. The text lasts until the thread's next call.
 struct Status {
-  enum class Code : std::uint8_t { kDone, kBadInput, kOutOfMemory, kFailed };
+  enum class Code : std::uint8_t { kDone, kBadInput, kReadPastEnd, kOutOfMemory, kFailed };
 
   Code code = Code::kDone;
   const char* text = nullptr;
@@ -97,6 +97,7 @@ struct Functions {
   // Criterion
   Status (*check)(Self, const PlainTargets*);
   Status (*n_values)(Self, const PlainTargets*, std::size_t*);
+  Status (*reads_side_data)(Self, const PlainTargets*, bool*);
   Status (*node_impurity)(Self, const PlainRows*, double*);
   Status (*node_value)(Self, const PlainRows*, Out);
   Status (*summarize)(Self, const PlainRows*, Out, NodeSummary*);

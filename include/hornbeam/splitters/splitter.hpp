@@ -61,11 +61,13 @@ class Splitter {
 
   /// Sets each node's summary, and writes its value after those of the nodes before it.
   virtual void summarize_all(std::span<Node> nodes, std::span<double> values) {
-    const std::size_t width = settings_.n_values;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto summarize = [&](std::size_t i, std::span<double> value) {
       stay_responsive(nodes[i]);
-      nodes[i].summary = criterion().summarize(nodes[i].rows, values.subspan(i * width, width));
-    }
+      nodes[i].summary = criterion().summarize(nodes[i].rows, value);
+    };
+    const std::size_t width = settings_.n_values;
+    detail::collect_values(criterion(), buffer_, values.first(nodes.size() * width), width,
+                           summarize);
   }
 
  protected:
@@ -150,10 +152,9 @@ class Splitter {
     }
     const int direction = settings_.direction(split.feature);
     if (direction == 0) return true;
-    const auto last_value = [this](const Rows& rows) {
-      const std::span<double> value(values_.take(settings_.n_values), settings_.n_values);
-      criterion().node_value(rows, value);
-      return value.back();
+    const std::span<double> value(values_.take(settings_.n_values), settings_.n_values);
+    const auto last_value = [&](const Rows& rows) {
+      return detail::last_value(criterion(), buffer_, rows, value);
     };
     return node.bounds.admit(direction, last_value(left), last_value(right));
   }
@@ -163,6 +164,7 @@ class Splitter {
   double min_weight_leaf_ = 0;
   FeatureDraw draw_;
   Scratch<double> values_;
+  detail::GuardedBuffer buffer_;
   std::vector<RowIndex> left_;
   std::vector<RowIndex> right_;
 };

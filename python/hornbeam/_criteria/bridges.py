@@ -64,6 +64,19 @@ class Bridge:
         return answer.reshape(shape)
 
 
+class _WatchedRows(Rows):
+    """The same rows, which note whether their side data is asked for."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(rows.y, rows.weight, rows.side_data)
+        self.side_data_was_read = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "side_data":
+            self.side_data_was_read = True
+        return super().__getattribute__(name)
+
+
 class AdditiveBridge(Bridge):
     """A block has a row of weights and one for each sum, and a column for each group."""
 
@@ -71,7 +84,10 @@ class AdditiveBridge(Bridge):
         super().__init__(criterion, problem)
         self.has_gain = has_gain
         self.has_value = has_value
-        self.statistics = self._statistics()
+        # No other method is shown the rows, so this call tells whether side_data is used.
+        rows = _WatchedRows(self.all_rows)
+        self.statistics = self._statistics(rows)
+        self.reads_side_data = rows.side_data_was_read
         if has_value:
             self.n_values = self._count_values()
         else:
@@ -89,8 +105,8 @@ class AdditiveBridge(Bridge):
         """Give each group's value, group after group."""
         return self.ask("value", (self.n_values, block.shape[1]), Totals(block)).T
 
-    def _statistics(self) -> Floats:
-        answer = self.call("statistics", self.all_rows)
+    def _statistics(self, rows: Rows) -> Floats:
+        answer = self.call("statistics", rows)
         parts = list(answer) if isinstance(answer, tuple | list | Iterator) else [answer]
         if not parts:
             raise ValueError(f"{self.name}.statistics must give at least one column.")

@@ -1,5 +1,6 @@
 """From the `criterion` parameter to the core's object."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -37,9 +38,15 @@ def plugin_named(estimator: Any) -> CriterionBase | None:
 
 def core_criterion(estimator: Any, problem: Problem) -> _core.Criterion:
     """Make the criterion that an estimator names or holds, and see that it suits the fit."""
-    criterion = _look_up(estimator, problem)
+    criterion = look_up(estimator, problem)
     if problem.classes is None:
         _check_for_regression(estimator, criterion, problem)
+    if problem.side_data is not None and not criterion.reads_side_data(problem.targets()):
+        warnings.warn(
+            f"side_data has no effect, because the criterion {estimator.criterion!r} does not read "
+            "it. To weigh rows, pass sample_weight; to split on a column, add it to X.",
+            stacklevel=3,
+        )
     warn_if_slow(estimator, problem)
     return criterion
 
@@ -61,7 +68,8 @@ def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: P
             )
 
 
-def _look_up(estimator: Any, problem: Problem) -> _core.Criterion:
+def look_up(estimator: Any, problem: Problem) -> _core.Criterion:
+    """Make the criterion that an estimator names or holds, without checks or warnings."""
     criterion = estimator.criterion
     built_in = CLASSIFICATION if is_classifier(estimator) else REGRESSION
     if isinstance(criterion, CriterionBase):

@@ -1,10 +1,13 @@
 // One plugin with a criterion of every kind, and some that misbehave.
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <hornbeam/criteria/absolute_error.hpp>
 #include <hornbeam/criteria/gini.hpp>
 #include <hornbeam/criteria/squared_error.hpp>
 #include <new>
+#include <span>
 #include <stdexcept>
 
 #include "losses.hpp"
@@ -26,6 +29,27 @@ struct Faulty : hornbeam::AdditiveCriterion<Faulty, 1> {
   }
 };
 
+/// Reads a column of side data unchecked, and writes any count of values.
+struct CarelessSums : hornbeam::AdditiveCriterion<CarelessSums, 1> {
+  std::size_t column = 0;
+  std::size_t n_written = 1;
+
+  Sums statistics(const hornbeam::Row& row) const { return {row.side_data[column]}; }
+  static double impurity(const Totals& totals) { return -totals.mean(0) * totals.mean(0); }
+  void value(const Totals& totals, std::span<double> out) const {
+    std::fill_n(out.data(), n_written, totals.mean(0));
+  }
+};
+
+struct CarelessRows : losses::WorstCase {
+  std::size_t column = 0;
+  std::size_t n_written = 1;
+
+  void node_value(const hornbeam::Rows& rows, std::span<double> out) const override {
+    std::fill_n(out.data(), n_written, rows[0].side_data[column]);
+  }
+};
+
 }  // namespace
 
 HORNBEAM_REGISTER_CRITERION(hornbeam::SquaredError, "my_squared_error");
@@ -33,5 +57,11 @@ HORNBEAM_REGISTER_CRITERION(hornbeam::AbsoluteError, "my_absolute_error");
 HORNBEAM_REGISTER_CRITERION(hornbeam::Gini, "my_gini");
 HORNBEAM_REGISTER_CRITERION(losses::ClaimRate, "claim_rate",
                             hornbeam::parameter("min_years", &losses::ClaimRate::min_years));
+HORNBEAM_REGISTER_CRITERION(CarelessSums, "careless_sums",
+                            hornbeam::parameter("column", &CarelessSums::column),
+                            hornbeam::parameter("n_written", &CarelessSums::n_written));
+HORNBEAM_REGISTER_CRITERION(CarelessRows, "careless_rows",
+                            hornbeam::parameter("column", &CarelessRows::column),
+                            hornbeam::parameter("n_written", &CarelessRows::n_written));
 HORNBEAM_REGISTER_CRITERION(Faulty, "faulty", hornbeam::parameter("fault", &Faulty::fault),
                             hornbeam::parameter("gives_nan", &Faulty::gives_nan));

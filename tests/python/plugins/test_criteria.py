@@ -96,6 +96,39 @@ def test_failures_come_out_of_fit(plugin, table, name, parameters, error, words)
         hb.RandomForestRegressor(criterion=plugin[name](**parameters), n_jobs=2).fit(*table)
 
 
+@pytest.mark.parametrize("name", ["careless_sums", "careless_rows"])
+@pytest.mark.parametrize(
+    ("parameters", "has_side_data", "words"),
+    [
+        ({}, False, r" reads side_data\[0\], but the fit was given no side_data"),
+        ({"column": 1}, True, r" reads side_data\[1\], but it ends at side_data\[0\]"),
+        ({"n_written": 5000}, True, r"\.\w*value wrote more numbers than n_values, which is 1"),
+        ({"n_written": 0}, True, r"\.\w*value wrote fewer numbers than n_values, which is 1"),
+    ],
+)
+def test_a_read_or_write_out_of_bounds_is_an_error(
+    plugin, table, name, parameters, has_side_data, words
+):
+    X, y = table
+    criterion, side_data = plugin[name](**parameters), y if has_side_data else None
+    with pytest.raises(ValueError, match=r"Careless\w+" + words):
+        hb.RandomForestRegressor(criterion=criterion, n_jobs=2).fit(X, y, side_data=side_data)
+    with pytest.raises(ValueError, match=r"Careless\w+" + words):
+        hb.check_criterion(criterion, y, side_data)
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_side_data_that_a_plugin_ignores_gets_a_warning(plugin, table):
+    X, y = table
+    for name in "careless_sums", "careless_rows", "claim_rate":
+        hb.DecisionTreeRegressor(criterion=name, max_depth=1).fit(X, y, side_data=y)
+    for name in "faulty", "my_squared_error", "my_absolute_error":
+        with pytest.raises(UserWarning, match=f"side_data has no effect.*{name}"):
+            hb.DecisionTreeRegressor(criterion=name).fit(X, y, side_data=y)
+    with pytest.raises(UserWarning, match="side_data has no effect"):
+        hb.DecisionTreeClassifier(criterion="my_gini").fit(X, y > 5, side_data=y)
+
+
 def test_instances_and_names_reach_a_process_with_no_compiler_and_no_cache(plugin, table, tmp_path):
     X, y = table
     models = [

@@ -117,8 +117,12 @@ class AdditiveSource {
     criterion_->write_statistics(all.rows(), *statistics);
     for (std::size_t i = 0; i < statistics->size(); ++i) {
       if (!std::isfinite((*statistics)[i]) && all.rows()[i / k_].weight > 0) {
+        const bool lacks_side_data = targets.side_data.empty() &&
+                                     traits_.formula != Formula::kSideScore &&
+                                     criterion_->reads_side_data(targets);
         refuse(criterion_->name(), ".statistics gave ", (*statistics)[i], " for row ", i / k_,
-               ", where y is ", all.rows()[i / k_].y, "; statistics must be finite, and not NaN");
+               ", where y is ", all.rows()[i / k_].y, "; statistics must be finite, and not NaN",
+               lacks_side_data ? ". It reads side_data, but the fit was given none" : "");
       }
     }
     return statistics;
