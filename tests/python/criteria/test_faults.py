@@ -57,6 +57,30 @@ def test_a_classifier_needs_a_value_for_each_class():
 
 
 @pytest.mark.parametrize(
+    ("base", "method", "answer"),
+    [
+        (Impure, "value", lambda totals: totals.sums),
+        (Impure, "value", lambda totals: 2 * totals.means - 1 / 3),
+        (Impure, "value", lambda totals: totals.means * (totals.weight > 1)),
+        (RowImpure, "node_value", lambda rows: np.full(3, 0.3)),
+    ],
+)
+def test_shares_that_are_no_probabilities(base, method, answer):
+    with pytest.raises(ValueError, match=rf"Faulty\.{method} gave .* predicts probabilities"):
+        hb.DecisionTreeClassifier(criterion=faulty(base, **{method: answer})).fit(X, LABELS)
+
+
+def test_each_output_needs_probabilities_of_its_own():
+    def fit_giving(shares):
+        criterion = faulty(RowImpure, node_value=lambda rows: shares, node_impurity=len)
+        return hb.DecisionTreeClassifier(criterion=criterion).fit(X, np.c_[LABELS, Y > 3])
+
+    fit_giving(np.float32([1 / 3, 1 / 3, 1 / 3, 0.1, 0.9]))
+    with pytest.raises(ValueError, match="predicts probabilities"):
+        fit_giving([0.4] * 5)
+
+
+@pytest.mark.parametrize(
     ("base", "method", "write"),
     [
         (Variance, "statistics", lambda rows: rows.y.sort()),
@@ -217,3 +241,60 @@ def test_check_finds_the_one_row_that_breaks_a_formula():
     criterion = faulty(Variance, statistics=lambda rows: (rows.y, np.log(rows.y)))
     with pytest.raises(ValueError, match=r"Faulty\.statistics gave -inf .* where y is 0"):
         hb.check_criterion(criterion, y)
+
+
+MANY = np.random.default_rng(0).normal(size=3000)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "y", "side_data", "words"),
+    [
+        (Variance(), MANY + 1e4, None, "values of y lie far from 0"),
+        (Variance(), 1e-20 * (MANY - 1e9), None, r"Variance\.impurity loses"),
+        (SweptVariance(), MANY + 1e8, None, "proxy_impurity_improvement loses"),
+        (
+            faulty(Variance, statistics=lambda rows: (rows.side_data, rows.side_data**2)),
+            MANY,
+            MANY + 1e6,
+            "values of side_data lie far from 0",
+        ),
+        (
+            faulty(Variance, statistics=lambda rows: (rows.y + 1e6, (rows.y + 1e6) ** 2)),
+            MANY,
+            None,
+            "may be right. Subtract",
+        ),
+        (
+            faulty(Variance, impurity=lambda totals: np.sqrt(Variance().impurity(totals))),
+            MANY + 1e6,
+            None,
+            "gave NaN",
+        ),
+    ],
+)
+def test_check_names_cancellation(criterion, y, side_data, words):
+    with pytest.raises(ValueError, match=words) as caught:
+        hb.check_criterion(criterion, y, side_data)
+    assert "cancellation" in str(caught.value)
+    assert not any(blame in str(caught.value) for blame in ("order", "weight 2", "its sign"))
+
+
+def test_the_advice_on_cancellation_cures_it():
+    def centred(rows):
+        y = rows.y - rows.y.mean()
+        return y, y**2
+
+    assert hb.check_criterion(faulty(Variance, statistics=centred), MANY + 1e9) is None
+
+
+@pytest.mark.parametrize(
+    ("criterion", "message"),
+    [
+        (faulty(Variance, impurity=lambda totals: -Variance().impurity(totals)), "its sign"),
+        (faulty(RowVariance, node_impurity=lambda rows: rows.y.var()), "weight 2"),
+        (swept(lambda scores, rows: -scores), "ranks cuts differently"),
+    ],
+)
+def test_an_offset_excuses_no_real_fault(criterion, message):
+    with pytest.raises(ValueError, match=message):
+        hb.check_criterion(criterion, MANY + 1e5)
