@@ -115,6 +115,10 @@ class Criterion {
   /// False if the side data is known to play no part in a fit to these targets. Python then warns.
   [[nodiscard]] virtual bool reads_side_data(const Targets& /*targets*/) const { return true; }
 
+  /// False spares `summarize` the check that it writes `n_values` numbers. That shows only beside
+  /// a cheap loss, and a plugin is always checked.
+  [[nodiscard]] virtual bool needs_values_checked() const { return true; }
+
   /// False if only whole splits are scored. Impurities are then NaN.
   [[nodiscard]] virtual bool has_impurity() const { return true; }
 

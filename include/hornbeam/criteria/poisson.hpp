@@ -46,6 +46,7 @@ struct Poisson final : AdditiveCriterion<Poisson, kDynamic> {
   }
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool needs_values_checked() const override { return false; }
   [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override { return false; }
 
   void check(const Targets& targets) const override {

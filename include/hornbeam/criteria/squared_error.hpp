@@ -53,6 +53,7 @@ struct SquaredError final : AdditiveCriterion<SquaredError, kDynamic> {
   }
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool needs_values_checked() const override { return false; }
   [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override { return false; }
 
   void check(const Targets& targets) const override {

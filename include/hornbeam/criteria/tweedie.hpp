@@ -22,6 +22,7 @@ class Tweedie final : public BlockCriterion {
   explicit Tweedie(double power = 1.5) : loss_(loss_for(power)) {}
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }
+  [[nodiscard]] bool needs_values_checked() const override { return false; }
   [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override { return false; }
   void check(const Targets& targets) const override { loss_->check(targets); }
   [[nodiscard]] AdditiveTraits traits() const override { return loss_->traits(); }

@@ -13,7 +13,7 @@ namespace hornbeam::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+6a1c6a910c8b";
+inline constexpr const char* kStamp = "0.1.0+ada5a84e314f";
 
 /// As std::span, whose layout is not fixed.
 template <class T>

@@ -66,8 +66,12 @@ class Splitter {
       nodes[i].summary = criterion().summarize(nodes[i].rows, value);
     };
     const std::size_t width = settings_.n_values;
-    detail::collect_values(criterion(), buffer_, values.first(nodes.size() * width), width,
-                           summarize);
+    if (criterion().needs_values_checked()) {
+      detail::collect_values(criterion(), buffer_, values.first(nodes.size() * width), width,
+                             summarize);
+      return;
+    }
+    for (std::size_t i = 0; i < nodes.size(); ++i) summarize(i, values.subspan(i * width, width));
   }
 
  protected:
