@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/slot_criterion.hpp"
 #include "hornbeam/data/ranked_table.hpp"
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/growth/levels/row_copies.hpp"
@@ -45,7 +46,7 @@ enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
 class Training {
  public:
   Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
-           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job)
+           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job) try
       : kind_(kind),
         targets_(checked(std::move(targets), X.n_rows(), criterion)),
         shape_(checked_shape(X.n_features(), criterion, options)),
@@ -59,6 +60,8 @@ class Training {
     if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
       copies_ = detail::RowCopies(table_, targets_, job);
     }
+  } catch (const ReadPastEnd& error) {
+    refuse_read(criterion, error);
   }
 
   [[nodiscard]] ModelKind kind() const { return kind_; }
@@ -70,6 +73,9 @@ class Training {
   [[nodiscard]] const RankedTable& table() const { return table_; }
   [[nodiscard]] Job& job() const { return *settings_.job; }
   [[nodiscard]] std::unique_ptr<Splitter> make_splitter() const { return copy_splitter_(); }
+
+  /// Whether class shares may come from the criterion's own code, and so need checking.
+  [[nodiscard]] bool has_own_shares() const { return has_own_shares_; }
 
   /// A rough cost of growing a tree from `n_rows`, to decide whether threads pay.
   [[nodiscard]] double nanoseconds_for(std::size_t n_rows) const {
@@ -129,6 +135,8 @@ class Training {
   Shape shape_;
   const TreeOptions* options_;
   SplitSettings settings_;
+  bool has_own_shares_ =
+      shape_.is_classifier() && dynamic_cast<const SlotCriterion*>(settings_.criterion) == nullptr;
   SplitterCopier copy_splitter_;
   RankedTable table_;
   detail::RowCopies copies_;
