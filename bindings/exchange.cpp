@@ -9,14 +9,16 @@
 #include "arrays.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/tree_writer.hpp"
+#include "sklearn_splits.hpp"
 
 namespace hornbeam::python {
 namespace {
 
 using namespace py::literals;
 
-/// The reverse of `Tree.node_arrays` for numeric splits. After the root, nodes come in any order.
-Forest tree_from_arrays(const py::dict& arrays, std::size_t n_features,
+/// Makes a tree of scikit-learn's nodes, which come in any order after the root. `n_levels` has an
+/// entry for each feature.
+Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>& n_levels,
                         std::vector<std::uint32_t> n_classes, std::uint32_t seed) {
   const Array<double> values(arrays["value"]);
   require(values.ndim() == 2, "value must have a row for each node");
@@ -36,16 +38,22 @@ Forest tree_from_arrays(const py::dict& arrays, std::size_t n_features,
   const auto impurity = column("impurity", double{});
   const auto weight = column("weighted_n_node_samples", double{});
   const auto n_rows = column("n_node_samples", std::uint32_t{});
+  const auto kind = column("split_kind", std::int8_t{});
+  const Array<std::uint32_t> words(arrays["left_cat_bitset"]);
+  require(span_of(words).size() == n_nodes * SklearnSplit::kWords, "left_cat_bitset must have ",
+          SklearnSplit::kWords, " words for each node");
 
-  TreeWriter writer({n_features, width, std::move(n_classes)}, seed);
+  SklearnSplitReader splits(n_levels);
+  TreeWriter writer({n_levels.size(), width, std::move(n_classes)}, seed);
   writer.reserve(n_nodes);
   std::vector<bool> is_written(n_nodes);
-  std::vector<std::int64_t> waiting{0};
+  std::vector<std::pair<std::int64_t, SklearnSplitReader::Reach>> waiting(1);
   while (!waiting.empty()) {
-    const auto node = static_cast<std::size_t>(waiting.back());
-    require(node < n_nodes && !is_written[node], "the nodes do not form a tree: node ",
-            waiting.back(), " is missing or has two parents");
+    auto [index, left_reach] = std::move(waiting.back());
     waiting.pop_back();
+    const auto node = static_cast<std::size_t>(index);
+    require(node < n_nodes && !is_written[node], "the nodes do not form a tree: node ", index,
+            " is missing or has two parents");
     is_written[node] = true;
     writer.add_value(span_of(values).subspan(node * width, width));
     const NodeStats stats{impurity[node], weight[node], n_rows[node]};
@@ -53,9 +61,15 @@ Forest tree_from_arrays(const py::dict& arrays, std::size_t n_features,
       writer.add_leaf(stats);
       continue;
     }
-    writer.add_split(stats, {feature[node], threshold[node], missing_left[node] != 0}, gain[node]);
-    waiting.push_back(right[node]);
-    waiting.push_back(left[node]);
+    const SklearnSplit split{
+        static_cast<SklearnSplit::Kind>(kind[node]),
+        {feature[node], threshold[node], missing_left[node] != 0},
+        span_of(words).subspan(node * SklearnSplit::kWords, SklearnSplit::kWords)};
+    SklearnSplitReader::Reach right_reach = left_reach;
+    const SplitRule rule = splits.read(split, left_reach, right_reach);
+    writer.add_split(stats, writer.adopt(rule, splits.orders()), gain[node]);
+    waiting.emplace_back(right[node], std::move(right_reach));
+    waiting.emplace_back(left[node], std::move(left_reach));
   }
   return Forest(std::move(writer).finish());
 }
@@ -92,10 +106,15 @@ py::list level_orders(const Tree& tree) {
 }  // namespace
 
 void bind_exchange(py::module_& module) {
-  module.def("tree_from_arrays", &tree_from_arrays, "arrays"_a, "n_features"_a, "n_classes"_a,
+  module.def("tree_from_arrays", &tree_from_arrays, "arrays"_a, "n_levels"_a, "n_classes"_a,
              "seed"_a);
   module.def("split_rules", &split_rules);
   module.def("level_orders", &level_orders);
+  module.def("levels_told_apart", &levels_told_apart);
+  module.def("sklearn_bitsets", [](const Tree& tree,
+                                   const std::vector<std::vector<std::uint32_t>>& listed) {
+    return to_numpy(sklearn_bitsets(tree, listed), {tree.n_nodes(), SklearnSplit::kWords});
+  });
 }
 
 }  // namespace hornbeam::python

@@ -23,7 +23,8 @@ class Exports:
         Raises
         ------
         ValueError
-            If the model splits on a category, a date or a duration.
+            If the model splits on a date, a duration or a category that scikit-learn can't
+            express: any in 1.9, and in 1.10 one of over 256 levels or of both numbers and text.
         """
         from .sklearn_export import to_sklearn
 

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import hornbeam as hb
+from hornbeam._exchange import sklearn_layout
 from hornbeam._exchange.float32 import rounded_down, with_cast_folded_in
 
 NAMES = [
@@ -166,17 +167,22 @@ def test_treelite_serves_an_export(name):
     assert_allclose(served.squeeze(), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("column", "reason"),
-    [
-        (["a", "b"] * 5, "categorical feature 'x'"),
-        (pd.date_range("2024-01-01", periods=10), "'x', a date"),
-    ],
-)
-def test_export_refuses_what_scikit_learn_cannot_express(column, reason):
-    model = hb.DecisionTreeRegressor().fit(pd.DataFrame({"x": column}), [0, 1] * 5)
-    with pytest.raises(ValueError, match=reason):
-        model.to_sklearn()
+def test_export_refuses_splits_on_dates():
+    X = pd.DataFrame({"x": pd.date_range("2024-01-01", periods=10)})
+    with pytest.raises(ValueError, match="'x', a date"):
+        hb.DecisionTreeRegressor().fit(X, [0, 1] * 5).to_sklearn()
+
+
+def test_an_unknown_layout_of_nodes_is_refused_both_ways(monkeypatch):
+    X, y = table("Regressor")
+    original = sklearn.tree.DecisionTreeRegressor().fit(X, y)
+    imported = hb.from_sklearn(original)
+    for layout in ("_OF_1_9", "_OF_1_10"):
+        known = getattr(sklearn_layout, layout)
+        monkeypatch.setattr(sklearn_layout, layout, known - {"missing_go_to_left"})
+    for convert in (imported.to_sklearn, lambda: hb.from_sklearn(original)):
+        with pytest.raises(ValueError, match="layout that this release of Hornbeam does not know"):
+            convert()
 
 
 def test_only_fitted_trees_and_forests_are_converted():

@@ -1,0 +1,21 @@
+"""The labels by which another program, which compares them exactly, is to know the levels."""
+
+import re
+from collections.abc import Iterable
+
+from .._intake import Column
+from .._intake.schema import Label
+
+_BIN = re.compile(r"[(\[]-?([\d.]+|inf), -?([\d.]+|inf)[)\]]")
+_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+(?![\d.])")
+
+
+def spellings(column: Column, codes: Iterable[int]) -> dict[Label, int]:
+    """Map labels to these codes. pandas writes the bin (0, 1] also as (0.0, 1.0]."""
+    spelt = {column.levels[code]: code for code in codes}
+    for level, code in list(spelt.items()):
+        if isinstance(level, str) and _BIN.fullmatch(level):
+            with_fractions = _WHOLE_NUMBER.sub(r"\g<0>.0", level)
+            if with_fractions not in column.codes:
+                spelt[with_fractions] = code
+    return spelt
