@@ -12,24 +12,38 @@ except ModuleNotFoundError as error:
     raise ImportError("to_onnx needs onnx: pip install 'hornbeam[onnx]'") from error
 
 from .._estimators.base import Model
+from .._estimators.fitted import Fitted
 from .counterparts import SKLEARN_OF, convertible_base
-from .flat_forest import FlatForest, flatten
-from .onnx_graph import ML_DOMAIN, Graph, declare
+from .flat_forest import flatten
+from .onnx_graph import ML_DOMAIN, Graph, declare, text_bytes
 from .onnx_inputs import read_inputs
 from .onnx_trees import sum_of_trees
 
 _OPSETS = {"": 21, ML_DOMAIN: 5}  # The first whose trees give doubles.
 _IR_VERSION = 10
-_BYTES_PER_NODE = 21
-_BYTES_PER_LEVEL = 16
+_MOST_HEADER_BYTES = 64  # The opsets and the IR version, and the frames of the properties.
 
 
 def to_onnx(model: Model) -> onnx.ModelProto:
     """Write the model as a graph of standard operators."""
     convertible_base(model, SKLEARN_OF)
-    fitted = model._state()
+    graph, properties = _graph_of(model, model._state())
+    producer = {"producer_name": "hornbeam", "producer_version": version("hornbeam")}
+    texts = [*producer.values(), *properties, *properties.values()]
+    _refuse_past_size_limit(graph.most_bytes() + text_bytes(texts) + _MOST_HEADER_BYTES)
+    proto = onnx.helper.make_model(
+        graph.encoded(),
+        ir_version=_IR_VERSION,
+        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in _OPSETS.items()],
+        **producer,
+    )
+    onnx.helper.set_model_props(proto, properties)
+    return proto
+
+
+def _graph_of(model: Model, fitted: Fitted) -> tuple[Graph, dict[str, str]]:
+    """Give the finished graph, and the features of each of its inputs."""
     forest = flatten(fitted.forest)
-    _refuse_past_size_limit(forest)
     graph = Graph()
     inputs = read_inputs(graph, fitted.schema)
     sums = sum_of_trees(graph, inputs.matrix, forest, fitted.schema)
@@ -38,18 +52,10 @@ def to_onnx(model: Model) -> onnx.ModelProto:
         graph.add("Div", sums, n_trees, output="prediction")
         outputs = [declare("prediction", np.float64, ["rows", fitted.forest.n_outputs])]
     else:
-        classes = [model.classes_] if model.n_outputs_ == 1 else model.classes_
+        shown = model._attributes_of(fitted)["classes_"]
+        classes = [shown] if fitted.forest.n_outputs == 1 else shown
         outputs = _classify(graph, graph.add("Div", sums, n_trees), classes)
-    proto = onnx.helper.make_model(
-        graph.finish(inputs.declared, outputs),
-        ir_version=_IR_VERSION,
-        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in _OPSETS.items()],
-        producer_name="hornbeam",
-        producer_version=version("hornbeam"),
-    )
-    proto.graph.name = type(model).__name__
-    onnx.helper.set_model_props(proto, inputs.columns)
-    return proto
+    return graph.finish(inputs.declared, outputs, type(model).__name__), inputs.columns
 
 
 def _classify(graph: Graph, shares: str, classes: list[NDArray[Any]]) -> list[onnx.ValueInfoProto]:
@@ -71,10 +77,7 @@ def _storable(labels: NDArray[Any]) -> NDArray[Any]:
     return labels if labels.dtype.kind in "biuf" else labels.astype(str).astype(object)
 
 
-def _refuse_past_size_limit(forest: FlatForest) -> None:
-    n_bytes = _BYTES_PER_NODE * len(forest.left)
-    n_bytes += _BYTES_PER_LEVEL * sum(len(order.levels) + 2 for order in forest.orders)
-    n_bytes += forest.values.nbytes if forest.values.shape[1] > 1 else 0
+def _refuse_past_size_limit(n_bytes: int) -> None:
     if n_bytes > onnx.checker.MAXIMUM_PROTOBUF:
         raise ValueError(
             f"The model would take about {n_bytes / 1e9:.1f} GB, and an ONNX file holds at most "

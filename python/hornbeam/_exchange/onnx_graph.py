@@ -1,30 +1,62 @@
-"""Write an ONNX graph as one writes an expression."""
+"""Write an ONNX graph as one writes an expression, and tell its size before it is encoded."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 ML_DOMAIN = "ai.onnx.ml"
 _ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
 
+# The most that protobuf adds to the content of a graph, node, attribute or tensor of two axes:
+# its tag and length, its type, and its shape or its one integer.
+_FRAME_BYTES = 26
 
-def declare(name: str, dtype: Any, shape: Sequence[int | str | None]) -> onnx.ValueInfoProto:
-    """State the type of an input or output."""
-    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-    return helper.make_tensor_value_info(name, element, shape)
+
+@dataclass(frozen=True)
+class Integers:
+    """An attribute that is a list and no tensor. None of its numbers is negative."""
+
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class _Node:
+    operator: str
+    inputs: list[str]
+    output: str
+    attributes: dict[str, Any]
+
+    @property
+    def domain(self) -> str:
+        return ML_DOMAIN if self.operator in _ML_OPERATORS else ""
+
+    def most_bytes(self) -> int:
+        names = text_bytes([self.operator, self.domain, *self.inputs, self.output])
+        return _FRAME_BYTES + names + _named_bytes(self.attributes)
+
+    def encoded(self) -> onnx.NodeProto:
+        attributes = {name: _encoded(value) for name, value in self.attributes.items()}
+        return helper.make_node(
+            self.operator, self.inputs, [self.output], domain=self.domain, **attributes
+        )
 
 
 class Graph:
     """Collects nodes. A str stands for a value in the graph, and anything else is a constant."""
 
     def __init__(self, outer: "Graph | None" = None) -> None:
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._nodes: list[_Node] = []
+        self._constants: dict[str, NDArray[Any]] = {}
         self._numbers: Iterator[int] = count() if outer is None else outer._numbers
+        self._name = ""
+        self._inputs: Sequence[onnx.ValueInfoProto] = ()
+        self._outputs: Sequence[onnx.ValueInfoProto] = ()
 
     def fresh_name(self) -> str:
         """Make a name that no other value has, in this graph or those around it."""
@@ -33,22 +65,85 @@ class Graph:
     def constant(self, value: Any) -> str:
         """Store an array."""
         name = self.fresh_name()
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        self._constants[name] = np.asarray(value)
         return name
 
     def add(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
-        """Apply an operator, and return the name of its result."""
+        """Apply an operator, and return the name of its result.
+
+        An attribute is an integer, `Integers`, an array or a finished graph.
+        """
         output = output or self.fresh_name()
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        for key, value in attributes.items():
-            if isinstance(value, np.ndarray):
-                attributes[key] = numpy_helper.from_array(value)
-        domain = ML_DOMAIN if operator in _ML_OPERATORS else ""
-        self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        self._nodes.append(_Node(operator, names, output, attributes))
         return output
 
     def finish(
-        self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[onnx.ValueInfoProto]
-    ) -> onnx.GraphProto:
+        self,
+        inputs: Sequence[onnx.ValueInfoProto],
+        outputs: Sequence[onnx.ValueInfoProto],
+        name: str = "",
+    ) -> Self:
         """Close the graph."""
-        return helper.make_graph(self._nodes, self.fresh_name(), inputs, outputs, self._constants)
+        self._name, self._inputs, self._outputs = name or self.fresh_name(), inputs, outputs
+        return self
+
+    def most_bytes(self) -> int:
+        """Bound the size of `encoded()`, to within some bytes for each node."""
+        declared = _field_bytes([each.ByteSize() for each in (*self._inputs, *self._outputs)])
+        content = sum(node.most_bytes() for node in self._nodes) + _named_bytes(self._constants)
+        return _FRAME_BYTES + text_bytes([self._name]) + declared + content
+
+    def encoded(self) -> onnx.GraphProto:
+        """Make the message, which protobuf can do only up to 2 GiB."""
+        nodes = [node.encoded() for node in self._nodes]
+        constants = [numpy_helper.from_array(x, name) for name, x in self._constants.items()]
+        return helper.make_graph(nodes, self._name, self._inputs, self._outputs, constants)
+
+
+def declare(name: str, dtype: Any, shape: Sequence[int | str | None]) -> onnx.ValueInfoProto:
+    """State the type of an input or output."""
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return helper.make_tensor_value_info(name, element, shape)
+
+
+def text_bytes(texts: Any) -> int:
+    """Count the bytes of texts that are each a field of a message."""
+    return _field_bytes([len(text.encode()) for text in texts])
+
+
+def _encoded(attribute: Any) -> Any:
+    match attribute:
+        case Graph():
+            return attribute.encoded()
+        case Integers(values):
+            return values.astype(np.int64).tolist()
+        case np.ndarray():
+            return numpy_helper.from_array(attribute)
+    return attribute
+
+
+def _named_bytes(values: dict[str, Any]) -> int:
+    return text_bytes(values) + sum(_FRAME_BYTES + _value_bytes(x) for x in values.values())
+
+
+def _value_bytes(value: Any) -> int:
+    match value:
+        case Graph():
+            return value.most_bytes()
+        case Integers(values):
+            return _tagged_bytes(values)
+        case np.ndarray():
+            return _FRAME_BYTES + (text_bytes(value) if value.dtype == object else value.nbytes)
+    return 0
+
+
+def _field_bytes(lengths: list[int]) -> int:
+    return _tagged_bytes(np.array(lengths, np.int64)) + sum(lengths)
+
+
+def _tagged_bytes(numbers: NDArray[Any]) -> int:
+    """Count a byte for each number's tag, and one for every seven of its bits."""
+    n_bits = int(numbers.max(initial=0)).bit_length()
+    n_further = (np.count_nonzero(numbers >> shift) for shift in range(7, n_bits, 7))
+    return 2 * len(numbers) + int(sum(n_further))

@@ -8,6 +8,7 @@ import onnx
 
 from .._intake import Column, Schema
 from .onnx_graph import Graph, declare
+from .spellings import spellings
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def read_inputs(graph: Graph, schema: Schema) -> Inputs:
     for name, held in features.items():
         for position, feature in enumerate(held):
             sources[feature] = position
-            if (column := schema.columns[feature]).levels:
+            if (column := schema.columns[feature]).levels or name == "text":
                 labels = graph.add("Gather", name, [position], axis=1)
                 parts.append(_codes(graph, labels, column, names[feature]))
                 sources[feature], n_columns = n_columns, n_columns + 1
@@ -53,14 +54,15 @@ def read_inputs(graph: Graph, schema: Schema) -> Inputs:
 
 
 def _needs_text(column: Column) -> bool:
-    """Tell whether some level is text, or an integer that a double can't hold."""
-    return any(isinstance(level, str) or float(level) != level for level in column.levels)
+    """Tell whether some label is text, or a level is an integer that a double can't hold."""
+    return column.could_hold("") or any(float(level) != level for level in column.levels)
 
 
 def _codes(graph: Graph, labels: str, column: Column, name: str | int) -> str:
-    keys = np.array(column.levels, object)
+    codes = spellings(column, range(len(column.levels))) or {"": 0}  # ONNX needs a key.
+    keys = np.array(list(codes), object)
     if _needs_text(column):
-        keys[:] = [str(level) for level in column.levels]
+        keys[:] = [str(label) for label in codes]
         if len(set(keys)) < len(keys):
             raise ValueError(
                 f"Feature {name!r} has a number and a text that are written alike, which ONNX's "
@@ -72,6 +74,6 @@ def _codes(graph: Graph, labels: str, column: Column, name: str | int) -> str:
         "LabelEncoder",
         labels,
         keys_tensor=keys,
-        values_tensor=np.arange(len(keys), dtype=np.float64),
-        default_tensor=np.array([len(keys)], np.float64),
+        values_tensor=np.array(list(codes.values()), np.float64),
+        default_tensor=np.array([len(column.levels)], np.float64),
     )

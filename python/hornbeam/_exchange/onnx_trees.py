@@ -10,7 +10,7 @@ from onnx import TensorProto
 
 from .._intake import Schema
 from .flat_forest import FlatForest
-from .onnx_graph import Graph, declare
+from .onnx_graph import Graph, Integers, declare
 
 _UNLISTED = -1.0
 _DEEPEST_FOR_TREE_ENSEMBLE = 1000  # onnxruntime loads that operator by recursion.
@@ -52,22 +52,28 @@ def _tree_ensemble(
     is_split[forest.roots] = True  # A lone leaf needs a split that leads to it both ways.
     split_numbers = np.cumsum(is_split) - 1
     links = np.where(is_leaf, np.cumsum(is_leaf) - 1, split_numbers)
-    left, right = forest.left[is_split], forest.right[is_split]
+    children = np.array([forest.left[is_split], forest.right[is_split]])
+    child_links, is_leaf_link = links[children], is_leaf[children]
+    # onnxruntime 1.21 takes a root for a leaf if its links are equal, though one may count leaves
+    # and the other splits. So a root links to copies of its leaves, with numbers above all others.
+    is_copied = is_leaf_link & np.isin(np.flatnonzero(is_split), forest.roots)
+    leaves = np.append(np.flatnonzero(is_leaf), children[is_copied])
+    child_links[is_copied] = np.arange(is_leaf.sum(), len(leaves))
     return graph.add(
         "TreeEnsemble",
         X,
         n_targets=int(targets.max()) + 1,
-        tree_roots=split_numbers[forest.roots].tolist(),
-        nodes_modes=np.zeros(len(left), np.uint8),  # BRANCH_LEQ
-        nodes_featureids=columns[is_split].tolist(),
+        tree_roots=Integers(split_numbers[forest.roots]),
+        nodes_modes=np.zeros(is_split.sum(), np.uint8),  # BRANCH_LEQ
+        nodes_featureids=Integers(columns[is_split]),
         nodes_splits=forest.threshold[is_split],
-        nodes_missing_value_tracks_true=forest.missing_left[is_split].astype(int).tolist(),
-        nodes_truenodeids=links[left].tolist(),
-        nodes_trueleafs=is_leaf[left].astype(int).tolist(),
-        nodes_falsenodeids=links[right].tolist(),
-        nodes_falseleafs=is_leaf[right].astype(int).tolist(),
-        leaf_targetids=targets[is_leaf].tolist(),
-        leaf_weights=numbers[is_leaf],
+        nodes_missing_value_tracks_true=Integers(forest.missing_left[is_split]),
+        nodes_truenodeids=Integers(child_links[0]),
+        nodes_trueleafs=Integers(is_leaf_link[0]),
+        nodes_falsenodeids=Integers(child_links[1]),
+        nodes_falseleafs=Integers(is_leaf_link[1]),
+        leaf_targetids=Integers(targets[leaves]),
+        leaf_weights=numbers[leaves],
     )
 
 

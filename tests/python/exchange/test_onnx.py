@@ -130,6 +130,14 @@ def test_trees_of_one_leaf(cls, y):
     assert_served_alike(fitted(cls, [[0], [1], [2]], y), np.array([[0], [2], [np.nan]]))
 
 
+@pytest.mark.parametrize("cls", [hb.ExtraTreesClassifier, hb.RandomForestRegressor])
+def test_no_root_has_equal_links_which_onnxruntime_1_21_misreads(cls):
+    nodes = fitted(cls, [[0], [1], [2]], [0, 0, 1]).to_onnx().graph.node
+    lists = {each.name: np.array(each.ints) for each in nodes[0].attribute}
+    is_equal = lists["nodes_truenodeids"] == lists["nodes_falsenodeids"]
+    assert not is_equal[lists["tree_roots"]].any()
+
+
 def test_a_very_deep_tree():
     X = np.arange(1200.0)[:, None]
     model = hb.DecisionTreeClassifier().fit(X, np.arange(1200) % 2)
@@ -143,10 +151,60 @@ def test_one_row(cls):
     assert_served_alike(fitted(cls, X, signal > 1), X[:1])
 
 
-def test_a_model_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(onnx.checker, "MAXIMUM_PROTOBUF", 1000)
+def test_a_column_of_ids_is_fed_as_text():
+    X = pd.DataFrame({"id": [f"{row}@example.org" for row in range(300)], "x": range(300)})
+    for table in (X, X[["id"]]):
+        assert_served_alike(fitted(hb.RandomForestRegressor, table, X["x"]), table)
+
+
+def test_a_bin_is_known_however_pandas_writes_it():
+    bins = pd.cut(np.arange(1, 31), [0, 10, 20, 30])
+    model = fitted(hb.DecisionTreeRegressor, pd.DataFrame({"x": bins}), bins.codes)
+    written = pd.DataFrame({"x": ["(0, 10]", "(0.0, 10.0]", "(10.0, 20.0]", "(20.0, 30.0]"]})
+    assert_array_equal(run(model, written)[0].ravel(), [0, 0, 1, 2])
+
+
+def long_texts(n_rows):
+    texts = np.array([f"{row % 50} " + "ø" * 400 for row in range(n_rows)])
+    return pd.DataFrame({"x" * 9000: texts}), texts
+
+
+def laid_out(layout):
+    """Give a model, and an operator of its layout."""
+    X, signal = numbers(4000, 0)
+    match layout:
+        case "numbers":
+            return fitted(hb.ExtraTreesRegressor, X, signal), "TreeEnsemble"
+        case "classes":
+            return fitted(hb.RandomForestClassifier, X, np.arange(4000) % 40), "Scan"
+        case "outputs":
+            return fitted(hb.DecisionTreeRegressor, X, np.c_[signal, -signal]), "Scan"
+        case "deep":
+            X = np.arange(1200.0)[:, None]
+            return fitted(hb.DecisionTreeClassifier, X, np.arange(1200) % 2), "Loop"
+        case "orders by tree":
+            X, signal = categories(4000, 300, 0)
+            return fitted(hb.RandomForestRegressor, X, signal), "TreeEnsemble"
+        case "orders by node":
+            return fitted(hb.DecisionTreeRegressor, *categories(4000, 30, 0)), "Loop"
+        case "labels":
+            return fitted(hb.DecisionTreeClassifier, *long_texts(500)), "LabelEncoder"
+    return fitted(hb.DecisionTreeRegressor, [[0]], [0]), "TreeEnsemble"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["numbers", "classes", "outputs", "deep", "orders by tree", "orders by node", "labels", "leaf"],
+)
+def test_the_size_limit_is_kept_closely(monkeypatch, layout):
+    model, operator = laid_out(layout)
+    proto = model.to_onnx()
+    assert operator in {node.op_type for node in proto.graph.node}
+    monkeypatch.setattr(onnx.checker, "MAXIMUM_PROTOBUF", proto.ByteSize() + 6000)
+    assert model.to_onnx() == proto
+    monkeypatch.setattr(onnx.checker, "MAXIMUM_PROTOBUF", proto.ByteSize() - 1)
     with pytest.raises(ValueError, match="at most 2 GiB"):
-        fitted(hb.DecisionTreeRegressor, *numbers(100, 0)).to_onnx()
+        model.to_onnx()
 
 
 def test_a_missing_onnx_names_the_extra(monkeypatch):
