@@ -16,13 +16,23 @@ def is_partitioned(data: Any) -> bool:
     return dask.is_dask_collection(data) and hasattr(data, "npartitions")
 
 
+def is_frame(data: Any) -> bool:
+    """Recognise a Dask data frame, series or index."""
+    return is_partitioned(data) and hasattr(data, "divisions")
+
+
+def with_whole_rows(array: da.Array) -> da.Array:
+    """Join the chunks that hold parts of the same rows."""
+    if array.npartitions == array.numblocks[0]:
+        return array
+    return array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
+
+
 def partitions_of(collection: Any) -> list[Any]:
     """List the partitions as delayed values, each with all the columns."""
     if not isinstance(collection, da.Array):
         return list(collection.to_delayed())
-    if collection.npartitions > collection.numblocks[0]:
-        collection = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-    return list(collection.to_delayed().ravel())
+    return list(with_whole_rows(collection).to_delayed().ravel())
 
 
 def shared(client: Client, value: Any) -> Any:
@@ -43,12 +53,8 @@ class Partitions:
     lengths: list[int]
 
     @classmethod
-    def of(cls, client: Client, data: Any) -> Self:
-        """Compute a collection, or send anything else as one partition."""
-        if is_partitioned(data):
-            futures = client.compute(partitions_of(data))
-        else:
-            futures = [shared(client, data)]
+    def of(cls, client: Client, futures: list[Any]) -> Self:
+        """Wait for the partitions, and keep those that have rows."""
         lengths = client.gather(client.map(_length, futures, pure=False))
         kept = [future for future, length in zip(futures, lengths, strict=True) if length]
         return cls(client, kept, [length for length in lengths if length])

@@ -13,6 +13,7 @@ from .._estimators.quantile_forest import RandomForestQuantileRegressor
 from ._collections import is_partitioned, shared
 from ._growth import grow_on_workers, rows_of
 from ._intake import read_partitions
+from ._row_order import matched_plan
 from ._shuffle import deal_out
 
 Forest = TypeVar("Forest", bound=Ensemble)
@@ -43,6 +44,7 @@ def fit(
         By default the one that was started last.
     sample_weight, groups, side_data : array-like or Dask collection, optional
         As for `forest.fit`. Like `y`, they are matched with X by position, however they are cut.
+        Those whose order of rows Dask may not keep alike, after a shuffle, are refused.
 
     Returns
     -------
@@ -66,6 +68,7 @@ def _fit_whole(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> N
         table = shared(client, rows_of(problem))
         return grow_on_workers(client, forest, problem, [table], trees, seed)
 
+    matched_plan(arguments)
     lazy = {name: data for name, data in arguments.items() if dask.is_dask_collection(data)}
     computed = client.compute(list(lazy.values()), sync=True) if lazy else []
     forest._fit(grow, **arguments | dict(zip(lazy, computed, strict=True)))

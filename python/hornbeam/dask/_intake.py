@@ -5,7 +5,6 @@ from hashlib import blake2b
 from numbers import Real
 from typing import Any
 
-import dask.array as da
 import numpy as np
 from distributed import Client
 from sklearn.base import is_classifier
@@ -26,9 +25,10 @@ from .._intake import (
 from .._intake.cells import to_label
 from .._intake.schema import Array
 from .._intake.vectors import Vectors
-from ._collections import Partitions, is_partitioned
+from ._collections import Partitions, shared
 from ._columns import agree_on_schema
 from ._growth import outline_of
+from ._row_order import matched_plan
 
 
 def read_partitions(
@@ -53,23 +53,22 @@ def read_partitions(
 def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:
     if arguments["y"] is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    # Together, so that a source or a shuffle that they share runs once and orders them alike.
-    lazy = {name: data for name, data in arguments.items() if is_partitioned(data)}
-    arguments = arguments | dict(zip(lazy, client.persist(list(lazy.values())), strict=True))
-    given = {"X": Partitions.of(client, arguments.pop("X"))}
+    given = {
+        name: Partitions.of(client, futures or [shared(client, arguments[name])])
+        for name, futures in matched_plan(arguments).start(client).items()
+    }
     lengths = given["X"].lengths
     if not lengths:
         raise ValueError("X has no rows in any of its partitions.")
+    for name, partitions in given.items():
+        if (n_rows := sum(partitions.lengths)) != sum(lengths):
+            raise ValueError(
+                f"Found input variables with inconsistent numbers of samples: "
+                f"[{sum(lengths)}, {n_rows}]. {name} needs an entry for each row of X."
+            )
     if isinstance(weight := arguments["sample_weight"], Real):
-        arguments["sample_weight"] = da.full(sum(lengths), float(weight), chunks=(tuple(lengths),))
-    for name, data in arguments.items():
-        if data is not None:
-            given[name] = Partitions.of(client, data)
-            if (n_rows := sum(given[name].lengths)) != sum(lengths):
-                raise ValueError(
-                    f"Found input variables with inconsistent numbers of samples: "
-                    f"[{sum(lengths)}, {n_rows}]. {name} needs an entry for each row of X."
-                )
+        weights = client.map(np.full, lengths, fill_value=float(weight), pure=False)
+        given["sample_weight"] = Partitions(client, weights, lengths)
     return given
 
 

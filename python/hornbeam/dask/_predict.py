@@ -1,6 +1,7 @@
 """Predict lazily, partition by partition."""
 
 import pickle
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 
 from .._estimators.base import Model
 from .._estimators.ensemble import Ensemble
-from ._collections import is_partitioned, partitions_of
+from ._assignable import Assignable
+from ._collections import is_frame, is_partitioned, partitions_of
 
 
 def predict(model: Model, X: Any, **predict_params: Any) -> da.Array:
@@ -28,7 +30,8 @@ def predict(model: Model, X: Any, **predict_params: Any) -> da.Array:
     Returns
     -------
     dask.array.Array
-        Nothing is read or predicted until it is computed.
+        Nothing is read or predicted until it is computed. If X is a data frame made of `table`,
+        `table.assign(predicted=...)` puts each value on its own row.
     """
     predictions: da.Array = _lazily(model, X, "predict", predict_params)
     return predictions
@@ -58,12 +61,21 @@ def _lazily(model: Model, X: Any, method: str, params: dict[str, Any]) -> Any:
 
     # As bytes, the model is one node of the graph and the scheduler never has to decode it.
     loaded = dask.delayed(_load)(cloudpickle.dumps(model))
-    answer = dask.delayed(partial(_answer, method, params, example), pure=False)
-    answers = [answer(loaded, partition) for partition in partitions_of(X)]
+    answer = partial(_answer, method, params, example)
+    delayed_answer = dask.delayed(answer, pure=False)
+    answers = [delayed_answer(loaded, each) for each in partitions_of(X)]
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(answers)
+
+    def result(chunks: list[Any], row: Any, predict: Callable[..., Any]) -> da.Array:
+        array = _as_array(chunks, lengths, row)
+        return Assignable.of(array, X, predict, loaded) if is_frame(X) else array
+
     if not isinstance(example, list):
-        return _as_array(answers, lengths, example)
-    return [_as_array([a[i] for a in answers], lengths, each) for i, each in enumerate(example)]
+        return result(answers, example, answer)
+    return [
+        result([each[output] for each in answers], row, partial(_of_output, answer, output))
+        for output, row in enumerate(example)
+    ]
 
 
 def _row_of_gaps(X: Any) -> Any:
@@ -85,6 +97,10 @@ def _answer(method: str, params: dict[str, Any], example: Any, model: Model, X: 
     if X.shape[0]:
         return getattr(model, method)(X, **params)
     return [each[:0] for each in example] if isinstance(example, list) else example[:0]
+
+
+def _of_output(answer: Callable[..., Any], output: int, model: Model, X: Any) -> Any:
+    return answer(model, X)[output]
 
 
 def _as_array(answers: list[Any], lengths: Any, example: Any) -> Any:
