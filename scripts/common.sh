@@ -5,6 +5,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+venv=.venv
+module_build=build/python
+
 step() { printf '\n==> %s %s\n' "$(date +%T)" "$*"; }
 
 fail() {
@@ -14,29 +17,30 @@ fail() {
 
 pip_install() { python -m pip install --quiet --disable-pip-version-check "$@"; }
 
-# Makes .venv, with the build tools in it, and activates it.
+# Makes $venv, with the build tools in it, and activates it.
 enter_venv() {
-  if [[ ! -x .venv/bin/pip ]]; then
+  if [[ ! -x $venv/bin/pip ]]; then
     local python=${PYTHON:-python3}
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
       fail "Hornbeam needs Python 3.11 or later. Name one with PYTHON=..."
-    step "Creating .venv"
-    "$python" -m venv .venv
+    step "Creating $venv"
+    "$python" -m venv "$venv"
   fi
   # shellcheck source=/dev/null
-  source .venv/bin/activate
+  source "$venv/bin/activate"
   python -c 'import tomllib
 with open("pyproject.toml", "rb") as file:
-    print(*tomllib.load(file)["build-system"]["requires"], sep="\n")' >.venv/build-requirements.txt
-  pip_install cmake ninja --requirement .venv/build-requirements.txt
+    print(*tomllib.load(file)["build-system"]["requires"], sep="\n")' >"$venv/build-requirements.txt"
+  pip_install cmake ninja --requirement "$venv/build-requirements.txt"
 }
 
-# install_hornbeam REQUIREMENT: an editable install, which compiles only what has changed.
+# install_hornbeam REQUIREMENT [pip options]: an editable install, which compiles only what has
+# changed.
 install_hornbeam() {
   enter_venv
-  step "Installing Hornbeam into .venv (the first build takes a few minutes)"
+  step "Installing Hornbeam into $venv (the first build takes a few minutes)"
   # An isolated build gets pybind11 at a new path each time, which would recompile the bindings.
-  pip_install --no-build-isolation --editable "$1" --config-settings=build-dir=build/python
+  pip_install --no-build-isolation --editable "$@" --config-settings=build-dir="$module_build"
 }
 
 # Installs what is missing if root runs this on Debian. Anywhere else that is left to the user.
