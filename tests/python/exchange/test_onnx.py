@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hornbeam as hb
+from hornbeam._intake import Column, Schema
 
 CLASSIFIERS = [hb.DecisionTreeClassifier, hb.RandomForestClassifier, hb.ExtraTreesClassifier]
 REGRESSORS = [hb.DecisionTreeRegressor, hb.RandomForestRegressor, hb.ExtraTreeRegressor]
@@ -106,9 +108,12 @@ def test_levels_of_any_type(levels):
 
 
 def test_levels_that_read_alike_are_refused():
-    X = pd.DataFrame({"x": pd.Categorical([1, "1", "a"])})
+    """A model file can have such levels."""
+    model = hb.DecisionTreeRegressor().fit(pd.DataFrame({"x": list("abc") * 9}), [0, 1, 2] * 9)
+    schema = Schema(("x",), (Column("category", (1, "1", "a")),))
+    model._set_fitted(replace(model._state(), schema=schema))
     with pytest.raises(ValueError, match="'x' has a number and a text"):
-        hb.DecisionTreeRegressor().fit(X, [0, 1, 2]).to_onnx()
+        model.to_onnx()
 
 
 @pytest.mark.parametrize("cls", [hb.DecisionTreeRegressor, hb.RandomForestRegressor])
