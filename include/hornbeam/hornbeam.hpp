@@ -1,6 +1,9 @@
 // Hornbeam: decision trees and forests whose split rule is yours to write.
 #pragma once
 
+// First, as it applies to what follows.
+#include "hornbeam/support/no_contraction.hpp"
+
 // IWYU pragma: begin_exports
 #include "hornbeam/criteria/absolute_error.hpp"
 #include "hornbeam/criteria/entropy.hpp"

@@ -8,6 +8,7 @@
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

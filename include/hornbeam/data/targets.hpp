@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 #include "hornbeam/support/require.hpp"
 
 namespace hornbeam {

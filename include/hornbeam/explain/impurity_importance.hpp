@@ -8,6 +8,7 @@
 
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/tree.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <numbers>
 
-#include "hornbeam/support/compiler.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

@@ -11,6 +11,7 @@
 #include "hornbeam/model/leaf_finder.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/support/job.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 #include "hornbeam/support/require.hpp"
 
 namespace hornbeam::detail {

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/support/no_contraction.hpp"
+
 namespace hornbeam {
 
 /// Each of some weighted points, `width` numbers apiece, projected on their first principal
@@ -18,7 +20,9 @@ inline std::vector<double> principal_scores(std::vector<double> points,
   if (width == 1 || points.empty()) return points;
   const auto point = [&](std::size_t i) { return std::span(points).subspan(i * width, width); };
   const auto dot = [](std::span<const double> a, std::span<const double> b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    double sum = 0;  // std::inner_product would fuse its products and sums.
+    for (std::size_t k = 0; k < a.size(); ++k) sum += a[k] * b[k];
+    return sum;
   };
   std::vector<double> axis(width);
   const auto sum_points = [&](const auto& factor_of) {

@@ -8,6 +8,7 @@
 
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/model/tree_writer.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "hornbeam/model/shape.hpp"
-#include "hornbeam/support/math.hpp"
 #include "hornbeam/support/require.hpp"
+#include "hornbeam/support/special_values.hpp"
 
 namespace hornbeam {
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/support/math.hpp"
 #include "hornbeam/support/require.hpp"
+#include "hornbeam/support/special_values.hpp"
 
 namespace hornbeam {
 

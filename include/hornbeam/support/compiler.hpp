@@ -1,17 +1,22 @@
 // What Hornbeam needs of GCC and Clang beyond the standard.
 #pragma once
 
-// A fused multiply-add rounds once where a product and a sum round twice, so fusing would make a
-// tree depend on the processor. The setting is left on for the rest of the translation unit on
-// purpose: the user's criterion, which follows the include, is inlined into our vector code.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#elif defined(__FP_FAST_FMA)
-#pragma GCC optimize("fp-contract=off")
-#endif
-
+// These flags would lose missing values, or read other numbers from a model file than were written.
+// The rest of -ffast-math, -fno-math-errno and -fno-trapping-math, changes no result.
 #if defined(__FAST_MATH__)
 #error "Hornbeam relies on NaN, infinities and exact rounding: compile it without -ffast-math"
+#elif __FINITE_MATH_ONLY__
+#error "Hornbeam relies on NaN and infinities: compile it without -ffinite-math-only"
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
+#error \
+    "Hornbeam relies on exact rounding: compile it without -funsafe-math-optimizations or its parts"
+#elif defined(__clang__)
+// Clang has no macros for those, but refuses this pragma under them. It shows the line's comment.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(except, on, push)  // Compile Hornbeam without -funsafe-math-optimizations.
+#pragma float_control(pop)
+#pragma clang diagnostic pop
 #endif
 
 /// For each function between `vectorized` and a formula. Clang's `flatten` reaches one call deep.

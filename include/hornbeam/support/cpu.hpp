@@ -26,6 +26,14 @@
 #endif
 #endif
 
+// GCC fuses all that a function flattens by that function's setting, and these come before
+// no_contraction.hpp where serve.hpp is included first.
+#if defined(__FP_FAST_FMA) && !defined(__clang__)
+#define HORNBEAM_NO_CONTRACTION __attribute__((optimize("fp-contract=off")))
+#else
+#define HORNBEAM_NO_CONTRACTION
+#endif
+
 namespace hornbeam {
 
 enum class InstructionSet : std::uint8_t { kBaseline, kAvx2, kAvx512 };
@@ -92,13 +100,13 @@ HORNBEAM_FLATTEN inline auto call_kernel(const Kernel& original) {
 }
 
 template <class Kernel>
-[[gnu::flatten, gnu::noinline]] auto run_baseline(const Kernel& kernel) {
+[[gnu::flatten, gnu::noinline]] HORNBEAM_NO_CONTRACTION auto run_baseline(const Kernel& kernel) {
   return call_kernel<Baseline>(kernel);
 }
 
 #ifdef HORNBEAM_X86_DISPATCH
 template <class Kernel>
-[[HORNBEAM_AVX2, gnu::flatten]] auto run_avx2(const Kernel& kernel) {
+[[HORNBEAM_AVX2, gnu::flatten]] HORNBEAM_NO_CONTRACTION auto run_avx2(const Kernel& kernel) {
   return call_kernel<Avx2>(kernel);
 }
 

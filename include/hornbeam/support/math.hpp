@@ -7,11 +7,10 @@
 #include <limits>
 
 #include "hornbeam/support/compiler.hpp"
+#include "hornbeam/support/no_contraction.hpp"
+#include "hornbeam/support/special_values.hpp"
 
 namespace hornbeam {
-
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 /// `condition ? yes : no` on the bits, which leaves a compiler no branch to stop vectorising at.
 inline double select(bool condition, double yes, double no) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "hornbeam/support/compiler.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

@@ -72,7 +72,11 @@ class SplitGuess {
   }
 
   /// A weight, made safe to divide by.
-  static double divisor(double weight) { return tame(weight) > 0 ? weight : 1.0; }
+  static double divisor(double weight) {
+    if (tame(weight) > 0) return weight;
+    const volatile double one = 1;  // A compiler would drop a division by a known 1, and then fuse.
+    return one;
+  }
 
  private:
   static constexpr std::uint32_t kNoSlot = 0xffffffff;
