@@ -7,7 +7,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   message(FATAL_ERROR "Hornbeam needs GCC or Clang. On Windows, use Ninja and set CXX=clang++.")
 endif()
 
-option(HORNBEAM_USE_OPENMP "Use OpenMP where the compiler has it" ON)
+option(HORNBEAM_USE_OPENMP "Use OpenMP: where the compiler has it, and always for the Python module" ON)
 option(HORNBEAM_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(HORNBEAM_BUILD_PYTHON "Build the Python module hornbeam._core" OFF)
 option(HORNBEAM_BUILD_TESTS "Build the C++ tests" OFF)
@@ -19,9 +19,6 @@ add_library(hornbeam INTERFACE)
 add_library(hornbeam::hornbeam ALIAS hornbeam)
 target_include_directories(hornbeam INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(hornbeam INTERFACE cxx_std_20)
-# A fused multiply-add rounds differently, so the same seed would grow other trees on another CPU.
-target_compile_options(hornbeam INTERFACE
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-ffp-contract=off>")
 
 find_package(Threads REQUIRED)
 target_link_libraries(hornbeam INTERFACE Threads::Threads)
@@ -31,6 +28,14 @@ if(HORNBEAM_USE_OPENMP)
   if(OpenMP_CXX_FOUND)
     # Not exported: the installed package looks for OpenMP again, with its user's compiler.
     target_link_libraries(hornbeam INTERFACE "$<BUILD_INTERFACE:OpenMP::OpenMP_CXX>")
+  elseif(HORNBEAM_BUILD_PYTHON)
+    message(FATAL_ERROR [[
+The compiler has no OpenMP, so Hornbeam would use one core. Install it, and build again:
+  Debian or Ubuntu, with Clang:  apt install libomp-dev
+  Fedora, with Clang:            dnf install libomp-devel
+  macOS:                         brew install libomp; export OpenMP_ROOT="$(brew --prefix libomp)"
+Or, to build for one core all the same, pass this option to pip install:
+  --config-settings=cmake.define.HORNBEAM_USE_OPENMP=OFF]])
   endif()
 endif()
 

@@ -7,13 +7,20 @@ from functools import cache
 import joblib
 from joblib.parallel import get_active_backend
 
-from . import _core
+from ._affinity import unpinned
+
+# The package imports this module first. OpenMP notes the cores as it loads, or when first asked.
+with unpinned():
+    from . import _core
+
+    _core.available_threads()
 
 
 @cache
 def _usable_cores() -> int:
     """Count the cores under the affinity mask and the cgroup's quota, which takes file reads."""
-    return int(joblib.cpu_count())
+    with unpinned():
+        return int(joblib.cpu_count())
 
 
 def _is_worker_without_share() -> bool:

@@ -1,7 +1,12 @@
 #include "models.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <vector>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 namespace {
 
@@ -43,4 +48,19 @@ std::map<std::string, hornbeam::Forest> grow_models() {
       {"gamma", grow_forest(X, y, Gamma{}, {.n_trees = 3})},
       {"named", named},
   };
+}
+
+hornbeam::Forest grow_from(const hornbeam::TableView& X, const hornbeam::Targets& y,
+                           const hornbeam::Criterion& criterion,
+                           const hornbeam::BestSplitter<hornbeam::SquaredError>& splitter,
+                           const hornbeam::Execution& execution) {
+  return hornbeam::grow_forest(X, y, criterion, splitter, {.n_trees = 4, .execution = execution});
+}
+
+int region_size([[maybe_unused]] hornbeam::Job& job) {
+  std::atomic<int> size = 1;
+#ifdef _OPENMP
+  job.for_each(8, job.workers_for(8, 1e9), [&](auto, auto) { size = omp_get_num_threads(); });
+#endif
+  return size;
 }

@@ -1,5 +1,6 @@
 """Hornbeam inside other people's C++ projects, and the models that they trade with Python."""
 
+import json
 import os
 import re
 import runpy
@@ -56,11 +57,43 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def cpp_models(compiler, tmp_path_factory):
+def trainer_folder(compiler, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trainer")
-    build(ROOT / "tests" / "embedding", folder, compiler)
-    run(folder / "trainer", cwd=folder)
-    return {path.stem: hb.load(path) for path in folder.glob("*.hbm")}
+    build(ROOT / "tests" / "embedding", folder, compiler, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cpp_models(trainer_folder):
+    run(trainer_folder / "trainer", cwd=trainer_folder)
+    return {path.stem: hb.load(path) for path in trainer_folder.glob("*.hbm")}
+
+
+def flags_of(source, folder):
+    entries = json.loads((folder / "compile_commands.json").read_text(encoding="utf-8"))
+    (command,) = (entry["command"] for entry in entries if entry["file"].endswith(source))
+    return {word for word in command.split() if word.startswith("-f")}
+
+
+@pytest.mark.parametrize("program", ["trainer", "trainer_reversed"])
+def test_code_with_and_without_openmp_links_in_either_order(trainer_folder, program):
+    if not flags_of("models.cpp", trainer_folder):
+        pytest.skip("The compiler has no OpenMP.")
+    assert not flags_of("main.cpp", trainer_folder)
+    assert run(trainer_folder / program, cwd=trainer_folder) == "same 3"
+
+
+def test_the_target_adds_no_floating_point_flag(trainer_folder):
+    assert flags_of("models.cpp", trainer_folder) <= {"-fopenmp", "-fopenmp=libomp"}
+
+
+def test_the_python_module_goes_without_openmp_only_if_asked(tmp_path):
+    configure = ["cmake", "-S", ROOT, "-B", tmp_path, "-DHORNBEAM_BUILD_PYTHON=ON"]
+    configure += ["-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON", f"-DPython_EXECUTABLE={sys.executable}"]
+    with pytest.raises(AssertionError, match=r"(?s)has no OpenMP.*HORNBEAM_USE_OPENMP=OFF"):
+        run(*configure)
+    pybind11 = pytest.importorskip("pybind11")
+    run(*configure, "-DHORNBEAM_USE_OPENMP=OFF", f"-Dpybind11_DIR={pybind11.get_cmake_dir()}")
 
 
 def test_the_example_serves_from_an_installed_package(compiler, prefix, tmp_path):

@@ -1,4 +1,4 @@
-// Threads, progress and cancellation.
+// The tasks of one long call: their threads, progress and cancellation.
 #pragma once
 
 #include <algorithm>
@@ -7,19 +7,15 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
-#include <new>
+#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 #include <utility>
 
-#ifdef _OPENMP
-#include <omp.h>
-
-#include <condition_variable>
-#include <future>
-#include <mutex>
-#include <vector>
-#endif
+#include "hornbeam/support/openmp_team.hpp"
+#include "hornbeam/support/special_values.hpp"
+#include "hornbeam/support/team.hpp"
 
 namespace hornbeam {
 
@@ -41,43 +37,32 @@ class Cancelled : public std::runtime_error {
 
 /// The threads that OpenMP allows the calling thread.
 inline std::size_t available_threads() {
-#ifdef _OPENMP
-  return static_cast<std::size_t>(std::min(omp_get_max_threads(), omp_get_thread_limit()));
-#else
-  return 1;
-#endif
+  const detail::ThreadRuntime* runtime = detail::thread_runtime;
+  return runtime == nullptr ? 1 : runtime->default_threads();
 }
 
-/// One long call in progress. Its tasks share it.
+/// One long call in progress. Its tasks share it. It opens one team of threads, for the first
+/// `for_each` that needs it, and keeps it to the end.
 class Job {
  public:
-  explicit Job(Execution execution = {}) : execution_(std::move(execution)) { prepare_to_throw(); }
+  explicit Job(Execution execution = {}) : execution_(std::move(execution)) {
+    detail::prepare_to_throw();
+    detail::check_special_values();
+  }
 
-  /// The workers worth starting for `n_tasks` that take about `nanoseconds` in all.
-  [[nodiscard]] std::size_t workers_for([[maybe_unused]] std::size_t n_tasks,
-                                        [[maybe_unused]] double nanoseconds) const {
-#ifdef _OPENMP
+  /// The workers worth using for `n_tasks` that take about `nanoseconds` in all.
+  [[nodiscard]] std::size_t workers_for(std::size_t n_tasks, double nanoseconds) const {
     const double affordable = nanoseconds / kLeastNanosecondsPerWorker;
     if (affordable < 2 || n_tasks < 2) return 1;
-    // A wild request is cut down, as the system might not start so many.
-    const std::size_t sensible = std::max(std::thread::hardware_concurrency(), 8U);
-    const std::size_t wanted =
-        execution_.n_threads == 0 ? available_threads() : execution_.n_threads;
-    const std::size_t workers = std::min({wanted, sensible, n_tasks});
+    const std::size_t workers = std::min(team_size(), n_tasks);
     return static_cast<std::size_t>(std::min(static_cast<double>(workers), affordable));
-#else
-    return 1;
-#endif
   }
 
   /// Calls `body(task, worker)` for each task below `n_tasks`; no two calls with the same worker
-  /// overlap. The first exception stops the rest and is rethrown here.
+  /// overlap. The first exception stops the rest and is rethrown here. Tasks may not call it.
   template <class Body>
-  void for_each(std::size_t n_tasks, [[maybe_unused]] std::size_t n_workers, const Body& body) {
-#ifdef _OPENMP
-    while (n_workers > 1 && !has_room_for(n_workers)) n_workers /= 2;
-    if (n_workers > 1) return run_team(n_tasks, n_workers, std::cref(body));
-#endif
+  void for_each(std::size_t n_tasks, std::size_t n_workers, const Body& body) {
+    if (n_workers > 1 && team() != nullptr) return run_round(n_tasks, n_workers, std::cref(body));
     for (std::size_t task = 0; task < n_tasks; ++task) {
       checkpoint();
       body(task, std::size_t{0});
@@ -101,9 +86,6 @@ class Job {
   static constexpr double kLeastNanosecondsPerWorker = 250'000;
   static constexpr double kWhole = 0x1p48;
 
-  /// glibc allocates a thread's exception state at first use, and aborts if memory has run out.
-  static void prepare_to_throw() { static_cast<void>(std::current_exception()); }
-
   void report() {
     const Clock::time_point now = Clock::now();
     if (now < next_report_) return;
@@ -112,45 +94,24 @@ class Job {
     if (!execution_.on_progress(std::min(share, 1.0))) throw Cancelled();
   }
 
-#ifdef _OPENMP
-  /// Fewer threads are better than none. This asks for addresses only: as many as the stacks take,
-  /// and the heap that the first thread reserves before the rest are made.
-  static bool has_room_for(std::size_t n_workers) {
-    constexpr std::size_t kStack = std::size_t{10} << 20;
-    constexpr std::size_t kHeap = std::size_t{64} << 20;
-    void* volatile room = ::operator new(kHeap + (n_workers * kStack), std::nothrow);
-    const bool has_room = room != nullptr;
-    ::operator delete(room);
-    return has_room;
+  [[nodiscard]] std::size_t team_size() const {
+    const detail::ThreadRuntime* runtime = detail::thread_runtime;
+    if (runtime == nullptr) return 1;
+    const std::size_t asked = execution_.n_threads;
+    return std::min(asked == 0 ? runtime->default_threads() : asked, runtime->most_threads());
   }
 
-  /// A latch that sleeps at once.
-  class Muster {
-   public:
-    explicit Muster(std::size_t count) : n_missing_(count) {}
-
-    void arrive(std::size_t count) {
-      const std::scoped_lock lock(mutex_);
-      n_missing_ -= count;
-      if (n_missing_ == 0) complete_.notify_all();
+  /// It has all the threads that the call may use, as a later round may need more than this one.
+  detail::Team* team() {
+    if (!team_) {
+      const std::size_t size = team_size();
+      team_ = size > 1 ? detail::thread_runtime.load()->open_team(size) : nullptr;
     }
+    return team_->get();
+  }
 
-    void wait() {
-      std::unique_lock lock(mutex_);
-      complete_.wait(lock, [this] { return n_missing_ == 0; });
-    }
-
-   private:
-    std::mutex mutex_;
-    std::condition_variable complete_;
-    std::size_t n_missing_;
-  };
-
-  // OpenMP says how many threads to use, but a parallel region does not run them. libgomp's would
-  // hang after a fork, and its barriers spin for milliseconds while a new thread waits for a core.
-  // The caller does no task, so that it is free to report.
-  void run_team(std::size_t n_tasks, std::size_t n_workers,
-                const std::function<void(std::size_t, std::size_t)>& body) {
+  void run_round(std::size_t n_tasks, std::size_t n_workers,
+                 const std::function<void(std::size_t, std::size_t)>& body) {
     std::exception_ptr failure;
     const auto guarded = [&](const auto& step) {
       try {
@@ -160,38 +121,24 @@ class Job {
       }
     };
     std::atomic<std::size_t> next_task = 0;
-    Muster prepared(n_workers);
     const auto work = [&](std::size_t worker) {
-      prepare_to_throw();
-      prepared.arrive(1);
-      prepared.wait();
       guarded([&] {
         for (std::size_t task = next_task++; task < n_tasks && !stopped_; task = next_task++) {
           body(task, worker);
         }
       });
     };
-    std::vector<std::future<void>> team;
-    team.reserve(n_workers);
-    guarded([&] {
-      while (team.size() < n_workers)
-        team.push_back(std::async(std::launch::async, work, team.size()));
-    });
-    prepared.arrive(n_workers - team.size());
-    for (const std::future<void>& worker : team) {
-      while (worker.wait_for(kReportInterval) != std::future_status::ready) {
-        guarded([this] { checkpoint(); });
-      }
-    }
+    const auto poll = [&] { guarded([this] { checkpoint(); }); };
+    team()->run({n_workers, std::cref(work), std::cref(poll), kReportInterval});
     if (failure) std::rethrow_exception(failure);
   }
-#endif
 
   Execution execution_;
   std::thread::id caller_ = std::this_thread::get_id();
   Clock::time_point next_report_ = Clock::now() + kReportInterval;
   std::atomic<std::size_t> done_ = 0;
   std::atomic<bool> stopped_ = false;
+  std::optional<std::unique_ptr<detail::Team>> team_;  ///< Null once none could be opened.
 };
 
 }  // namespace hornbeam

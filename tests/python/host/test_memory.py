@@ -56,7 +56,9 @@ def use_after(n_rounds):
 
 @needs_glibc
 def test_a_thousand_fits_leak_nothing():
-    n_bytes, n_objects, n_references = map(int, output_of(__file__, "repeat").split())
+    # Freed blocks in the caches of kept threads would count as in use.
+    printed = output_of(__file__, "repeat", GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
+    n_bytes, n_objects, n_references = map(int, printed.split())
     assert n_bytes < 32_000  # Which is what a thousand of the smallest blocks would take.
     assert n_objects < 100
     assert n_references == 0
@@ -115,7 +117,7 @@ def survive_with(megabytes, n_jobs):
 
 def starve():
     # From no room at all, over none for threads, to threads that run out while they grow trees.
-    for case in [(0, 1), (8, 1), (0, 2), (4, 2), (12, 2), (20, 4), (90, 2), (110, 4)]:
+    for case in [(0, 1), (8, 1), (0, 2), (4, 2), (12, 2), (20, 4), (160, 2), (240, 4)]:
         if os.fork() == 0:
             survive_with(*case)
             os._exit(0)
