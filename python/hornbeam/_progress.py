@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 QUIET_SECONDS = 3.0
@@ -42,9 +43,7 @@ class Progress:
             self._open(share)
 
     def _open(self, share: float) -> None:
-        from tqdm import tqdm  # Most runs never show a bar, and need not import it.
-
-        self._bar = tqdm(
+        self._bar = _bar_class()(
             desc=self._label,
             total=1.0,
             initial=share,
@@ -53,6 +52,19 @@ class Progress:
             miniters=0,
             smoothing=0,
         )
+
+
+@cache
+def _bar_class() -> Any:
+    from tqdm import tqdm  # Most runs never show a bar, and need not import it.
+    from tqdm.std import TqdmDefaultWriteLock
+
+    class Bar(tqdm):
+        monitor_interval = 0  # The core calls often enough, so no thread need watch the bar.
+
+    # tqdm's default is this lock and one of multiprocessing, whose making fixes the start method.
+    Bar.set_lock(TqdmDefaultWriteLock.th_lock)
+    return Bar
 
 
 def _is_watched() -> bool:

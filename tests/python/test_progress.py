@@ -1,5 +1,6 @@
 import io
 import multiprocessing
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,6 +69,19 @@ def test_verbose_forces_a_bar_for_each_long_call(capsys):
     text = capsys.readouterr().err
     for label in "Growing trees", "SHAP values", "Permutation importance", "Quantiles":
         assert f"{label}: 100%" in text
+
+
+def test_a_bar_leaves_multiprocessing_and_tqdm_as_they_were():
+    program = """
+import multiprocessing, threading, tqdm, hornbeam
+before = dict(vars(tqdm.tqdm))
+hornbeam.RandomForestRegressor(2, verbose=1).fit([[0], [1]], [0, 1])
+multiprocessing.set_start_method("spawn")
+assert vars(tqdm.tqdm) == before and threading.active_count() == 1
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Growing trees: 100%" in done.stderr
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
