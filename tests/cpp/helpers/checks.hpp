@@ -73,7 +73,8 @@ inline testing::AssertionResult refuses(std::string_view phrase,
   return testing::AssertionFailure() << "nothing was refused";
 }
 
-/// Calls `check` under each instruction set that this processor has.
+/// Calls `check` under each instruction set that this processor has. If it lacks one that the build
+/// has code for, the test goes on, but ends as skipped where it would have passed.
 inline void on_each_instruction_set(const std::function<void()>& check) {
   const InstructionSet before = instruction_set();
   for (const InstructionSet set :
@@ -84,6 +85,13 @@ inline void on_each_instruction_set(const std::function<void()>& check) {
     check();
   }
   limit_instruction_set(before);
+#ifdef HORNBEAM_X86_DISPATCH
+  if (widest_instruction_set() < InstructionSet::kAvx512 && !testing::Test::IsSkipped()) {
+    GTEST_SKIP() << "not run with "
+                 << (widest_instruction_set() < InstructionSet::kAvx2 ? "AVX2 or " : "")
+                 << "AVX-512";
+  }
+#endif
 }
 
 }  // namespace hornbeam::test

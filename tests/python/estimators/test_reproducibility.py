@@ -45,6 +45,8 @@ def test_another_process_gets_the_same_bits(instruction_set, n_threads, expected
     used, found = printed.split()
     assert INSTRUCTION_SETS.index(used) <= INSTRUCTION_SETS.index(instruction_set)
     assert found == expected
+    if used != instruction_set:
+        pytest.skip(f"This processor lacks {instruction_set}, so {used} ran.")
 
 
 @pytest.mark.parametrize("n_jobs", [2, 5, -1])
