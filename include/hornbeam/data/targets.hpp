@@ -14,6 +14,7 @@
 
 #include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/support/no_contraction.hpp"
 #include "hornbeam/support/random.hpp"
 #include "hornbeam/support/require.hpp"
 
