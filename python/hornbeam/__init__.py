@@ -2,7 +2,7 @@
 
 from importlib.metadata import version as _version
 
-from . import criteria
+from . import _threads, criteria  # noqa: F401  # _threads loads the core, and must come first.
 from ._criteria.check import check_criterion
 from ._criteria.custom import AdditiveCriterion, Criterion
 from ._display.boundary import plot_decision_boundary

@@ -7,12 +7,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "hornbeam/data/checked_span.hpp"
+#include "hornbeam/data/safe_view.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/support/no_contraction.hpp"
 #include "hornbeam/support/random.hpp"
@@ -21,37 +22,40 @@
 namespace hornbeam {
 
 /// Views of the caller's memory, row-major. A vector converts to it, and the rest is optional.
+/// What is assigned from a temporary is kept, not viewed.
 struct Targets {
-  // NOLINTBEGIN(*-explicit-*)
+  using Numbers = detail::SafeView<std::span<const double>>;
+
+  // NOLINTBEGIN(*-explicit-*, *-forwarding-*)
   Targets(std::span<const double> values, std::size_t outputs = 1)
       : y(values), n_outputs(outputs) {}
-  Targets(const std::vector<double>& values, std::size_t outputs = 1)
-      : y(values), n_outputs(outputs) {}
+
+  template <std::convertible_to<std::span<const double>> Range>
+  Targets(Range&& values, std::size_t outputs = 1)
+      : y(std::forward<Range>(values)), n_outputs(outputs) {}
 
   /// Numbers of any other type are copied.
   template <std::convertible_to<double> Number>
+    requires(!std::same_as<Number, double>)
   Targets(const std::vector<Number>& values, std::size_t outputs = 1)
-      : n_outputs(outputs),
-        converted_(std::make_shared<std::vector<double>>(values.begin(), values.end())) {
-    y = *converted_;
-  }
-  // NOLINTEND(*-explicit-*)
+      : Targets(std::vector<double>(values.begin(), values.end()), outputs) {}
+  // NOLINTEND(*-explicit-*, *-forwarding-*)
 
   /// Numbers, or class indices from 0.
-  std::span<const double> y;
+  Numbers y;
   std::size_t n_outputs;
 
   /// The classes of each output; empty for regression. Counted from y if the criterion classifies.
   std::vector<std::uint32_t> n_classes;
 
   /// One for each row; empty for equal weights.
-  std::span<const double> weights;
+  Numbers weights;
 
   /// Any number of columns for the criterion to read: treatment, exposure, censoring.
-  SideData side_data;
+  detail::SafeView<SideData> side_data;
 
   /// A label for each row. A bootstrap then draws whole groups.
-  std::span<const std::uint32_t> groups;
+  detail::SafeView<std::span<const std::uint32_t>> groups;
 
   [[nodiscard]] std::size_t n_rows() const { return y.size() / n_outputs; }
   [[nodiscard]] std::size_t n_side_columns() const { return side_data.size() / n_rows(); }
@@ -68,9 +72,6 @@ struct Targets {
     if (weights.empty()) return std::vector<double>(n_rows(), 1.0);
     return {weights.begin(), weights.end()};
   }
-
- private:
-  std::shared_ptr<const std::vector<double>> converted_;
 };
 
 /// Criteria square sums of weights, which past this size overflow, or below its inverse vanish.

@@ -19,6 +19,7 @@ PICTURE_CONSTRAINTS: dict[str, list[Any]] = {
     "max_depth": COUNT_OR_NONE,
     "feature_names": ["array-like", None],
     "class_names": ["array-like", "boolean", None],
+    "fill_colors": ["array-like", None],
     "label": [StrOptions({"all", "root", "none"})],
     "precision": COUNT_OR_NONE,
     **{name: ["boolean"] for name in ("filled", "impurity", "node_ids", "proportion", "rounded")},
@@ -36,6 +37,7 @@ class Style:
 
     label: str = "all"
     filled: bool = False
+    fill_colors: Any = None
     impurity: bool = True
     node_ids: bool = False
     proportion: bool = False
@@ -84,6 +86,7 @@ class Deck:
 
     def __init__(self, outline: Outline, style: Style, max_depth: int | None) -> None:
         self._outline, self._style, self._tree = outline, style, outline.tree
+        self._palette = _palette(outline, style)
         nodes = outline.nodes(max_depth)
         shown = [node.index for node in nodes]
         self._value_places = value_places(outline, nodes)
@@ -159,10 +162,10 @@ class Deck:
         return dict(zip(shown, np.nan_to_num(shades), strict=True))
 
     def _colors(self, node: Node) -> tuple[str, str]:
-        color, shade = colors.BLUE, self._shades[node.index]
+        color, shade = self._palette[0], self._shades[node.index]
         if len(self._outline.class_names) == 1:
             shares = self._outline.values[node.index, 0]
-            color, shade = colors.class_color(int(shares.argmax())), float(colors.certainty(shares))
+            color, shade = self._palette[shares.argmax()], float(colors.certainty(shares))
         fill = colors.tinted(color, _STRONGEST_TINT * shade)
         return fill, colors.tinted(color, shade, base=colors.LINE)
 
@@ -171,10 +174,25 @@ class Deck:
         if not (self._style.filled and self._outline.has_shares and self._tree.n_outputs == 1):
             return [(colors.tinted(colors.LINE, 0.7), weight / total)]
         return [
-            (colors.tinted(colors.class_color(index), 0.8), share * weight / total)
+            (colors.tinted(self._palette[index], 0.8), share * weight / total)
             for index, share in enumerate(self._outline.values[node.index, 0])
             if share
         ]
+
+
+def _palette(outline: Outline, style: Style) -> list[str]:
+    """Give each class of a single output its colour. Other trees are shades of the first."""
+    n_classes = int(outline.tree.n_classes[0])
+    if style.fill_colors is None or not style.filled:
+        is_by_class = len(outline.class_names) == 1
+        return [colors.class_color(i) if is_by_class else colors.BLUE for i in range(n_classes)]
+    if len(style.fill_colors) != n_classes:
+        raise ValueError(
+            f"fill_colors has {len(style.fill_colors)} elements but tree has {n_classes} classes"
+        )
+    from matplotlib.colors import to_hex  # It is optional.
+
+    return [to_hex(color) for color in style.fill_colors]
 
 
 def _by_output(items: list[str]) -> str:

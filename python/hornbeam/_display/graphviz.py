@@ -42,6 +42,7 @@ def export_graphviz(
     special_characters: bool = False,
     precision: int | None = 3,
     fontname: str = "helvetica",
+    fill_colors: Any = None,
 ) -> str | None:
     """Write a tree in the DOT language, for Graphviz to draw.
 
@@ -62,6 +63,8 @@ def export_graphviz(
     special_characters : bool, default=False
         Whether to use HTML-like labels, which have bold headings and the sign ≤.
     fontname : str, default="helvetica"
+    fill_colors : list, optional
+        As for `plot_tree`. It needs matplotlib.
 
     Returns
     -------
@@ -71,6 +74,7 @@ def export_graphviz(
     style = Style(
         label=label,
         filled=filled,
+        fill_colors=fill_colors,
         impurity=impurity,
         node_ids=node_ids,
         proportion=proportion,

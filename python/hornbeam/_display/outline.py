@@ -74,7 +74,7 @@ class Outline:
     class_names : list of list of str
         One list for each output of a classifier.
     has_shares : bool
-        Whether the values are class shares, which a custom criterion's need not be.
+        Whether the values are class shares, which those of a stored model need not be.
     """
 
     def __init__(

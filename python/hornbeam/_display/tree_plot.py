@@ -39,6 +39,7 @@ def plot_tree(
     precision: int | None = 3,
     ax: "Axes | None" = None,
     fontsize: float | None = None,
+    fill_colors: Any = None,
 ) -> "list[Annotation]":
     """Draw a tree with matplotlib. A branch is as wide as the weight of the rows that take it.
 
@@ -73,6 +74,8 @@ def plot_tree(
         of the size that the tree needs.
     fontsize : float, optional
         In points. By default the text scales with the axes.
+    fill_colors : list, optional
+        With `filled`, a colour of matplotlib for each class, or one for a regressor.
 
     Returns
     -------
@@ -83,6 +86,7 @@ def plot_tree(
     style = Style(
         label=label,
         filled=filled,
+        fill_colors=fill_colors,
         impurity=impurity,
         node_ids=node_ids,
         proportion=proportion,

@@ -83,6 +83,12 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         """
         return self._state().forest.impurity_importances()
 
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Which features are categorical, or None if none is."""
+        mask = np.array(self._state().schema.n_levels) > 0
+        return mask if mask.any() else None
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True

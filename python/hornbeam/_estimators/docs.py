@@ -66,6 +66,7 @@ PARAMETERS = {
 ATTRIBUTES = {
     "n_features_in_": ("int", "The number of features."),
     "feature_names_in_": ("ndarray", "Only if X was a data frame with text for column names."),
+    "is_categorical_": ("ndarray or None", "Which features are categorical, if any is."),
     "n_outputs_": ("int", "The number of outputs that are predicted."),
     "feature_importances_": ("ndarray", "Each feature's share of the gain of all splits."),
     "expected_value_": ("float or ndarray", "The prediction that `shap_values` start from."),

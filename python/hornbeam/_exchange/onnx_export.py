@@ -52,9 +52,7 @@ def _graph_of(model: Model, fitted: Fitted) -> tuple[Graph, dict[str, str]]:
         graph.add("Div", sums, n_trees, output="prediction")
         outputs = [declare("prediction", np.float64, ["rows", fitted.forest.n_outputs])]
     else:
-        shown = model._attributes_of(fitted)["classes_"]
-        classes = [shown] if fitted.forest.n_outputs == 1 else shown
-        outputs = _classify(graph, graph.add("Div", sums, n_trees), classes)
+        outputs = _classify(graph, graph.add("Div", sums, n_trees), fitted.labels)
     return graph.finish(inputs.declared, outputs, type(model).__name__), inputs.columns
 
 

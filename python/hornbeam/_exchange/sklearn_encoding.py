@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 
 from .. import _core
 from .._estimators.fitted import Fitted
-from .._intake.schema import Label
+from .._intake.identity import Label
 from .sklearn_layout import MOST_LEVELS
 from .spellings import spellings
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from .._intake import Column
-from .._intake.schema import Label
+from .._intake.identity import Label
 
 _BIN = re.compile(r"[(\[]-?([\d.]+|inf), -?([\d.]+|inf)[)\]]")
 _WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+(?![\d.])")

@@ -34,6 +34,7 @@ def agree_on_schema(
     if earlier is not None:
         schemas = X.map(_extended, categorical_features, estimator_name, earlier).gather()
         return merge_schemas(schemas)
+    surveys: list[tuple[Schema, Any]]
     surveys = X.map(_survey, categorical_features, estimator_name).gather()
     outline, first = surveys[0]
     if any((other, len(findings)) != (outline, len(first)) for other, findings in surveys):

@@ -141,3 +141,11 @@ def test_parallel_leaves_share_a_row_and_left_stays_left(iris):
     leaves = np.array([places[leaf] for leaf in np.flatnonzero(model.tree_.feature < 0)], float)
     assert len(set(leaves[:, 1])) == 1
     assert (np.diff(leaves[:, 0]) > 0).all()
+
+
+def test_fill_colors_replace_those_of_the_classes():
+    model = hb.DecisionTreeClassifier().fit([[0], [1]], [0, 1])
+    dot = hb.export_graphviz(model, filled=True, fill_colors=["red", (0, 0, 1)])
+    assert re.findall(r' color="(.*?)", fillcolor', dot)[1:] == ["#ff0000", "#0000ff"]
+    with pytest.raises(ValueError, match="1 elements but tree has 2 classes"):
+        hb.plot_tree(model, filled=True, fill_colors=["red"])

@@ -45,7 +45,8 @@ def test_signatures_are_those_of_scikit_learn(name):
         [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
         for function in (getattr(hb, name), getattr(sklearn.tree, name))
     )
-    assert ours == theirs
+    assert ours[: len(theirs)] == theirs
+    assert [name for name, _, _ in ours[len(theirs) :]] in ([], ["fill_colors"])  # Not in 1.9.
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,13 @@ def test_learned_attributes_are_scikit_learns(kind, rng):
             assert getattr(ours, "shape", ()) == getattr(theirs, "shape", ()), name
 
 
+def test_is_categorical_marks_the_categories():
+    X = pd.DataFrame({"size": range(20), "colour": ["red", "blue"] * 10})
+    model = hb.DecisionTreeRegressor()
+    assert model.fit(X, [0, 1] * 10).is_categorical_.tolist() == [False, True]
+    assert model.fit(X[["size"]], [0, 1] * 10).is_categorical_ is None
+
+
 @each([hb.DecisionTreeClassifier, hb.RandomForestRegressor])
 @pytest.mark.parametrize(
     "wrong",

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/support/no_contraction.hpp"
+
 namespace hornbeam::detail {
 
 /// Observations lie level after level. Each has `n_entries` numbers: all its dimensions, or else a
