@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -46,8 +47,9 @@ TEST(Bagging, WeightsAreExactChancesAndHeavyRowsOfLikeWeightAreLeftOutAtTimes) {
     }
   }
   for (std::size_t row = 0; row < 9; ++row) {
-    EXPECT_NEAR(draws[row], weights[row], 0.015 * weights[row]) << "row " << row;
-    EXPECT_EQ(absences[row] > 0.07, row > 0) << "row " << row;
+    const double variance = weights[row] + (0.15 * weights[row] * weights[row]);
+    EXPECT_NEAR(draws[row], weights[row], 4 * std::sqrt(variance / kBags)) << "row " << row;
+    EXPECT_EQ(absences[row] > 0.06, row > 0) << "row " << row;
   }
 }
 

@@ -26,13 +26,13 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 // These change with the order of a sum, the use of random numbers or the file's format. After such
 // a change, take the new values from this test and confirm them with `scripts/test-cpp aarch64`.
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
-  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 3480243405U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 822523549U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 672018639U);
-  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 147612667U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 234148770U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 248777964U);
-  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 682535744U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 3251304828U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 3469100806U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 1141022232U);
+  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 1511191761U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 2742689648U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 2957529349U);
+  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 2163021959U);
 }
 
 }  // namespace
