@@ -1,0 +1,70 @@
+"""A seed grows these very trees. Take new digests only for a change that is meant to move them."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hornbeam as hb
+
+STRUCTURE = ["children_right", "feature", "threshold", "missing_go_to_left", "n_node_samples"]
+
+
+def table():
+    uniform = np.random.RandomState(0).uniform  # The one stream that NumPy promises to keep.
+    X = pd.DataFrame(
+        {
+            "smooth": uniform(size=900),
+            "decimal": uniform(size=900).round(2),
+            "holed": np.where(uniform(size=900) < 0.2, np.nan, uniform(size=900)),
+            "few": pd.Categorical(uniform(0, 5, 900).astype(int)),
+            "many": pd.Categorical(uniform(0, 60, 900).astype(int)),
+        }
+    )
+    effects = X["few"].astype(int) % 2 + X["many"].astype(int) % 3
+    y = X["smooth"] * X["decimal"] + X["holed"].fillna(2) + effects + uniform(size=900)
+    return X, y.to_numpy(), uniform(0.5, 2, 900)
+
+
+CASES = {
+    "gini": (hb.RandomForestClassifier(3), "311d86df a65212d3"),
+    "entropy": (
+        hb.ExtraTreesClassifier(3, criterion="entropy", min_samples_leaf=3),
+        "58f211f4 3ec46789",
+    ),
+    "balanced": (
+        hb.RandomForestClassifier(3, class_weight="balanced_subsample"),
+        "d4f4ce9a c20cc73b",
+    ),
+    "best first": (hb.DecisionTreeClassifier(max_leaf_nodes=40), "206de682 d37c6503"),
+    "squared error": (hb.RandomForestRegressor(3), "3ea4ef64 77a54faf"),
+    "extra": (hb.ExtraTreesRegressor(3, max_features=2), "d1524c82 ace94604"),
+    "poisson": (
+        hb.DecisionTreeRegressor(criterion="poisson", min_samples_leaf=2),
+        "65ecee69 4b4ae1d1",
+    ),
+    "absolute error": (
+        hb.RandomForestRegressor(2, criterion="absolute_error"),
+        "06dbc17a e87644d0",
+    ),
+    "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "7c580cb9 06b1ad8e"),
+    "monotonic": (hb.RandomForestRegressor(3, monotonic_cst=[1, 1, 0, 0, 0]), "548f697e 7cbb527b"),
+    "quantile": (hb.RandomForestQuantileRegressor(3), "1464721c 4c07288b"),
+}
+
+
+def digest(name, is_weighted):
+    X, y, weights = table()
+    model = CASES[name][0].set_params(random_state=1)
+    y = y.astype(int) if hasattr(model, "predict_proba") else y
+    model.fit(X, y, sample_weight=weights if is_weighted else None)
+    trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
+    arrays = [getattr(tree, array) for tree in trees for array in STRUCTURE]
+    arrays += [model.apply(X), getattr(model, "predict_proba", model.predict)(X)]
+    return hashlib.sha256(b"".join(a.astype("<f8").tobytes() for a in arrays)).hexdigest()[:8]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_splits_leaves_and_predictions_are_as_pinned(name):
+    assert f"{digest(name, False)} {digest(name, True)}" == CASES[name][1]
