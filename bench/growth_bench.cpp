@@ -12,8 +12,8 @@
 #include "dense_table.hpp"
 #include "hornbeam/criteria/gini.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
-#include "hornbeam/growth/grow.hpp"
-#include "hornbeam/growth/partition.hpp"
+#include "hornbeam/detail/grower/partition.hpp"
+#include "hornbeam/train/grow.hpp"
 
 namespace hornbeam::bench {
 namespace {

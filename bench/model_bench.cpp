@@ -8,8 +8,8 @@
 
 #include "dense_table.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
-#include "hornbeam/growth/grow.hpp"
 #include "hornbeam/serve.hpp"
+#include "hornbeam/train/grow.hpp"
 
 namespace hornbeam::bench {
 namespace {

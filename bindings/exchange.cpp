@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "hornbeam/detail/model/tree_writer.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/model/tree_writer.hpp"
 #include "sklearn_splits.hpp"
 
 namespace hornbeam::python {

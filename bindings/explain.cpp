@@ -6,8 +6,8 @@
 
 #include "arrays.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
-#include "hornbeam/explain/quantile_forest.hpp"
 #include "hornbeam/explain/shap.hpp"
+#include "hornbeam/model/quantile_forest.hpp"
 #include "runtime.hpp"
 #include "targets.hpp"
 

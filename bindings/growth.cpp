@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "arrays.hpp"
-#include "hornbeam/growth/grow.hpp"
-#include "hornbeam/growth/out_of_bag.hpp"
+#include "hornbeam/train/grow.hpp"
+#include "hornbeam/train/out_of_bag.hpp"
 #include "runtime.hpp"
 #include "targets.hpp"
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "hornbeam/detail/model/recoding.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/model/decision_path.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/model/recoding.hpp"
 #include "runtime.hpp"
 
 namespace hornbeam::python {

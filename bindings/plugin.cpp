@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "bindings.hpp"
-#include "hornbeam/plugin/host.hpp"
+#include "hornbeam/detail/plugin/host.hpp"
 
 namespace hornbeam::python {
 namespace {

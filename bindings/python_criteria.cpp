@@ -10,9 +10,9 @@
 
 #include "arrays.hpp"
 #include "bindings.hpp"
-#include "hornbeam/criteria/block_criterion.hpp"
-#include "hornbeam/support/lanes.hpp"
-#include "hornbeam/support/with_constant.hpp"
+#include "hornbeam/detail/criteria/block_criterion.hpp"
+#include "hornbeam/detail/support/lanes.hpp"
+#include "hornbeam/detail/support/with_constant.hpp"
 
 namespace hornbeam::python {
 namespace {

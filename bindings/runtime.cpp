@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "hornbeam/support/cpu.hpp"
+#include "hornbeam/detail/support/cpu.hpp"
 
 namespace hornbeam::python {
 namespace {

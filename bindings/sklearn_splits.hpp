@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/model/level_order.hpp"
+#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/model/level_order.hpp"
 #include "hornbeam/model/tree.hpp"
-#include "hornbeam/support/require.hpp"
 
 namespace hornbeam::python {
 

@@ -1,4 +1,4 @@
-#include "hornbeam/splitters/totals/additive_source.hpp"
-#include "hornbeam/splitters/totals/best_by_totals.hpp"
+#include "hornbeam/detail/splitters/totals/additive_source.hpp"
+#include "hornbeam/detail/splitters/totals/best_by_totals.hpp"
 
-template class hornbeam::BestByTotals<hornbeam::AdditiveSource>;
+template class hornbeam::detail::BestByTotals<hornbeam::detail::AdditiveSource>;

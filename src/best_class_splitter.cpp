@@ -1,4 +1,4 @@
-#include "hornbeam/splitters/totals/best_by_totals.hpp"
-#include "hornbeam/splitters/totals/class_source.hpp"
+#include "hornbeam/detail/splitters/totals/best_by_totals.hpp"
+#include "hornbeam/detail/splitters/totals/class_source.hpp"
 
-template class hornbeam::BestByTotals<hornbeam::ClassSource>;
+template class hornbeam::detail::BestByTotals<hornbeam::detail::ClassSource>;

@@ -1,4 +1,4 @@
-#include "hornbeam/splitters/totals/class_source.hpp"
-#include "hornbeam/splitters/totals/random_by_totals.hpp"
+#include "hornbeam/detail/splitters/totals/class_source.hpp"
+#include "hornbeam/detail/splitters/totals/random_by_totals.hpp"
 
-template class hornbeam::RandomByTotals<hornbeam::ClassSource>;
+template class hornbeam::detail::RandomByTotals<hornbeam::detail::ClassSource>;

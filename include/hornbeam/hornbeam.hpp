@@ -2,7 +2,7 @@
 #pragma once
 
 // First, as it applies to what follows.
-#include "hornbeam/support/no_contraction.hpp"
+#include "hornbeam/detail/support/no_contraction.hpp"
 
 // IWYU pragma: begin_exports
 #include "hornbeam/criteria/absolute_error.hpp"
@@ -16,11 +16,11 @@
 #include "hornbeam/criteria/uplift.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
-#include "hornbeam/explain/quantile_forest.hpp"
 #include "hornbeam/explain/shap.hpp"
-#include "hornbeam/growth/grow.hpp"
-#include "hornbeam/growth/out_of_bag.hpp"
 #include "hornbeam/model/decision_path.hpp"
+#include "hornbeam/model/quantile_forest.hpp"
 #include "hornbeam/plugin.hpp"
 #include "hornbeam/serve.hpp"
+#include "hornbeam/train/grow.hpp"
+#include "hornbeam/train/out_of_bag.hpp"
 // IWYU pragma: end_exports

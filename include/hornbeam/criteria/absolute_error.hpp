@@ -1,7 +1,7 @@
 // Absolute error.
 #pragma once
 
-#include "hornbeam/criteria/pinball_criterion.hpp"
+#include "hornbeam/detail/criteria/pinball_criterion.hpp"
 
 namespace hornbeam {
 

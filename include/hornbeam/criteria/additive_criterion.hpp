@@ -8,11 +8,11 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/criteria/block_criterion.hpp"
-#include "hornbeam/criteria/guarded_buffer.hpp"
 #include "hornbeam/criteria/totals.hpp"
-#include "hornbeam/support/cpu.hpp"
-#include "hornbeam/support/math.hpp"
+#include "hornbeam/detail/criteria/block_criterion.hpp"
+#include "hornbeam/detail/criteria/guarded_buffer.hpp"
+#include "hornbeam/detail/support/cpu.hpp"
+#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
 

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <span>
 
-#include "hornbeam/criteria/slot_criterion.hpp"
 #include "hornbeam/criteria/totals.hpp"
-#include "hornbeam/support/cpu.hpp"
-#include "hornbeam/support/lanes.hpp"
-#include "hornbeam/support/with_constant.hpp"
+#include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/support/cpu.hpp"
+#include "hornbeam/detail/support/lanes.hpp"
+#include "hornbeam/detail/support/with_constant.hpp"
 
 namespace hornbeam {
 

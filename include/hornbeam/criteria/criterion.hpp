@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "hornbeam/criteria/guarded_buffer.hpp"
-#include "hornbeam/criteria/mean_value.hpp"
 #include "hornbeam/data/rows.hpp"
-#include "hornbeam/support/job.hpp"
-#include "hornbeam/support/require.hpp"
-#include "hornbeam/support/type_name.hpp"
+#include "hornbeam/detail/criteria/guarded_buffer.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/support/type_name.hpp"
 
 namespace hornbeam {
 

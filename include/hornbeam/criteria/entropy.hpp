@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "hornbeam/criteria/class_criterion.hpp"
-#include "hornbeam/support/math.hpp"
+#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
 

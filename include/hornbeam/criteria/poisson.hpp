@@ -6,7 +6,7 @@
 #include <span>
 
 #include "hornbeam/criteria/additive_criterion.hpp"
-#include "hornbeam/support/math.hpp"
+#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
 

@@ -1,8 +1,8 @@
 // The pinball loss.
 #pragma once
 
-#include "hornbeam/criteria/pinball_criterion.hpp"
-#include "hornbeam/support/require.hpp"
+#include "hornbeam/detail/criteria/pinball_criterion.hpp"
+#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "hornbeam/data/checked_span.hpp"
-#include "hornbeam/support/compiler.hpp"
+#include "hornbeam/detail/support/compiler.hpp"
 
 namespace hornbeam {
 

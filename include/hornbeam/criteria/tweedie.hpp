@@ -6,10 +6,10 @@
 #include <memory>
 #include <span>
 
-#include "hornbeam/criteria/block_criterion.hpp"
 #include "hornbeam/criteria/poisson.hpp"
-#include "hornbeam/criteria/power_deviance.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
+#include "hornbeam/detail/criteria/block_criterion.hpp"
+#include "hornbeam/detail/criteria/power_deviance.hpp"
 
 namespace hornbeam {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "hornbeam/support/require.hpp"
+#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam {
 

@@ -9,7 +9,7 @@
 #include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/support/no_contraction.hpp"
+#include "hornbeam/detail/support/no_contraction.hpp"
 
 namespace hornbeam {
 

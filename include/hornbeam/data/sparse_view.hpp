@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/support/require.hpp"
+#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam {
 

@@ -13,11 +13,11 @@
 #include <vector>
 
 #include "hornbeam/data/checked_span.hpp"
-#include "hornbeam/data/safe_view.hpp"
 #include "hornbeam/data/table_view.hpp"
-#include "hornbeam/support/no_contraction.hpp"
-#include "hornbeam/support/random.hpp"
-#include "hornbeam/support/require.hpp"
+#include "hornbeam/detail/support/no_contraction.hpp"
+#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/support/safe_view.hpp"
 
 namespace hornbeam {
 

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <vector>
 
+#include "hornbeam/detail/support/no_contraction.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/tree.hpp"
-#include "hornbeam/support/no_contraction.hpp"
 
 namespace hornbeam {
 

@@ -9,13 +9,13 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/explain/leaf_losses.hpp"
-#include "hornbeam/explain/training_leaves.hpp"
-#include "hornbeam/growth/bagging.hpp"
+#include "hornbeam/detail/explain/leaf_losses.hpp"
+#include "hornbeam/detail/explain/training_leaves.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/detail/support/random.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/support/job.hpp"
-#include "hornbeam/support/math.hpp"
-#include "hornbeam/support/random.hpp"
+#include "hornbeam/sampling/bagging.hpp"
 
 namespace hornbeam {
 namespace detail {

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
-#include "hornbeam/explain/row_blocks.hpp"
-#include "hornbeam/explain/shap_block.hpp"
-#include "hornbeam/explain/shap_plan.hpp"
+#include "hornbeam/detail/explain/shap_block.hpp"
+#include "hornbeam/detail/explain/shap_plan.hpp"
+#include "hornbeam/detail/support/cpu.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/support/row_blocks.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/support/cpu.hpp"
-#include "hornbeam/support/job.hpp"
 
 namespace hornbeam {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/detail/support/job.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/support/job.hpp"
 
 namespace hornbeam {
 

@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/support/special_values.hpp"
 #include "hornbeam/model/shape.hpp"
-#include "hornbeam/support/require.hpp"
-#include "hornbeam/support/special_values.hpp"
 
 namespace hornbeam {
 

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/support/lanes.hpp"
+#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/traversal/leaf_blocks.hpp"
+#include "hornbeam/detail/traversal/one_row.hpp"
 #include "hornbeam/model/description.hpp"
-#include "hornbeam/model/leaf_blocks.hpp"
-#include "hornbeam/model/one_row.hpp"
 #include "hornbeam/model/tree.hpp"
-#include "hornbeam/support/job.hpp"
-#include "hornbeam/support/lanes.hpp"
-#include "hornbeam/support/require.hpp"
 
 namespace hornbeam {
 

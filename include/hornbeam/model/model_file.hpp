@@ -12,27 +12,27 @@
 #include <string_view>
 #include <system_error>
 
-#include "hornbeam/model/file/frame.hpp"
-#include "hornbeam/model/file/replace_file.hpp"
-#include "hornbeam/model/file/sections.hpp"
+#include "hornbeam/detail/file/frame.hpp"
+#include "hornbeam/detail/file/replace_file.hpp"
+#include "hornbeam/detail/file/sections.hpp"
+#include "hornbeam/detail/support/job.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/support/job.hpp"
 
 namespace hornbeam {
 
 /// The model file of a forest and its description.
 inline std::string to_bytes(const Forest& forest, const Execution& execution = {}) {
   Job job(execution);
-  return file::frame(file::write_sections(forest, job));
+  return detail::frame(detail::write_sections(forest, job));
 }
 
 /// Reads a model file from memory. Throws std::invalid_argument, saying whether the bytes are
 /// foreign, cut short, damaged, newer or invalid.
 inline Forest from_bytes(std::string_view bytes, const Execution& execution = {}) {
-  const std::string_view sections = file::unframe(bytes);
+  const std::string_view sections = detail::unframe(bytes);
   Job job(execution);
   try {
-    return file::SectionReader(sections).finish(job);
+    return detail::SectionReader(sections).finish(job);
   } catch (const std::invalid_argument& error) {
     refuse("the model file is invalid: ", error.what());
   }
@@ -42,7 +42,7 @@ inline Forest from_bytes(std::string_view bytes, const Execution& execution = {}
 /// killed, a file that was there stays whole.
 inline void save(const Forest& forest, const std::filesystem::path& path,
                  const Execution& execution = {}) {
-  file::replace_file(path, to_bytes(forest, execution));
+  detail::replace_file(path, to_bytes(forest, execution));
 }
 
 /// Reads what `save` wrote, in C++ or in Python. Throws as `from_bytes` does, or
@@ -64,8 +64,8 @@ inline Forest load(const std::filesystem::path& path, const Execution& execution
     bytes.resize(n_bytes);
     check(in.seekg(0).read(bytes.data(), static_cast<std::streamsize>(n_bytes)).good(), EIO);
   };
-  read_first(std::min(size, file::kHeaderSize));
-  file::check_header(bytes, size);
+  read_first(std::min(size, detail::kHeaderSize));
+  detail::check_header(bytes, size);
   read_first(size);
   return from_bytes(bytes, execution);
 }

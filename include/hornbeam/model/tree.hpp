@@ -9,12 +9,15 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/model/level_order.hpp"
-#include "hornbeam/model/node_values.hpp"
+#include "hornbeam/detail/model/level_order.hpp"
+#include "hornbeam/detail/model/node_values.hpp"
+#include "hornbeam/detail/model/step.hpp"
 #include "hornbeam/model/shape.hpp"
-#include "hornbeam/model/step.hpp"
 
 namespace hornbeam {
+namespace detail {
+class TreeWriter;
+}
 
 /// The training rows that reached a node.
 struct NodeStats {
@@ -124,7 +127,7 @@ class Tree {
   }
 
  private:
-  friend class TreeWriter;
+  friend class detail::TreeWriter;
 
   struct Node {
     double impurity;

@@ -9,8 +9,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "hornbeam/plugin/guest.hpp"
-#include "hornbeam/support/require.hpp"
+#include "hornbeam/detail/plugin/guest.hpp"
+#include "hornbeam/detail/support/require.hpp"
 
 /// Makes a criterion known to `hb.compile_criteria` and `hb.load_criteria`:
 ///
@@ -19,15 +19,15 @@
 /// Use it outside functions, as often and in as many source files as you like.
 #define HORNBEAM_REGISTER_CRITERION(Type, ...)                                  \
   static const auto HORNBEAM_DETAIL_JOIN(hornbeam_registration_, __COUNTER__) = \
-      ::hornbeam::plugin::guest::registration<Type>(__VA_ARGS__)
+      ::hornbeam::detail::plugin::guest::registration<Type>(__VA_ARGS__)
 
 #define HORNBEAM_DETAIL_JOIN(a, b) HORNBEAM_DETAIL_PASTE(a, b)
 #define HORNBEAM_DETAIL_PASTE(a, b) a##b
 
 /// A plugin's only export. Being inline, it exists only where a criterion is registered.
-extern "C" [[gnu::visibility("default")]] inline const hornbeam::plugin::Library*
+extern "C" [[gnu::visibility("default")]] inline const hornbeam::detail::plugin::Library*
 hornbeam_plugin() {
-  return &hornbeam::plugin::guest::library();
+  return &hornbeam::detail::plugin::guest::library();
 }
 
 namespace hornbeam {
@@ -74,7 +74,7 @@ constexpr Parameter<Owner, Number> parameter(const char* name, Number Owner::* m
 
 #pragma GCC visibility push(hidden)
 
-namespace hornbeam::plugin::guest {
+namespace hornbeam::detail::plugin::guest {
 
 /// Adds itself to the library's list. No criterion is made until one is asked for.
 template <class C, class... Parameters>
@@ -129,6 +129,6 @@ auto registration([[maybe_unused]] const char* name, [[maybe_unused]] Parameters
   }
 }
 
-}  // namespace hornbeam::plugin::guest
+}  // namespace hornbeam::detail::plugin::guest
 
 #pragma GCC visibility pop

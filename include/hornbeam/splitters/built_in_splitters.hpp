@@ -4,12 +4,12 @@
 #include <concepts>
 #include <type_traits>
 
-#include "hornbeam/splitters/best_by_rows.hpp"
-#include "hornbeam/splitters/random_by_rows.hpp"
-#include "hornbeam/splitters/totals/additive_source.hpp"
-#include "hornbeam/splitters/totals/best_by_totals.hpp"
-#include "hornbeam/splitters/totals/class_source.hpp"
-#include "hornbeam/splitters/totals/random_by_totals.hpp"
+#include "hornbeam/detail/splitters/best_by_rows.hpp"
+#include "hornbeam/detail/splitters/random_by_rows.hpp"
+#include "hornbeam/detail/splitters/totals/additive_source.hpp"
+#include "hornbeam/detail/splitters/totals/best_by_totals.hpp"
+#include "hornbeam/detail/splitters/totals/class_source.hpp"
+#include "hornbeam/detail/splitters/totals/random_by_totals.hpp"
 
 namespace hornbeam {
 
@@ -45,10 +45,10 @@ auto with_criterion_kind(const Criterion& criterion, const Use& use) {
 }
 
 #ifdef HORNBEAM_PRECOMPILED
-extern template class BestByTotals<AdditiveSource>;
-extern template class BestByTotals<ClassSource>;
-extern template class RandomByTotals<AdditiveSource>;
-extern template class RandomByTotals<ClassSource>;
+extern template class detail::BestByTotals<AdditiveSource>;
+extern template class detail::BestByTotals<ClassSource>;
+extern template class detail::RandomByTotals<AdditiveSource>;
+extern template class detail::RandomByTotals<ClassSource>;
 #endif
 
 }  // namespace hornbeam

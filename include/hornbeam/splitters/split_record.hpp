@@ -7,9 +7,9 @@
 #include <optional>
 
 #include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/data/ranker.hpp"
 #include "hornbeam/data/rows.hpp"
-#include "hornbeam/support/math.hpp"
+#include "hornbeam/detail/ranks/ranker.hpp"
+#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
 

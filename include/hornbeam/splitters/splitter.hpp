@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/data/sample.hpp"
-#include "hornbeam/splitters/contest.hpp"
-#include "hornbeam/splitters/feature_draw.hpp"
+#include "hornbeam/detail/ranks/sample.hpp"
+#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/feature_draw.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/support/random.hpp"
 #include "hornbeam/splitters/split_record.hpp"
-#include "hornbeam/support/job.hpp"
-#include "hornbeam/support/random.hpp"
 
 namespace hornbeam {
 

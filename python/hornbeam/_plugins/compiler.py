@@ -17,7 +17,7 @@ from .cache import cache_dir, digest
 _FLAGS = (
     *("-std=c++20", "-O3", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     *("-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"),
-    *("-include", "hornbeam/plugin/prelude.hpp"),
+    *("-include", "hornbeam/detail/plugin/prelude.hpp"),
 )
 _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 

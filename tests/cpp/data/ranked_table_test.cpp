@@ -1,6 +1,6 @@
 // Ranks, in every width and layout, against a sorted list of the values.
 
-#include "hornbeam/data/ranked_table.hpp"
+#include "hornbeam/detail/ranks/ranked_table.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/model/tree_writer.hpp"
-#include "hornbeam/support/random.hpp"
+#include "hornbeam/detail/model/tree_writer.hpp"
+#include "hornbeam/detail/support/random.hpp"
 
 namespace hornbeam {
 namespace {

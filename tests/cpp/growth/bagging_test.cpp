@@ -1,10 +1,9 @@
 // Bags, groups, weights, and the predictions of the trees that left a row out.
-#include "hornbeam/growth/bagging.hpp"
+#include "hornbeam/sampling/bagging.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>

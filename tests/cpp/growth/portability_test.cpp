@@ -20,7 +20,7 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
   const std::string bytes =
       to_bytes(grow_forest(table.view(), table.targets(), criterion, Search<C>(),
                            {.n_trees = 3, .seed = 7, .tree = {.n_levels = {0, 0, 0, 9, 0, 0}}}));
-  return file::crc32(file::unframe(bytes));
+  return detail::crc32(detail::unframe(bytes));
 }
 
 // These change with the order of a sum, the use of random numbers or the file's format. After such

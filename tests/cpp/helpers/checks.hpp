@@ -10,8 +10,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "hornbeam/detail/support/cpu.hpp"
 #include "hornbeam/model/forest.hpp"
-#include "hornbeam/support/cpu.hpp"
 
 namespace hornbeam::test {
 

@@ -9,8 +9,8 @@
 #include "hornbeam/data/matrix_view.hpp"
 #include "hornbeam/data/sparse_view.hpp"
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/support/math.hpp"
-#include "hornbeam/support/random.hpp"
+#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/detail/support/random.hpp"
 
 namespace hornbeam::test {
 

@@ -13,8 +13,8 @@
 #include <string>
 #include <vector>
 
-#include "hornbeam/model/tree_writer.hpp"
-#include "hornbeam/support/random.hpp"
+#include "hornbeam/detail/model/tree_writer.hpp"
+#include "hornbeam/detail/support/random.hpp"
 
 namespace {
 thread_local std::size_t n_allocations = 0;
@@ -111,14 +111,14 @@ TEST(ModelFile, KeepsEveryBitOfAnyTree) {
 
 TEST(ModelFile, AChangedByteUnderARightChecksumIsRefusedOrSafeToWalk) {
   const std::string bytes = to_bytes(any_forest(shapes.back(), 2, plain_number));
-  const std::string sections(file::unframe(bytes));
+  const std::string sections(detail::unframe(bytes));
   std::size_t n_refused = 0;
   for (std::size_t at = 0; at < sections.size(); ++at) {
     for (const int flipped : {0x01, 0x10, 0x80}) {
       std::string changed = sections;
       changed[at] = static_cast<char>(changed[at] ^ flipped);
       try {
-        const Forest forest = from_bytes(file::frame(changed));
+        const Forest forest = from_bytes(detail::frame(changed));
         const std::vector<double> row(forest.shape().n_features, 0.5);
         EXPECT_FALSE(forest.predict(MatrixView(row.data(), 1, row.size())).empty());
       } catch (const std::invalid_argument& error) {

@@ -1,5 +1,5 @@
 // A job's tasks run in an OpenMP parallel region.
-#include "hornbeam/support/job.hpp"
+#include "hornbeam/detail/support/job.hpp"
 
 #include <gtest/gtest.h>
 

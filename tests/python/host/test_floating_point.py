@@ -84,7 +84,7 @@ def test_each_entry_header_refuses_to_lose_missing_values(compiler, header, flag
 def test_flags_that_change_results_are_refused(compiler, flags, is_refused):
     if compiler == "clang++" and not WITH_FMA:
         pytest.skip("Clang may not show these flags on this processor.")
-    source = "#include <hornbeam/support/compiler.hpp>"
+    source = "#include <hornbeam/detail/support/compiler.hpp>"
     done = compile_text(compiler, source, *flags.split(), "-fsyntax-only")
     assert (done.returncode != 0) == is_refused
     assert ("without -funsafe-math-optimizations" in done.stderr) == is_refused
@@ -92,7 +92,7 @@ def test_flags_that_change_results_are_refused(compiler, flags, is_refused):
 
 @pytest.mark.skipif(shutil.which("clang++") is None, reason="clang++ is not installed")
 def test_clang_s_hidden_flag_against_nan_fails_the_first_call(tmp_path):
-    source = "#include <hornbeam/support/job.hpp>\nint main() { hornbeam::Job job; }"
+    source = "#include <hornbeam/detail/support/job.hpp>\nint main() { hornbeam::Job job; }"
     compile_text("clang++", source, "-O1", "-fno-honor-nans", "-o", tmp_path / "program")
     done = subprocess.run(tmp_path / "program", capture_output=True, text=True, cwd=tmp_path)
     assert "without -fno-honor-nans" in done.stderr

@@ -1,0 +1,181 @@
+// An additive criterion as the splitters see it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/totals.hpp"
+#include "hornbeam/detail/support/math.hpp"
+
+namespace hornbeam::detail {
+
+/// Which formula an additive criterion gives.
+enum class Formula : std::uint8_t {
+  kImpurity,   ///< Of a group's totals.
+  kGain,       ///< Of both sides' totals; there is no impurity.
+  kSideScore,  ///< Of a group's totals, while the impurity is computed from its rows.
+};
+
+struct AdditiveTraits {
+  Formula formula = Formula::kImpurity;
+  bool has_value = false;   ///< Else a node predicts `mean_value`.
+  bool is_centred = false;  ///< See AdditiveCriterion.
+  bool is_convex = false;   ///< See AdditiveCriterion.
+
+  /// The possible splits to collect, across nodes, for one call.
+  std::size_t block_size = kCompiledBlockSize;
+};
+
+/// A loss that is a function of sums, asked about many groups of rows in each call. That makes the
+/// cost of the call vanish, whether it goes to inlined C++, to a plugin or to NumPy.
+/// To write one in C++, subclass AdditiveCriterion.
+class BlockCriterion : public Criterion {
+ public:
+  [[nodiscard]] virtual AdditiveTraits traits() const = 0;
+  [[nodiscard]] virtual std::size_t n_statistics(const Targets& targets) const = 0;
+
+  /// Writes the statistics of each row, unweighted, row after row.
+  virtual void write_statistics(const Rows& rows, std::span<double> statistics) const = 0;
+
+  /// Writes each split's gain, or else the sum of its sides' scores. A side's score is minus its
+  /// weight times its impurity, unless the formula is `kSideScore`.
+  virtual void score_splits(const TotalsBlock& left, const TotalsBlock& right,
+                            std::span<double> scores) const = 0;
+
+  /// Writes each group's impurity or side score, whichever the formula is. Not for `kGain`.
+  virtual void score_groups(const TotalsBlock& groups, std::span<double> answers) const = 0;
+
+  /// Writes each group's `n_values` numbers, group after group. Only if `has_value`.
+  virtual void write_values(const TotalsBlock& groups, std::span<double> values) const = 0;
+
+  // The rest answers Criterion's questions from the above, for splitters that work on rows.
+
+  [[nodiscard]] double node_impurity(const Rows& rows) const override {
+    if (!has_impurity()) return kNaN;
+    double impurity = 0;
+    score_groups(RunningTotals(*this, rows).all(), {&impurity, 1});
+    return impurity;
+  }
+
+  void node_value(const Rows& rows, std::span<double> value) const override {
+    if (!traits().has_value) return mean_value(rows, value);
+    write_values(RunningTotals(*this, rows).all(), value);
+  }
+
+  [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const override {
+    NodeSummary summary = Criterion::summarize(rows, value);
+    if (traits().formula != Formula::kSideScore) {
+      summary.is_pure = RunningTotals(*this, rows).are_all_equal();
+    }
+    return summary;
+  }
+
+  void proxy_impurity_improvement(const Rows& rows, Cuts cuts,
+                                  std::span<double> scores) const final {
+    RunningTotals totals(*this, rows);
+    score_splits(totals.before(cuts), totals.from(cuts), scores);
+    if (has_impurity()) return;
+    for (double& score : scores) score *= totals.all()[0].weight();
+  }
+
+  [[nodiscard]] double impurity_improvement(const Rows& left, const Rows& right,
+                                            const NodeSummary& node) const final {
+    std::vector<RowIndex> both(left.indices().begin(), left.indices().end());
+    both.insert(both.end(), right.indices().begin(), right.indices().end());
+    RunningTotals totals(*this, left.with(both));
+    const auto cut = static_cast<std::uint32_t>(left.size());
+    double score = 0;
+    score_splits(totals.before({&cut, 1}), totals.from({&cut, 1}), {&score, 1});
+    return has_impurity() ? (score - unsplit_score(totals.all(), node)) / node.weight : score;
+  }
+
+  /// The score of a node as a single side, which a split's score has to exceed.
+  [[nodiscard]] double unsplit_score(const TotalsBlock& totals, const NodeSummary& node) const {
+    if (traits().formula != Formula::kSideScore) return -node.weight * node.impurity;
+    double score = 0;
+    score_groups(totals, {&score, 1});
+    return score;
+  }
+
+  [[nodiscard]] bool has_impurity() const final { return traits().formula != Formula::kGain; }
+
+  [[nodiscard]] std::string method_behind(Answer answer) const override {
+    if (answer == Answer::kValue) return "value";
+    if (traits().formula == Formula::kImpurity) return "impurity";
+    if (answer == Answer::kImpurity) return "node_impurity";
+    return has_impurity() ? "side_score" : "gain";
+  }
+
+ private:
+  /// The totals of some rows, and of either side of cuts through them, summed plainly.
+  class RunningTotals {
+   public:
+    RunningTotals(const BlockCriterion& criterion, const Rows& rows)
+        : rows_(rows), k_(criterion.n_statistics(rows.targets())), statistics_(rows.size() * k_) {
+      criterion.write_statistics(rows, statistics_);
+      sum_all();
+      if (!criterion.traits().is_centred) return;
+      const Totals uncentred = all()[0];
+      for (std::size_t i = 0; i < statistics_.size(); ++i) statistics_[i] -= uncentred.mean(i % k_);
+      sum_all();
+    }
+
+    [[nodiscard]] TotalsBlock all() const { return block(all_); }
+
+    TotalsBlock before(Cuts cuts) {
+      std::vector<double> sums(k_ + 1);
+      std::size_t position = 0;
+      for (const std::size_t cut : cuts) {
+        while (position < cut) add(position++, sums);
+        before_.insert(before_.end(), sums.begin(), sums.end());
+      }
+      return block(before_);
+    }
+
+    TotalsBlock from(Cuts cuts) {
+      std::vector<double> sums(k_ + 1);
+      from_.resize(cuts.size() * sums.size());
+      std::size_t position = rows_.size();
+      for (std::size_t i = cuts.size(); i-- > 0;) {
+        while (position > cuts[i]) add(--position, sums);
+        std::ranges::copy(sums, &from_[i * sums.size()]);
+      }
+      return block(from_);
+    }
+
+    [[nodiscard]] bool are_all_equal() const {
+      return std::equal(statistics_.begin() + static_cast<std::ptrdiff_t>(k_), statistics_.end(),
+                        statistics_.begin());
+    }
+
+   private:
+    void sum_all() {
+      all_.assign(k_ + 1, 0.0);
+      for (std::size_t position = 0; position < rows_.size(); ++position) add(position, all_);
+    }
+
+    void add(std::size_t position, std::vector<double>& sums) const {
+      const double weight = rows_[position].weight;
+      sums[0] += weight;
+      for (std::size_t k = 0; k < k_; ++k) sums[1 + k] += weight * statistics_[(position * k_) + k];
+    }
+
+    [[nodiscard]] TotalsBlock block(const std::vector<double>& numbers) const {
+      return {numbers.data(), numbers.size() / (k_ + 1), k_ + 1, k_};
+    }
+
+    Rows rows_;
+    std::size_t k_;
+    std::vector<double> statistics_;
+    std::vector<double> all_;
+    std::vector<double> before_;
+    std::vector<double> from_;
+  };
+};
+
+}  // namespace hornbeam::detail

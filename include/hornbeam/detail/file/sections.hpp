@@ -1,0 +1,180 @@
+// A model as the tagged sections of its file.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/detail/file/description_sections.hpp"
+#include "hornbeam/detail/file/tree_decoder.hpp"
+#include "hornbeam/detail/file/tree_encoder.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/model/forest.hpp"
+
+namespace hornbeam::detail {
+
+inline constexpr double kNanosecondsPerNode = 50;
+
+/// A file has a byte for each feature and a label for each level and class. That is what lets its
+/// reader refuse a huge count of them by the file's size.
+inline std::vector<ColumnCoding> columns_of(const Forest& forest) {
+  if (!forest.description().columns.empty()) return forest.description().columns;
+  std::vector<ColumnCoding> columns(forest.shape().n_features);
+  for (const SharedTree& tree : forest.trees()) {
+    for (const LevelOrder& order : tree->orders()) {
+      ColumnCoding& column = columns[order.feature()];
+      if (order.n_levels() > column.n_levels()) column = ColumnCoding::coded(order.n_levels());
+    }
+  }
+  return columns;
+}
+
+inline std::vector<Classes> classes_of(const Forest& forest) {
+  if (!forest.description().classes.empty()) return forest.description().classes;
+  std::vector<Classes> classes;
+  for (const std::uint32_t n_classes : forest.shape().n_classes) {
+    std::vector<Label>& labels = classes.emplace_back(Classes{{}, "i8"}).labels;
+    for (std::uint32_t index = 0; index < n_classes; ++index) {
+      labels.push_back(Label::integer(index));
+    }
+  }
+  return classes;
+}
+
+inline std::vector<ByteWriter> write_trees(const Forest& forest, Job& job) {
+  std::vector<ByteWriter> sections(forest.n_trees());
+  const auto n_nodes = static_cast<double>(forest.n_trees() * forest.tree(0).n_nodes());
+  job.for_each(sections.size(), job.workers_for(sections.size(), kNanosecondsPerNode * n_nodes),
+               [&](std::size_t tree, std::size_t /*worker*/) {
+                 ByteWriter out;  // Neighbours in `sections` would share a cache line.
+                 TreeEncoder(forest.tree(tree), out).write();
+                 sections[tree] = std::move(out);
+               });
+  return sections;
+}
+
+/// As runs of trees that share a rule.
+inline void write_bag_rules(ByteWriter& out, std::span<const SharedTree> trees) {
+  while (!trees.empty()) {
+    const BagRule rule = trees.front()->bag().rule;
+    const auto has_rule = [rule](const SharedTree& tree) { return tree->bag().rule == rule; };
+    const auto end = std::ranges::find_if_not(trees, has_rule);
+    out.varint(static_cast<std::uint64_t>(end - trees.begin()));
+    out.varint(static_cast<std::uint64_t>(rule));
+    trees = {end, trees.end()};
+  }
+}
+
+inline std::vector<BagRule> read_bag_rules(ByteReader in, std::size_t n_trees) {
+  std::vector<BagRule> rules;
+  while (in.n_left() > 0) {
+    const std::uint64_t size = in.varint();
+    require(size <= n_trees - rules.size(), "there are more bags than trees");
+    rules.insert(rules.end(), size, in.choice(BagRule::kHeavyUnits));
+  }
+  rules.resize(n_trees, BagRule::kAnyTenth);
+  return rules;
+}
+
+inline std::string write_sections(const Forest& forest, Job& job) {
+  ByteWriter file;
+  const auto add = [&file](std::string_view tag, const auto& write) {
+    ByteWriter section;
+    write(section);
+    file.raw(tag);
+    file.string(section.view());
+  };
+  const Description& description = forest.description();
+  add("COLS", [&](ByteWriter& out) { write_columns(out, columns_of(forest)); });
+  add("NAME", [&](ByteWriter& out) { write_names(out, description.feature_names); });
+  add("OUTS", [&](ByteWriter& out) { write_outputs(out, forest.shape(), classes_of(forest)); });
+  add("ESTM", [&](ByteWriter& out) {
+    out.string(description.estimator);
+    out.string(description.parameters);
+  });
+  for (const auto& named : description.arrays) {
+    add("ARRY", [&](ByteWriter& out) { write_array(out, named.first, named.second); });
+  }
+  if (!description.facts.empty()) {
+    add("fact", [&](ByteWriter& out) { write_facts(out, description.facts); });
+  }
+  add("bags", [&](ByteWriter& out) { write_bag_rules(out, forest.trees()); });
+  for (ByteWriter& tree : write_trees(forest, job)) {
+    add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
+  }
+  return std::move(file).finish();
+}
+
+/// Gathers a file's sections, in whatever order they come, and then makes the forest.
+class SectionReader {
+ public:
+  explicit SectionReader(std::string_view sections) : n_bytes_(sections.size()) {
+    for (ByteReader in(sections); in.n_left() > 0;) {
+      const std::string_view tag = in.raw(4);
+      const std::string_view section = in.string();
+      if (tag == "TREE") {
+        trees_.push_back(section);
+      } else if (tag == "bags") {
+        require(seen_.insert(tag).second, "a section comes twice");
+        bag_rules_ = section;
+      } else if (tag == "fact" || tag[0] < 'a' || tag[0] > 'z') {  // Other such tags are optional.
+        read_description(tag, ByteReader(section));
+      }
+    }
+    for (const std::string_view tag : {"COLS", "NAME", "OUTS", "ESTM"}) {
+      require(seen_.contains(tag) && !trees_.empty(), "a section is missing");
+    }
+    shape_.n_features = description_.columns.size();
+  }
+
+  Forest finish(Job& job) && {
+    constexpr double kBytesPerNode = 12;
+    const std::size_t n_workers = job.workers_for(
+        trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
+    std::vector<std::unique_ptr<TreeDecoder>> decoders(n_workers);
+    const std::vector<BagRule> rules = read_bag_rules(ByteReader(bag_rules_), trees_.size());
+    std::vector<SharedTree> trees(trees_.size());
+    job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t worker) {
+      if (!decoders[worker]) decoders[worker] = std::make_unique<TreeDecoder>(shape_);
+      trees[tree] = std::make_shared<const Tree>(decoders[worker]->read(trees_[tree], rules[tree]));
+    });
+    return {std::move(trees), std::move(description_)};
+  }
+
+ private:
+  void read_description(std::string_view tag, ByteReader in) {
+    require(tag == "ARRY" || seen_.insert(tag).second, "a section comes twice");
+    if (tag == "COLS") {
+      description_.columns = read_columns(in);
+    } else if (tag == "NAME") {
+      description_.feature_names = read_names(in);
+    } else if (tag == "OUTS") {
+      description_.classes = read_outputs(in, shape_);
+    } else if (tag == "ESTM") {
+      description_.estimator = in.string();
+      description_.parameters = in.string();
+    } else if (tag == "fact") {
+      description_.facts = read_facts(in);
+    } else {
+      require(tag == "ARRY", "a section has an unknown tag");
+      require(description_.arrays.insert(read_array(in)).second, "an array comes twice");
+    }
+    in.finish();
+  }
+
+  std::size_t n_bytes_;
+  std::set<std::string_view> seen_;
+  std::vector<std::string_view> trees_;
+  std::string_view bag_rules_;
+  Description description_;
+  Shape shape_;
+};
+
+}  // namespace hornbeam::detail

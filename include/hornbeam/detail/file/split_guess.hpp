@@ -1,0 +1,101 @@
+// What a split's children say about it. docs/model-file.md fixes each formula to the bit.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/detail/file/reals.hpp"
+#include "hornbeam/detail/model/node_values.hpp"
+#include "hornbeam/model/tree.hpp"
+
+namespace hornbeam::detail {
+
+/// A node as its parent sees it.
+struct NodeNumbers {
+  NodeStats stats;
+  std::span<const SlotValue> value;
+};
+
+/// Guesses a split's numbers from those of its children. The laws of total mean and variance make
+/// the guesses right to a few bits for squared error and Gini, and the file holds only the rest.
+///
+/// Every product here is divided before it is added to anything, so no compiler can fuse the two
+/// and round differently.
+class SplitGuess {
+ public:
+  explicit SplitGuess(std::size_t n_outputs) : n_outputs_(static_cast<double>(n_outputs)) {}
+
+  /// Starts on another split.
+  void combine(const NodeNumbers& left, const NodeNumbers& right) {
+    left_ = {tame(left.stats.impurity), tame(left.stats.weight), left.stats.n_rows};
+    right_ = {tame(right.stats.impurity), tame(right.stats.weight), right.stats.n_rows};
+    const double total = divisor(weight());
+    const double spread_divisor = total * total * n_outputs_;
+    impurity_ = (left_.impurity * left_.weight / total) + (right_.impurity * right_.weight / total);
+
+    if (means_.size() <= left.value.size() + right.value.size()) {
+      means_.resize(left.value.size() + right.value.size() + 1);
+    }
+    SlotValue* mean = means_.data();
+    auto l = left.value.begin();
+    auto r = right.value.begin();
+    while (l != left.value.end() || r != right.value.end()) {
+      const std::uint32_t left_slot = l == left.value.end() ? kNoSlot : l->slot;
+      const std::uint32_t right_slot = r == right.value.end() ? kNoSlot : r->slot;
+      const double a = left_slot <= right_slot ? tame((l++)->value) : 0.0;
+      const double b = right_slot <= left_slot ? tame((r++)->value) : 0.0;
+      *mean++ = {std::min(left_slot, right_slot),
+                 (a * left_.weight / total) + (b * right_.weight / total)};
+      impurity_ += (a - b) * (a - b) * left_.weight * right_.weight / spread_divisor;
+    }
+    *mean = {kNoSlot, 0.0};
+    next_mean_ = 0;
+  }
+
+  [[nodiscard]] std::uint32_t n_rows() const { return left_.n_rows + right_.n_rows; }
+  [[nodiscard]] double weight() const { return left_.weight + right_.weight; }
+  [[nodiscard]] double impurity() const { return impurity_; }
+
+  /// Slots must be asked for in ascending order.
+  double value(std::uint32_t slot) {
+    while (means_[next_mean_].slot < slot) ++next_mean_;
+    return means_[next_mean_].slot == slot ? means_[next_mean_].value : 0.0;
+  }
+
+  [[nodiscard]] double gain(const NodeStats& split, double root_weight) const {
+    const double total = divisor(root_weight);
+    return (tame(split.impurity) * tame(split.weight) / total) -
+           (left_.impurity * left_.weight / total) - (right_.impurity * right_.weight / total);
+  }
+
+  /// A weight, made safe to divide by.
+  static double divisor(double weight) {
+    if (tame(weight) > 0) return weight;
+    const volatile double one = 1;  // A compiler would drop a division by a known 1, and then fuse.
+    return one;
+  }
+
+ private:
+  static constexpr std::uint32_t kNoSlot = 0xffffffff;
+
+  double n_outputs_;
+  NodeStats left_;
+  NodeStats right_;
+  double impurity_ = 0;
+  std::vector<SlotValue> means_;
+  std::size_t next_mean_ = 0;
+};
+
+/// A threshold between whole numbers is a half, and one between halves a quarter.
+inline constexpr Hint kThresholdHint{0.0, 4.0};
+
+/// The hint for one number of a node's value. A mean of whole numbers, such as a class's share, is
+/// a fraction of the weight, and a pure leaf's share is 1.
+inline Hint value_hint(SplitGuess* split, std::uint32_t slot, double weight) {
+  return {split != nullptr ? split->value(slot) : 1.0, SplitGuess::divisor(weight)};
+}
+
+}  // namespace hornbeam::detail

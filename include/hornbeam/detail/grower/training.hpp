@@ -1,0 +1,145 @@
+// All that the trees of one fit share.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/levels/row_copies.hpp"
+#include "hornbeam/detail/ranks/ranked_table.hpp"
+#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/model/shape.hpp"
+#include "hornbeam/splitters/splitter.hpp"
+#include "hornbeam/train/options.hpp"
+
+namespace hornbeam::detail {
+
+/// Makes one thread's splitter.
+using SplitterCopier = std::function<std::unique_ptr<Splitter>()>;
+
+/// Starts a splitter on a fit, and returns the means to copy it.
+using SplitterStarter = std::function<SplitterCopier(const SplitSettings&)>;
+
+template <std::derived_from<Splitter> S>
+SplitterStarter starter_of(const S& splitter) {
+  static_assert(std::copy_constructible<S>,
+                "a Splitter must be copyable: each thread gets its own");
+  return [&splitter](const SplitSettings& settings) -> SplitterCopier {
+    const auto started = std::make_shared<S>(splitter);
+    started->start_fit(settings);
+    return [started] { return std::make_unique<S>(*started); };
+  };
+}
+
+enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
+
+/// Checks a fit's input, and prepares it once. It refers to all that it is given.
+class Training {
+ public:
+  Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
+           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job) try
+      : kind_(kind),
+        targets_(checked(std::move(targets), X.n_rows(), criterion)),
+        shape_(checked_shape(X.n_features(), criterion, options)),
+        options_(&options),
+        settings_(settings_for(kind, criterion, job)),
+        copy_splitter_(start_splitter(settings_)),
+        table_(X, options.n_levels, job) {
+    const auto may_hold_ids = [&](std::size_t feature) {
+      return options.n_levels[feature] > detail::kMostFewLevels && !options.has_order(feature);
+    };
+    if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
+      copies_ = detail::RowCopies(table_, targets_, job);
+    }
+  } catch (const ReadPastEnd& error) {
+    refuse_read(criterion, error);
+  }
+
+  [[nodiscard]] ModelKind kind() const { return kind_; }
+  [[nodiscard]] const detail::RowCopies& copies() const { return copies_; }
+  [[nodiscard]] const Targets& targets() const { return targets_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const TreeOptions& options() const { return *options_; }
+  [[nodiscard]] const SplitSettings& settings() const { return settings_; }
+  [[nodiscard]] const RankedTable& table() const { return table_; }
+  [[nodiscard]] Job& job() const { return *settings_.job; }
+  [[nodiscard]] std::unique_ptr<Splitter> make_splitter() const { return copy_splitter_(); }
+
+  /// Whether class shares may come from the criterion's own code, and so need checking.
+  [[nodiscard]] bool has_own_shares() const { return has_own_shares_; }
+
+  /// A rough cost of growing a tree from `n_rows`, to decide whether threads pay.
+  [[nodiscard]] double nanoseconds_for(std::size_t n_rows) const {
+    const auto rows = static_cast<double>(n_rows);
+    const double levels = std::min(std::log2(rows + 1), static_cast<double>(options_->max_depth));
+    return 2 * rows * levels * static_cast<double>(settings_.max_features + 4);
+  }
+
+ private:
+  static Targets checked(Targets targets, std::size_t n_rows, const Criterion& criterion) {
+    check_targets(targets, n_rows);
+    if (criterion.task() == Task::kClassification && !targets.has_classes()) {
+      targets.n_classes = count_classes(targets);
+    }
+    if (criterion.task() == Task::kRegression && targets.has_classes()) {
+      refuse(criterion.name(), " is a criterion for regression, but y holds classes");
+    }
+    require(!targets.has_classes() || std::ranges::max(targets.n_classes) <= kMostClasses,
+            "y can have at most ", kMostClasses, " classes");
+    criterion.check(targets);
+    return targets;
+  }
+
+  [[nodiscard]] Shape checked_shape(std::size_t n_features, const Criterion& criterion,
+                                    const TreeOptions& options) const {
+    Shape shape{n_features, criterion.n_values(targets_), targets_.n_classes};
+    if (shape.n_values == 0 || (shape.is_classifier() && shape.n_values != targets_.n_slots())) {
+      refuse(criterion.name(), ".", criterion.method_behind(Answer::kValue), " gives ",
+             shape.n_values, " numbers for a node, but ", targets_.n_slots(), " are needed");
+    }
+    check_options(options, shape);
+    return shape;
+  }
+
+  [[nodiscard]] SplitSettings settings_for(ModelKind kind, const Criterion& criterion,
+                                           Job& job) const {
+    std::size_t max_features = std::min(options_->max_features, shape_.n_features);
+    if (max_features == 0) {
+      const bool takes_root = kind != ModelKind::kSingleTree && shape_.is_classifier();
+      const auto root = static_cast<std::size_t>(std::sqrt(static_cast<double>(shape_.n_features)));
+      max_features = takes_root ? root : shape_.n_features;
+    }
+    std::span<const int> directions = options_->monotonic_cst;
+    if (std::ranges::all_of(directions, std::logical_not{})) directions = {};
+    return {.criterion = &criterion,
+            .targets = &targets_,
+            .job = &job,
+            .n_values = shape_.n_values,
+            .max_features = max_features,
+            .min_samples_leaf = std::min(options_->min_samples_leaf, kMostItems),
+            .monotonic_cst = directions,
+            .orders_levels_by_node = kind == ModelKind::kSingleTree && !options_->n_levels.empty()};
+  }
+
+  ModelKind kind_;
+  Targets targets_;
+  Shape shape_;
+  const TreeOptions* options_;
+  SplitSettings settings_;
+  bool has_own_shares_ =
+      shape_.is_classifier() && dynamic_cast<const SlotCriterion*>(settings_.criterion) == nullptr;
+  SplitterCopier copy_splitter_;
+  RankedTable table_;
+  detail::RowCopies copies_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,249 @@
+// Orders a categorical feature's levels, so that a threshold can part them.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/detail/grower/training.hpp"
+#include "hornbeam/detail/levels/level_rows.hpp"
+#include "hornbeam/detail/levels/observe.hpp"
+#include "hornbeam/detail/levels/principal_axis.hpp"
+#include "hornbeam/detail/levels/shrunken_means.hpp"
+#include "hornbeam/detail/model/level_order.hpp"
+
+namespace hornbeam::detail {
+
+/// Levels are ordered by their means of one number that each row is given. For two classes or
+/// squared error that is y, and the best set of levels is a cut in this order. Other criteria offer
+/// several candidates, and the one whose order has the best cut is taken.
+///
+/// A level's mean has seen its own rows' targets, so an order by plain means gives them away. Only
+/// a single tree takes that risk, in a column of few levels. Otherwise VarianceComponents says how
+/// far to trust the means, and without trust the order is random.
+class LevelOrdering {
+ public:
+  LevelOrdering(const Training& training, Splitter& splitter)
+      : training_(&training), splitter_(&splitter) {}
+
+  /// `key` seeds the random numbers.
+  LevelOrder order(const Rows& rows, std::uint32_t feature, std::uint64_t key) {
+    const Column& column = training_->table().columns()[feature];
+    if (training_->options().has_order(feature))
+      return LevelOrder::ascending(feature, column.gap_rank);
+
+    const bool has_many_levels = column.gap_rank > kMostFewLevels;
+    trusts_means_ = training_->kind() == ModelKind::kSingleTree && !has_many_levels;
+    key_ = derive_key(~key, feature);
+    gather(rows, column, has_many_levels ? training_->copies().originals(feature) : Originals());
+
+    const LevelRows& grouped = sample_.grouped;
+    const std::size_t n_levels = grouped.levels.size();
+    // A few repeated rows would make a column of IDs look perfect.
+    const bool are_ids = has_many_levels && 4 * (grouped.rows.size() - n_levels) + 1 < n_levels;
+    best_ = {};
+    if (n_levels > 1 && !are_ids) try_candidates();
+    if (!best_.positions.empty()) return placed(feature, best_.positions, 1);
+
+    std::vector<double> draws;
+    for (const Rank level : grouped.levels)
+      draws.push_back(Random(derive_key(key_, level)).uniform());
+    return placed(feature, draws, has_many_levels ? kFewestRowsAtRandom : 1);
+  }
+
+ private:
+  using Originals = std::span<const RowIndex>;
+
+  /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
+  static constexpr std::size_t kFewestRowsAtRandom = 5;
+
+  struct Cut {
+    double score = -kInfinity;
+    std::vector<RowIndex> rows{};  ///< Those on the left, and then the others.
+    std::size_t n_left = 0;
+  };
+
+  struct Best {
+    std::vector<double> positions;  ///< Of the best candidate that is trusted, by level.
+    double score = -kInfinity;      ///< Of that candidate's best cut.
+    Cut cut;                        ///< The best of any candidate.
+  };
+
+  /// A bootstrap's counts are noise, and the chances that it drew by are spent.
+  void gather(const Rows& rows, const Column& column, Originals originals) {
+    sample_.tree_rows = rows;
+    grouper_.group(rows, column, sample_.grouped);
+    sample_.weights.assign(sample_.grouped.rows.size(), 1.0);
+    if (training_->kind() != ModelKind::kBaggedForest && !rows.targets().weights.empty()) {
+      std::ranges::transform(sample_.rows(), sample_.weights.begin(), &Row::weight);
+    }
+    if (!originals.empty()) grouper_.merge_copies(originals, sample_.grouped, sample_.weights);
+    is_scorer_prepared_ = false;
+  }
+
+  void try_candidates() {
+    const Criterion& criterion = *training_->settings().criterion;
+    if (const auto* additive = dynamic_cast<const BlockCriterion*>(&criterion)) {
+      try_statistics(*additive);
+    } else if (dynamic_cast<const SlotCriterion*>(&criterion) != nullptr) {
+      try_axes(observe_classes(sample_), n_free_values());
+    } else {
+      const ObservedSummaries summaries = summarize();
+      try_summary(summaries.value());
+      try_summary(summaries.impurity());
+    }
+  }
+
+  void try_statistics(const BlockCriterion& criterion) {
+    constexpr int kMostRefinements = 2;
+    const Targets& targets = training_->targets();
+    const Observations statistics = observe_statistics(sample_, criterion);
+    std::size_t n_free = statistics.n_dimensions;
+    if (targets.has_classes() && targets.side_data.empty() && targets.n_outputs == 1) {
+      n_free = std::min(n_free, n_free_values());
+    }
+    try_axes(statistics, n_free);
+    // A centred score measures plain distances, which the unscaled axis follows already.
+    if (n_free == 1 || criterion.traits().is_centred) return;
+
+    if (criterion.traits().has_value) try_summary(summarize().value());
+    for (int i = 0; i < kMostRefinements && best_.cut.n_left > 0; ++i) {
+      const double before = best_.cut.score;
+      const Rows sorted = sample_.tree_rows.with(best_.cut.rows);
+      const std::size_t cut = best_.cut.n_left;
+      try_candidate(observe_influence(sample_, criterion, sorted.before(cut), sorted.from(cut)),
+                    n_free);
+      if (best_.cut.score == before) return;
+    }
+  }
+
+  /// `n_free` counts the dimensions that can vary on their own.
+  void try_axes(const Observations& observed, std::size_t n_free) {
+    if (observed.n_dimensions == 1 && observed.listed_dimensions.empty()) {
+      best_.positions = positions_by(observed, 1);
+      return;
+    }
+    const PrincipalAxis axis(observed);
+    try_candidate(observed.along(axis.unscaled()), n_free);
+    if (n_free > 1) try_candidate(observed.along(axis.scaled()), n_free);
+  }
+
+  /// What a criterion makes of a few rows has heavy tails, which would hide any effect.
+  void try_summary(const Observations& summary) {
+    const bool is_single = summary.n_dimensions == 1;
+    Observations observed = is_single ? summary : summary.along(PrincipalAxis(summary).unscaled());
+    if (!trusts_means_) observed.rank();
+    try_candidate(observed, is_single ? 1 : n_free_values());
+  }
+
+  void try_candidate(const Observations& observed, std::size_t n_searched) {
+    Cut cut = best_cut(observed.level_means());
+    if (best_.positions.empty() || exceeds(cut.score, best_.score)) {
+      if (std::vector<double> positions = positions_by(observed, n_searched); !positions.empty()) {
+        best_.positions = std::move(positions);
+        best_.score = cut.score;
+      }
+    }
+    if (exceeds(cut.score, best_.cut.score)) best_.cut = std::move(cut);
+  }
+
+  /// Empty if the levels differ by no more than chance.
+  [[nodiscard]] std::vector<double> positions_by(const Observations& observed,
+                                                 std::size_t n_searched) const {
+    if (trusts_means_) return observed.level_means();
+    const VarianceComponents components(observed, n_searched);
+    if (!components.has_effect()) return {};
+    return components.shrink(observed.level_means(), sample_.grouped.levels, key_);
+  }
+
+  Cut best_cut(std::span<const double> means) {
+    Cut best;
+    std::vector<std::uint32_t> cuts;
+    for (const std::size_t level : ascending(means)) {
+      if (!best.rows.empty()) cuts.push_back(static_cast<std::uint32_t>(best.rows.size()));
+      const std::span<const RowIndex> own = sample_.grouped.of(level);
+      best.rows.insert(best.rows.end(), own.begin(), own.end());
+    }
+    std::vector<double> scores(cuts.size());
+    prepared_scorer().score(sample_.tree_rows.with(best.rows), cuts, scores);
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      if (!exceeds(scores[i], best.score)) continue;
+      best.score = scores[i];
+      best.n_left = cuts[i];
+    }
+    return best;
+  }
+
+  CutScorer& prepared_scorer() {
+    if (!scorer_) scorer_ = training_->settings().criterion->make_scorer();
+    scorer_->serve(training_->job());
+    if (!std::exchange(is_scorer_prepared_, true)) scorer_->prepare(sample_.rows());
+    return *scorer_;
+  }
+
+  [[nodiscard]] ObservedSummaries summarize() const {
+    return {sample_, *splitter_, training_->shape().n_values, !trusts_means_, ~key_};
+  }
+
+  /// The shares of an output's classes add up to 1.
+  [[nodiscard]] std::size_t n_free_values() const {
+    const Shape& shape = training_->shape();
+    return std::max<std::size_t>(shape.n_values - shape.n_classes.size(), 1);
+  }
+
+  static bool exceeds(double score, double other) {
+    return score - (kTieTolerance * std::abs(score)) > other;
+  }
+
+  /// Sorts the levels. Positions that differ only by rounding tie, and keep the levels' order.
+  static std::vector<std::uint32_t> ascending(std::span<const double> positions) {
+    double largest = 0;
+    for (const double position : positions) largest = std::max(largest, std::abs(position));
+    std::vector<std::pair<std::int64_t, std::uint32_t>> keys;
+    for (const double position : positions) {
+      const double share = position / largest;
+      keys.emplace_back(std::isnan(share) ? 0 : std::llround(share * 0x1p40), keys.size());
+    }
+    std::ranges::sort(keys);
+    std::vector<std::uint32_t> order(keys.size());
+    std::ranges::transform(keys, order.begin(), [](const auto& key) { return key.second; });
+    return order;
+  }
+
+  /// Numbers the levels that have enough rows. The others go where missing values go.
+  [[nodiscard]] LevelOrder placed(std::uint32_t feature, std::span<const double> positions,
+                                  std::size_t fewest_rows) const {
+    const LevelRows& grouped = sample_.grouped;
+    std::vector<std::uint32_t> levels;
+    std::vector<double> kept;
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      if (grouped.of(i).size() < fewest_rows) continue;
+      levels.push_back(grouped.levels[i]);
+      kept.push_back(positions[i]);
+    }
+    std::vector<LevelOrder::Place> places(levels.size());
+    std::uint32_t position = 0;
+    for (const std::size_t i : ascending(kept)) places[i] = {levels[i], position++};
+    return {feature, training_->table().columns()[feature].gap_rank, std::move(places)};
+  }
+
+  const Training* training_;
+  Splitter* splitter_;
+  LevelGrouper grouper_;
+  std::unique_ptr<CutScorer> scorer_;
+
+  // Of the call in progress.
+  LevelSample sample_;
+  std::uint64_t key_ = 0;
+  bool trusts_means_ = false;
+  bool is_scorer_prepared_ = false;
+  Best best_;
+};
+
+}  // namespace hornbeam::detail

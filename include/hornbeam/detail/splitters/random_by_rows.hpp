@@ -1,0 +1,44 @@
+// An extra tree's split for any criterion at all.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/random_threshold.hpp"
+#include "hornbeam/splitters/splitter.hpp"
+
+namespace hornbeam::detail {
+
+/// Draws one threshold for each feature, and asks the criterion for its improvement.
+class RandomByRows : public Splitter {
+ public:
+  SplitRecord node_split(const Node& node) override {
+    tried_.clear();
+    Random random(node.key);
+    for_each_feature(node, random, [&](std::uint32_t feature) {
+      const std::span<const double> column = values(node, feature);
+      const ValueRange range = range_of(column);
+      if (range.is_wide()) {
+        const double threshold = draw_threshold(column, range, node.key, feature);
+        tried_.push_back(evaluate(node, {feature, threshold, false}));
+        if (range.has_gaps) tried_.push_back(evaluate(node, {feature, threshold, true}));
+      }
+      if (range.has_gaps) tried_.push_back(evaluate(node, {feature, kInfinity, false}));
+      return range.varies();
+    });
+    if (tried_.empty()) return {};
+
+    const double best = std::ranges::max(tried_, {}, &SplitRecord::improvement).improvement;
+    const double floor = tie_floor(best, tie_band(node.summary) / node.summary.weight);
+    return *std::ranges::find_if(
+        tried_, [floor](const SplitRecord& split) { return split.improvement >= floor; });
+  }
+
+ private:
+  std::vector<SplitRecord> tried_;
+};
+
+}  // namespace hornbeam::detail

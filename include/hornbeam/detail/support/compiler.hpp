@@ -1,0 +1,42 @@
+// What Hornbeam needs of GCC and Clang beyond the standard.
+#pragma once
+
+// These flags would lose missing values, or read other numbers from a model file than were written.
+// The rest of -ffast-math, -fno-math-errno and -fno-trapping-math, changes no result.
+#if defined(__FAST_MATH__)
+#error "Hornbeam relies on NaN, infinities and exact rounding: compile it without -ffast-math"
+#elif __FINITE_MATH_ONLY__
+#error "Hornbeam relies on NaN and infinities: compile it without -ffinite-math-only"
+#elif defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
+#error \
+    "Hornbeam relies on exact rounding: compile it without -funsafe-math-optimizations or its parts"
+#elif defined(__clang__)
+// Clang has no macros for those, but refuses this pragma under them. It shows the line's comment.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(except, on, push)  // Compile Hornbeam without -funsafe-math-optimizations.
+#pragma float_control(pop)
+#pragma clang diagnostic pop
+#endif
+
+/// For each function between `vectorized` and a formula. Clang's `flatten` reaches one call deep.
+/// GCC's reaches all the way unless it meets `always_inline`, below which it leaves clones
+/// uninlined.
+#if defined(__clang__)
+#define HORNBEAM_FLATTEN __attribute__((always_inline, flatten))
+#else
+#define HORNBEAM_FLATTEN
+#endif
+
+/// Put before a loop whose iterations touch no common memory, to vectorise it without checks.
+#if defined(__clang__)
+#define HORNBEAM_INDEPENDENT_LOOP
+#else
+#define HORNBEAM_INDEPENDENT_LOOP _Pragma("GCC ivdep")
+#endif
+
+// TODO: Delete once every use of an internal name is qualified.
+namespace hornbeam {
+namespace detail {}
+using namespace detail;
+}  // namespace hornbeam

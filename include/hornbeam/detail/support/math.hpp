@@ -1,0 +1,61 @@
+// Arithmetic that gives the same bits everywhere.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "hornbeam/detail/support/compiler.hpp"
+#include "hornbeam/detail/support/no_contraction.hpp"
+#include "hornbeam/detail/support/special_values.hpp"
+
+namespace hornbeam::detail {
+
+/// `condition ? yes : no` on the bits, which leaves a compiler no branch to stop vectorising at.
+inline double select(bool condition, double yes, double no) {
+  const std::uint64_t mask = 0 - static_cast<std::uint64_t>(condition);
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(yes) & mask) |
+                               (std::bit_cast<std::uint64_t>(no) & ~mask));
+}
+
+/// The natural logarithm to within 2 ulp. Unlike std::log it vectorises, and its result does not
+/// depend on the C library.
+HORNBEAM_FLATTEN inline double log(double x) {
+  const bool subnormal = x < std::numeric_limits<double>::min();
+  const auto bits = std::bit_cast<std::uint64_t>(x * select(subnormal, 0x1p54, 1.0));
+
+  // x = m * 2^e with m in [sqrt(1/2), sqrt(2)). Or-ing e into 2^52 converts it without an
+  // instruction that only AVX-512 has.
+  constexpr std::uint64_t kRootHalf = 0x3fe6a09e667f3bcd;
+  constexpr std::uint64_t kOne = 0x3ff0000000000000;
+  const std::uint64_t shifted = bits + (kOne - kRootHalf);
+  const double m = std::bit_cast<double>((shifted & 0x000fffffffffffff) + kRootHalf);
+  const double e = std::bit_cast<double>((shifted >> 52) | 0x4330000000000000) -
+                   select(subnormal, 0x1p52 + 1023 + 54, 0x1p52 + 1023);
+
+  // log m = 2 atanh s = 2s + 2s (z/3 + z^2/5 + ...), and 2s = f - s f, where f is exact.
+  const double f = m - 1;
+  const double s = f / (2 + f);
+  const double z = s * s;
+  const double z2 = z * z;
+  const double odd = 2. / 3 + z2 * (2. / 7 + z2 * (2. / 11 + z2 * (2. / 15 + z2 * (2. / 19))));
+  const double even = 2. / 5 + z2 * (2. / 9 + z2 * (2. / 13 + z2 * (2. / 17 + z2 * (2. / 21))));
+  const double log_m = f - s * (f - (z * odd + z2 * even));
+
+  constexpr double kLog2High = 0x1.62e42fee00000p-1;
+  constexpr double kLog2Low = 0x1.a39ef35793c76p-33;
+  const double finite = e * kLog2High + (log_m + e * kLog2Low);
+  return select(x > 0, select(x < kInfinity, finite, x), select(x == 0, -kInfinity, kNaN));
+}
+
+/// x log x, continued to 0 at x = 0.
+HORNBEAM_FLATTEN inline double x_log_x(double x) { return x * log(select(x > 0, x, 1.0)); }
+
+/// A threshold that parts two neighbouring values: low <= threshold < high.
+inline double threshold_between(double low, double high) {
+  const double middle = low / 2 + high / 2;
+  return select((middle >= low) & (middle < high), middle, low);
+}
+
+}  // namespace hornbeam::detail

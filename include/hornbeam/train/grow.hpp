@@ -1,0 +1,153 @@
+// Fits a tree or a forest.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "hornbeam/detail/grower/growth_order.hpp"
+#include "hornbeam/detail/grower/recipe.hpp"
+#include "hornbeam/model/forest.hpp"
+#include "hornbeam/sampling/bagging.hpp"
+#include "hornbeam/sampling/class_weights.hpp"
+#include "hornbeam/splitters/built_in_splitters.hpp"
+#include "hornbeam/train/pruning.hpp"
+
+namespace hornbeam {
+
+/// The seed of a forest's tree. It has 31 bits, to serve as a `random_state` in Python.
+inline std::uint32_t tree_seed(std::uint64_t forest_seed, std::size_t tree) {
+  return static_cast<std::uint32_t>(derive_key(forest_seed, tree) >> 33);
+}
+
+/// The bags of the forest that `grow_forest` makes of the same arguments.
+inline Bagging bagging_of(const Targets& targets, const ForestOptions& options) {
+  require(options.bootstrap, "a forest without bootstrap has no bags");
+  require(targets.n_outputs > 0, "y needs at least one output");
+  return {targets.n_rows(), targets.weights, targets.groups, options.max_samples};
+}
+
+namespace detail {
+
+/// One thread's rows and builder, reused from tree to tree.
+struct Nursery {
+  Nursery(const Training& training, bool is_shared)
+      : sample(training.table(), training.targets(), is_shared), builder(training) {}
+
+  Tree grow(const Training& training, std::uint32_t seed, double share, std::size_t n_workers) {
+    const TreeOptions& options = training.options();
+    std::vector<Node> open = builder.plant(sample, seed, share);
+    if (options.max_leaf_nodes != kNoLimit) {
+      grow_best_first(builder, std::move(open), options.max_leaf_nodes);
+    } else if (n_workers > 1) {
+      grow_in_parallel(training, builder, std::move(open), n_workers);
+    } else {
+      grow_depth_first(builder, std::move(open));
+    }
+    builder.report();
+    Tree tree = builder.sapling().to_tree(seed, training.job());
+    return options.ccp_alpha > 0 ? prune(tree, options.ccp_alpha) : std::move(tree);
+  }
+
+  Sample sample;
+  Builder builder;
+};
+
+inline ModelKind kind_of(const ForestOptions& options) {
+  return options.bootstrap ? ModelKind::kBaggedForest : ModelKind::kForest;
+}
+
+inline void copy_weights(const Targets& targets, std::span<double> weights) {
+  std::ranges::fill(weights, 1.0);
+  std::ranges::copy(targets.weights, weights.begin());
+}
+
+inline Forest grow_tree(const Training& training, std::uint32_t seed) {
+  const Targets& targets = training.targets();
+  require(targets.groups.empty(), "groups apply to a forest's bootstrap, not to a single tree");
+  // Splitting a node of a sparse table moves rows that all other nodes look up.
+  const bool is_sparse = training.table().source().sparse() != nullptr;
+  // Starting threads for each round pays only for a much larger job than a single start does.
+  const double cost = training.nanoseconds_for(targets.n_rows()) / 4;
+  const std::size_t n_workers = is_sparse ? 1 : training.job().workers_for(targets.n_rows(), cost);
+  Nursery nursery(training, n_workers > 1);
+  nursery.sample.draw([&](std::span<double> weights) { copy_weights(targets, weights); });
+  return Forest(nursery.grow(training, seed, 1.0, n_workers));
+}
+
+inline Forest grow_forest(const Training& training, const ForestOptions& options) {
+  const Targets& targets = training.targets();
+  require(options.n_trees >= 1 && options.n_trees <= kMostItems, "n_trees must be from 1 to ",
+          kMostItems);
+  require(options.bootstrap || (options.max_samples == 0 && targets.groups.empty()),
+          "max_samples and groups need bootstrap");
+  const std::optional<Bagging> bagging =
+      options.bootstrap ? std::optional(bagging_of(targets, options)) : std::nullopt;
+  const auto weigh = [&](std::uint32_t seed, std::span<double> weights) {
+    bagging ? bagging->weigh({seed}, weights) : copy_weights(targets, weights);
+    if (!options.balance_each_tree) return;
+    apply_class_weights(targets, balanced_class_weights(targets, weights), weights);
+  };
+
+  const auto n_trees = static_cast<double>(options.n_trees);
+  const std::size_t n_workers = training.job().workers_for(
+      options.n_trees, n_trees * training.nanoseconds_for(targets.n_rows()));
+  std::vector<std::unique_ptr<Nursery>> nurseries(n_workers);
+  std::vector<SharedTree> trees(options.n_trees);
+  training.job().for_each(options.n_trees, n_workers, [&](std::size_t tree, std::size_t worker) {
+    std::unique_ptr<Nursery>& nursery = nurseries[worker];
+    if (!nursery) nursery = std::make_unique<Nursery>(training, false);
+    const std::uint32_t seed = tree_seed(options.seed, options.first_tree + tree);
+    nursery->sample.draw([&](std::span<double> weights) { weigh(seed, weights); });
+    trees[tree] = std::make_shared<const Tree>(nursery->grow(training, seed, 1 / n_trees, 1));
+  });
+  return Forest(std::move(trees));
+}
+
+}  // namespace detail
+
+/// Grows a forest with any splitter: RandomSplitter<C> for extra trees, or one of your own.
+template <std::derived_from<Splitter> S>
+Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criterion,
+                   const S& splitter, const ForestOptions& options = {}) {
+  Job job(options.execution);
+  const Training training(detail::kind_of(options), X, y, criterion, starter_of(splitter),
+                          options.tree, job);
+  return detail::Recipe(training, options.seed, detail::kIsRandomSplitter<S>)
+      .describe_forest(detail::grow_forest(training, options), options);
+}
+
+/// Grows a random forest.
+template <std::derived_from<Criterion> C>
+Forest grow_forest(const TableView& X, const Targets& y, const C& criterion,
+                   const ForestOptions& options = {}) {
+  return grow_forest(X, y, criterion, BestSplitter<C>(), options);
+}
+
+/// Grows one tree from all rows, with any splitter. The result is a forest of that one tree.
+template <std::derived_from<Splitter> S>
+Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterion,
+                 const S& splitter, const TreeOptions& options = {}, std::uint32_t seed = 0,
+                 const Execution& execution = {}) {
+  Job job(execution);
+  const Training training(ModelKind::kSingleTree, X, y, criterion, starter_of(splitter), options,
+                          job);
+  return detail::Recipe(training, seed, detail::kIsRandomSplitter<S>)
+      .describe_tree(detail::grow_tree(training, seed));
+}
+
+/// Grows one tree with the best splits.
+template <std::derived_from<Criterion> C>
+Forest grow_tree(const TableView& X, const Targets& y, const C& criterion,
+                 const TreeOptions& options = {}, std::uint32_t seed = 0,
+                 const Execution& execution = {}) {
+  return grow_tree(X, y, criterion, BestSplitter<C>(), options, seed, execution);
+}
+
+}  // namespace hornbeam
