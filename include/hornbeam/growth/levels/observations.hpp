@@ -77,8 +77,8 @@ struct Observations {
     std::vector<double> sorted = values;
     std::ranges::sort(sorted);
     for (double& x : values) {
-      const auto tied = std::ranges::equal_range(sorted, x);
-      x = static_cast<double>((tied.begin() - sorted.begin()) + (tied.end() - sorted.begin()));
+      const auto n_below = std::ranges::lower_bound(sorted, x) - sorted.begin();
+      x = static_cast<double>(n_below + (std::ranges::upper_bound(sorted, x) - sorted.begin()));
     }
     centre();
   }
