@@ -55,10 +55,10 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
     require(node < n_nodes && !is_written[node], "the nodes do not form a tree: node ", index,
             " is missing or has two parents");
     is_written[node] = true;
-    writer.add_value(span_of(values).subspan(node * width, width));
+    const detail::ValueView value{span_of(values).subspan(node * width, width)};
     const NodeStats stats{impurity[node], weight[node], n_rows[node]};
     if (left[node] < 0) {
-      writer.add_leaf(stats);
+      writer.add_leaf(stats, value);
       continue;
     }
     const SklearnSplit split{
@@ -67,7 +67,7 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
         span_of(words).subspan(node * SklearnSplit::kWords, SklearnSplit::kWords)};
     SklearnSplitReader::Reach right_reach = left_reach;
     const SplitRule rule = splits.read(split, left_reach, right_reach);
-    writer.add_split(stats, writer.adopt(rule, splits.orders()), gain[node]);
+    writer.add_split(writer.adopt(rule, splits.orders()), stats, value, gain[node]);
     waiting.emplace_back(right[node], std::move(right_reach));
     waiting.emplace_back(left[node], std::move(left_reach));
   }
@@ -78,10 +78,10 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
 py::tuple split_rules(const Tree& tree) {
   std::vector<std::int64_t> orders(tree.n_nodes(), SplitRule::kNumeric);
   std::vector<double> thresholds(tree.n_nodes());
-  for (NodeId node = 0; node < tree.n_nodes(); ++node) {
-    if (tree.is_leaf(node)) continue;
-    orders[node] = tree.rule(node).order;
-    thresholds[node] = tree.rule(node).threshold;
+  const detail::NodeTable nodes = tree.compact().expand();
+  for (NodeId node = 0; node < nodes.size(); ++node) {
+    orders[node] = nodes[node].rule.order;
+    thresholds[node] = nodes[node].rule.threshold;
   }
   return py::make_tuple(to_numpy(std::move(orders)), to_numpy(std::move(thresholds)));
 }
@@ -89,14 +89,15 @@ py::tuple split_rules(const Tree& tree) {
 /// By order: its feature, the levels that it lists, their positions, and that of all other levels.
 py::list level_orders(const Tree& tree) {
   py::list orders;
-  for (const LevelOrder& order : tree.orders()) {
+  for (const LevelOrder& order : tree.compact().splits.orders()) {
     std::vector<std::int64_t> levels;
     std::vector<double> positions;
     for (const LevelOrder::Place& place : order.places()) {
       levels.push_back(place.level);
       positions.push_back(order.position(place.level));
     }
-    const double pool = order.pool_position() == LevelOrder::kGap ? kNaN : order.pool_position();
+    const double pool =
+        order.pool_position() == LevelOrder::kMissing ? kNaN : order.pool_position();
     orders.append(py::make_tuple(order.feature(), to_numpy(std::move(levels)),
                                  to_numpy(std::move(positions)), pool));
   }

@@ -53,11 +53,11 @@ py::array_t<double> quantiles(const QuantileForest& forest, const py::object& X,
                   {table.view().n_rows(), forest.n_outputs(), span_of(levels).size()});
 }
 
-py::array_t<double> oob_quantiles(const QuantileForest& forest, const Array<NodeId>& leaves,
+py::array_t<double> oob_quantiles(const QuantileForest& forest, const Array<NodeId>& /*leaves*/,
                                   const Bagging& bagging, const Array<double>& levels,
                                   std::size_t n_threads, const py::object& on_progress) {
   std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
-    return forest.predict_out_of_bag(span_of(leaves), bagging, span_of(levels), execution);
+    return forest.predict_out_of_bag(bagging, span_of(levels), execution);
   });
   return to_numpy(std::move(found), {forest.n_rows(), forest.n_outputs(), span_of(levels).size()});
 }

@@ -90,7 +90,7 @@ void bind_weights(py::module_& module) {
         return Bagging(n_rows, span_of(weights), span_of(groups), n_draws);
       }))
       .def("counts", [](const Bagging& bagging, const Tree& tree) {
-        return to_numpy(bagging.counts(tree.bag()));
+        return to_numpy(bagging.counts(tree.compact().bag));
       });
 }
 

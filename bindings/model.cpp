@@ -16,42 +16,40 @@ namespace {
 
 using namespace py::literals;
 
-template <class T, class Get>
-py::array_t<T> by_node(const Tree& tree, const Get& get) {
-  std::vector<T> column(tree.n_nodes());
-  for (NodeId node = 0; node < tree.n_nodes(); ++node) column[node] = static_cast<T>(get(node));
-  return to_numpy(std::move(column));
-}
-
-template <class T, class Get>
-py::array_t<T> by_split(const Tree& tree, T at_leaves, const Get& get) {
-  return by_node<T>(tree, [&](NodeId node) {
-    return tree.is_leaf(node) ? at_leaves : static_cast<T>(get(node));
-  });
-}
-
 /// With scikit-learn's names, and its marks for leaves.
 py::dict node_arrays(const Tree& tree) {
-  const std::size_t width = tree.shape().n_values;
-  std::vector<double> values(tree.n_nodes() * width);
-  for (NodeId node = 0; node < tree.n_nodes(); ++node)
-    tree.values().copy_to(node, &values[node * width]);
-  const auto threshold = [&](NodeId node) {
-    return tree.rule(node).is_categorical() ? kNaN : tree.rule(node).threshold;
-  };
+  using Node = detail::NodeTable::Node;
   using Index = py::ssize_t;
+  const detail::NodeTable table = tree.compact().expand();
+  const auto by_node = [&]<class T>(T /*type*/, const auto& get) {
+    std::vector<T> column;
+    column.reserve(table.size());
+    for (const Node& node : table.nodes) column.push_back(static_cast<T>(get(node)));
+    return to_numpy(std::move(column));
+  };
+  const auto by_split = [&]<class T>(T at_leaves, const auto& get) {
+    return by_node(T{},
+                   [&](const Node& n) { return n.is_leaf() ? at_leaves : static_cast<T>(get(n)); });
+  };
+  const std::size_t width = tree.shape().n_values;
+  std::vector<double> values(table.size() * width);
+  for (NodeId node = 0; node < table.size(); ++node) {
+    table.value(node).copy_to(std::span(values).subspan(node * width, width));
+  }
+  const auto threshold = [](const Node& n) {
+    return n.rule.is_categorical() ? kNaN : n.rule.threshold;
+  };
   return py::dict(
-      "children_left"_a = by_split<Index>(tree, -1, Tree::left),
-      "children_right"_a = by_split<Index>(tree, -1, [&](NodeId n) { return tree.right(n); }),
-      "feature"_a = by_split<Index>(tree, -2, [&](NodeId n) { return tree.rule(n).feature; }),
-      "threshold"_a = by_split<double>(tree, -2, threshold),
+      "children_left"_a = by_split(Index{-1}, [&](const Node& n) { return &n - &table[0] + 1; }),
+      "children_right"_a = by_split(Index{-1}, [](const Node& n) { return n.right; }),
+      "feature"_a = by_split(Index{-2}, [](const Node& n) { return n.rule.feature; }),
+      "threshold"_a = by_split(-2.0, threshold),
       "missing_go_to_left"_a =
-          by_split<std::uint8_t>(tree, 0, [&](NodeId n) { return tree.rule(n).missing_left; }),
-      "gain"_a = by_split<double>(tree, 0, [&](NodeId n) { return tree.gain(n); }),
-      "impurity"_a = by_node<double>(tree, [&](NodeId n) { return tree.stats(n).impurity; }),
-      "n_node_samples"_a = by_node<Index>(tree, [&](NodeId n) { return tree.stats(n).n_rows; }),
-      "weighted_n_node_samples"_a =
-          by_node<double>(tree, [&](NodeId n) { return tree.stats(n).weight; }),
+          by_split(std::uint8_t{0}, [](const Node& n) { return n.rule.missing_left; }),
+      "gain"_a = by_split(0.0, [](const Node& n) { return n.gain; }),
+      "impurity"_a = by_node(0.0, [](const Node& n) { return n.stats.impurity; }),
+      "n_node_samples"_a = by_node(Index{}, [](const Node& n) { return n.stats.n_rows; }),
+      "weighted_n_node_samples"_a = by_node(0.0, [](const Node& n) { return n.stats.weight; }),
       "value"_a = to_numpy(std::move(values), {tree.n_nodes(), width}));
 }
 
@@ -60,7 +58,7 @@ std::vector<std::uint32_t> left_levels(const Tree& tree, NodeId node) {
           node, " does not split on a categorical feature");
   const SplitRule rule = tree.rule(node);
   std::vector<std::uint32_t> levels;
-  for (std::uint32_t level = 0; level < tree.order(rule).n_levels(); ++level) {
+  for (std::uint32_t level = 0; level < tree.compact().splits.order(rule).n_levels(); ++level) {
     if (tree.goes_left(rule, level)) levels.push_back(level);
   }
   return levels;
@@ -110,7 +108,7 @@ Forest joined(const std::vector<Forest>& parts) {
 }  // namespace
 
 void bind_model(py::module_& module) {
-  module.attr("NEW_LEVEL") = detail::kNewLevel;
+  module.attr("NEW_LEVEL") = detail::LevelOrder::kMissing;
   py::class_<Tree>(module, "Tree")
       .def_property_readonly("n_nodes", &Tree::n_nodes)
       .def_property_readonly("n_leaves", &Tree::n_leaves)
@@ -118,7 +116,8 @@ void bind_model(py::module_& module) {
       .def_property_readonly("seed", &Tree::seed)
       .def("node_arrays", &node_arrays)
       .def("left_levels", &left_levels)
-      .def("gain_by_feature", [](const Tree& tree) { return to_numpy(gain_by_feature(tree)); });
+      .def("gain_by_feature",
+           [](const Tree& tree) { return to_numpy(detail::gain_by_feature(tree)); });
 
   py::class_<Forest>(module, "Forest")
       .def_static("joined", &joined)
@@ -143,8 +142,14 @@ void bind_model(py::module_& module) {
       .def("predict_row", &predict_row)
       .def("apply", &leaves)
       .def("decision_paths", &paths)
-      .def("impurity_importances",
-           [](const Forest& forest) { return to_numpy(impurity_importances(forest)); });
+      .def(
+          "impurity_importances",
+          [](const Forest& forest, std::size_t n_threads) {
+            return to_numpy(run(n_threads, [&](const Execution& execution) {
+              return impurity_importances(forest, execution);
+            }));
+          },
+          "n_threads"_a = 1);
 }
 
 }  // namespace hornbeam::python

@@ -98,7 +98,7 @@ class SklearnSplitReader {
       std::vector<LevelOrder::Place> places;
       places.reserve(listed.size());
       for (const std::uint32_t level : listed) places.push_back({level, 0});
-      orders_.emplace_back(feature, n_levels_[feature], std::move(places), LevelOrder::kGap);
+      orders_.emplace_back(feature, n_levels_[feature], std::move(places));
     }
     return entry->second;
   }
@@ -114,9 +114,10 @@ inline std::vector<std::uint32_t> sklearn_bitsets(
     const Tree& tree, const std::vector<std::vector<std::uint32_t>>& listed) {
   require(listed.size() == tree.shape().n_features, "each feature needs a list of levels");
   std::vector<std::uint32_t> words(tree.n_nodes() * SklearnSplit::kWords);
-  for (NodeId node = 0; node < tree.n_nodes(); ++node) {
-    if (tree.is_leaf(node) || !tree.rule(node).is_categorical()) continue;
-    const SplitRule rule = tree.rule(node);
+  const detail::NodeTable nodes = tree.compact().expand();
+  for (NodeId node = 0; node < nodes.size(); ++node) {
+    const SplitRule& rule = nodes[node].rule;
+    if (!rule.is_categorical()) continue;
     const std::vector<std::uint32_t>& levels = listed[rule.feature];
     require(levels.size() <= SklearnSplit::kBits, "a list has more levels than a split has bits");
     for (std::size_t bit = 0; bit < levels.size(); ++bit) {
@@ -133,15 +134,16 @@ inline std::vector<std::uint32_t> sklearn_bitsets(
 inline std::vector<std::uint32_t> levels_told_apart(const Forest& forest, std::uint32_t feature) {
   std::set<std::uint32_t> found;
   for (const SharedTree& tree : forest.trees()) {
-    for (NodeId node = 0; node < tree->n_nodes() && found.size() <= SklearnSplit::kBits; ++node) {
-      if (tree->is_leaf(node)) continue;
-      const SplitRule rule = tree->rule(node);
+    const detail::Splits& splits = tree->compact().splits;
+    for (const detail::Split& split : splits.all()) {
+      if (found.size() > SklearnSplit::kBits) break;
+      const SplitRule rule = splits.rule(split);
       if (rule.feature != feature || !rule.is_categorical()) continue;
-      const LevelOrder& order = tree->order(rule);
+      const LevelOrder& order = splits.order(rule);
       const auto look_at = [&](std::uint32_t level) {
         if (tree->goes_left(rule, level) != rule.missing_left) found.insert(level);
       };
-      if (order.pool_position() == LevelOrder::kGap) {
+      if (order.pool_position() == LevelOrder::kMissing) {
         for (const LevelOrder::Place& place : order.places()) look_at(place.level);
       } else {
         for (std::uint32_t level = 0; level < order.n_levels(); ++level) look_at(level);

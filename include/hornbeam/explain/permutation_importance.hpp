@@ -31,33 +31,34 @@ inline std::vector<RowIndex> shuffled(std::vector<RowIndex> rows, Random random)
 /// value of `donor`. Only the way below the first split that parts them is walked again.
 /// `last_moved` holds, by feature, the last row that was led away.
 template <class Use>
-void for_each_detour(const Tree& tree, const TableView& X, RowIndex row, RowIndex donor,
+void for_each_detour(const Splits& splits, const TableView& X, RowIndex row, RowIndex donor,
                      std::span<RowIndex> last_moved, const Use& use) {
-  for (StepIndex at = 0; !tree.steps()[at].is_leaf();) {
+  for (Link at = splits.root(); !is_leaf(at);) {
     std::size_t asked = 0;
     const auto swapped = [&](std::size_t feature) {
       return X(feature == asked ? donor : row, feature);
     };
-    const StepIndex next = tree.next(at, [&](std::size_t feature) {
+    const Link next = splits.next(at, [&](std::size_t feature) {
       asked = feature;
       return X(row, feature);
     });
-    const StepIndex detour = last_moved[asked] == row ? next : tree.next(at, swapped);
+    const Link detour = last_moved[asked] == row ? next : splits.next(at, swapped);
     if (detour != next) {
       last_moved[asked] = row;
-      use(asked, tree.find_leaf(swapped, detour));
+      use(asked, splits.find_leaf(detour, swapped));
     }
     at = next;
   }
 }
 
-inline void permute_in_tree(const Tree& tree, const TableView& X, const Targets& y,
+inline void permute_in_tree(const SharedTree& shared, const TableView& X, const Targets& y,
                             const Bagging& bagging, LeafLosses& losses, Random random, Job& job,
                             std::span<double> drops) {
   constexpr std::size_t kStepsPerCheckpoint = 1 << 16;
+  const CompactTree& tree = shared->compact();
   std::vector<double> in_bag(X.n_rows());
-  bagging.weigh(tree.bag(), in_bag);
-  const std::vector<NodeId> leaves = training_leaves(tree, X, in_bag, job);
+  bagging.weigh(tree.bag, in_bag);
+  const std::vector<LeafIndex> leaves = training_leaves(shared, X, in_bag, job);
   const auto weight = [&](RowIndex row) { return y.weights.empty() ? 1.0 : y.weights[row]; };
   std::vector<RowIndex> rows;
   for (RowIndex row = 0; row < X.n_rows(); ++row) {
@@ -69,14 +70,15 @@ inline void permute_in_tree(const Tree& tree, const TableView& X, const Targets&
   losses.predict_with(tree);
   std::vector<RowIndex> last_moved(X.n_features(), ~RowIndex{0});
   const std::size_t rows_per_checkpoint =
-      1 + (kStepsPerCheckpoint / (1 + (tree.depth() * tree.depth())));
+      1 + (kStepsPerCheckpoint / (1 + (tree.depth * tree.depth)));
   double total_weight = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const RowIndex row = rows[i];
     const double own_loss = losses.loss(row, leaves[row]);
-    for_each_detour(tree, X, row, donors[i], last_moved, [&](std::size_t feature, NodeId leaf) {
-      drops[feature] += weight(row) * (losses.loss(row, leaf) - own_loss);
-    });
+    for_each_detour(tree.splits, X, row, donors[i], last_moved,
+                    [&](std::size_t feature, LeafIndex leaf) {
+                      drops[feature] += weight(row) * (losses.loss(row, leaf) - own_loss);
+                    });
     total_weight += weight(row);
     if (i % rows_per_checkpoint == 0) job.checkpoint();
   }
@@ -115,7 +117,7 @@ inline std::vector<double> oob_permutation_importances(const Forest& forest, con
   std::vector<double> drops(forest.n_trees() * X.n_features());
   job.for_each(forest.n_trees(), n_workers, [&](std::size_t tree, std::size_t worker) {
     const Random random(derive_key(derive_key(seed, tree), forest.tree(tree).seed()));
-    detail::permute_in_tree(forest.tree(tree), table, y, bagging, losses[worker], random, job,
+    detail::permute_in_tree(forest.trees()[tree], table, y, bagging, losses[worker], random, job,
                             std::span(drops).subspan(tree * X.n_features(), X.n_features()));
     job.advance(1 / n_trees);
   });

@@ -19,18 +19,20 @@ namespace hornbeam {
 /// What the forest predicts with no feature known: its leaves' mean, by their training weight.
 inline std::vector<double> expected_values(const Forest& forest) {
   std::vector<double> means(forest.shape().n_values);
-  std::vector<double> shares;
-  for (const SharedTree& tree : forest.trees()) {
-    shares.assign(tree->n_nodes(), 1.0);
-    for (NodeId node = 0; node < tree->n_nodes(); ++node) {
-      if (tree->is_leaf(node)) {
-        tree->values().for_each(
-            node, [&](std::size_t slot, double value) { means[slot] += shares[node] * value; });
-        continue;
-      }
-      for (const NodeId child : {Tree::left(node), tree->right(node)}) {
-        shares[child] = shares[node] * detail::child_share(*tree, node, child);
-      }
+  detail::ByLink shares;
+  for (const detail::SharedTree& shared : forest.trees()) {
+    const detail::CompactTree& tree = shared->compact();
+    detail::find_training_shares(tree, shares);
+    shares[tree.splits.root()] = 1;
+    detail::Link parent = 0;
+    for (const detail::Split& split : tree.splits.all()) {
+      for (const detail::Link child : split.children) shares[child] *= shares[parent];
+      ++parent;
+    }
+    for (detail::LeafIndex leaf = 0; leaf < tree.n_leaves(); ++leaf) {
+      const double share = shares[detail::link_to_leaf(leaf)];
+      tree.leaf_values.for_each(
+          leaf, [&](std::size_t slot, double value) { means[slot] += share * value; });
     }
   }
   for (double& mean : means) mean /= static_cast<double>(forest.n_trees());
@@ -59,14 +61,14 @@ inline void shap_values(const Forest& forest, const TableView& X, std::span<doub
   const std::size_t n_workers =
       job.workers_for(n_vectors, kNanosecondsPerNode * plan.n_nodes * static_cast<double>(n_rows));
   const auto n_trees = static_cast<double>(forest.n_trees());
-  const auto explain_block = [&](std::size_t first_vector, std::size_t size, std::size_t) {
-    const std::size_t first = first_vector * kRowsPerVector;
-    const std::size_t end = std::min(first + (size * kRowsPerVector), n_rows);
+  const auto explain_block = [&](detail::RowRange vectors, std::size_t) {
+    const std::size_t first = vectors.first * kRowsPerVector;
+    const std::size_t end = std::min(first + (vectors.size * kRowsPerVector), n_rows);
     vectorized([&]<class Isa>(Isa) {
       detail::ShapBlock<Isa> block(plan, table, first, end - first, n_slots);
       for (std::size_t tree = 0; tree < forest.n_trees(); ++tree) {
-        block.add(forest.tree(tree), plan.points[tree], job);
-        job.advance(static_cast<double>(size) / (n_trees * static_cast<double>(n_vectors)));
+        block.add(forest.tree(tree).compact(), plan.points[tree], job);
+        job.advance(static_cast<double>(vectors.size) / (n_trees * static_cast<double>(n_vectors)));
       }
       block.write_means(n_trees, out.data() + (first * width));
     });

@@ -22,7 +22,7 @@ namespace hornbeam {
 
 /// The model file of a forest and its description.
 inline std::string to_bytes(const Forest& forest, const Execution& execution = {}) {
-  Job job(execution);
+  detail::Job job(execution);
   return detail::frame(detail::write_sections(forest, job));
 }
 
@@ -30,11 +30,11 @@ inline std::string to_bytes(const Forest& forest, const Execution& execution = {
 /// foreign, cut short, damaged, newer or invalid.
 inline Forest from_bytes(std::string_view bytes, const Execution& execution = {}) {
   const std::string_view sections = detail::unframe(bytes);
-  Job job(execution);
+  detail::Job job(execution);
   try {
     return detail::SectionReader(sections).finish(job);
   } catch (const std::invalid_argument& error) {
-    refuse("the model file is invalid: ", error.what());
+    detail::refuse("the model file is invalid: ", error.what());
   }
 }
 

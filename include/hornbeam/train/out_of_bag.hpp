@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/detail/sampling/leaf_checksum.hpp"
 #include "hornbeam/detail/support/job.hpp"
 #include "hornbeam/detail/support/math.hpp"
 #include "hornbeam/model/forest.hpp"
@@ -16,20 +17,6 @@
 namespace hornbeam {
 
 namespace detail {
-
-/// Sums to the same over a tree's training rows whenever they fill its leaves as they did in
-/// growth.
-inline std::uint64_t mark_of_leaf(NodeId leaf) { return Random(leaf).next(); }
-
-inline void check_training_marks(const Tree& tree, std::uint64_t sum_of_marks) {
-  for (NodeId node = 0; node < tree.n_nodes(); ++node) {
-    if (tree.is_leaf(node)) sum_of_marks -= tree.stats(node).n_rows * mark_of_leaf(node);
-  }
-  require(sum_of_marks == 0,
-          "X must be the table that all trees were grown on, with its rows in the same order");
-}
-
-}  // namespace detail
 
 /// Calls `use(tree, row, leaf)` for each tree and each row of the training table `X` that has
 /// weight and that its bag left out. A row meets its trees in order, and never on two threads at
@@ -49,28 +36,31 @@ void for_each_out_of_bag(const Forest& forest, const TableView& X, const Bagging
         trees.size(), kNanosecondsPerDraw * static_cast<double>(trees.size() * X.n_rows()));
     std::vector<std::vector<bool>> is_in_bag(trees.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t) {
-      const std::vector<std::uint32_t> counts = bagging.counts(trees[tree]->bag());
+      const std::vector<std::uint32_t> counts = bagging.counts(trees[tree]->compact().bag);
       is_in_bag[tree].assign(counts.begin(), counts.end());
     });
-    std::vector<std::atomic<std::uint64_t>> marks(trees.size());
-    for_each_leaf_block(trees, table, job, [&](const LeafBlock& block) {
-      std::uint64_t sum = 0;
-      for (std::size_t i = 0; i < block.leaves.size(); ++i) {
-        const std::size_t row = block.first_row + i;
-        if (!bagging.has_weight(row)) continue;
-        if (is_in_bag[block.tree][row]) {
-          sum += detail::mark_of_leaf(block.leaves[i]);
-        } else {
-          use(first + block.tree, row, block.leaves[i]);
-        }
-      }
-      marks[block.tree].fetch_add(sum, std::memory_order_relaxed);
-    });
+    std::vector<std::atomic<std::uint64_t>> checksums(trees.size());
+    for_each_leaf_block(trees, table, job,
+                        [&](RowRange rows, std::size_t tree, std::span<const LeafIndex> leaves) {
+                          std::uint64_t sum = 0;
+                          for (std::size_t i = 0; i < rows.size; ++i) {
+                            const std::size_t row = rows.first + i;
+                            if (!bagging.has_weight(row)) continue;
+                            if (is_in_bag[tree][row]) {
+                              sum += checksum_of_leaf(leaves[i]);
+                            } else {
+                              use(first + tree, row, leaves[i]);
+                            }
+                          }
+                          checksums[tree].fetch_add(sum, std::memory_order_relaxed);
+                        });
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t) {
-      detail::check_training_marks(*trees[tree], marks[tree]);
+      check_training_leaves(trees[tree]->compact(), checksums[tree]);
     });
   }
 }
+
+}  // namespace detail
 
 /// As `Forest::predict_values`, with NaN for a row that no tree left out or that has no weight.
 inline std::vector<double> out_of_bag_values(const Forest& forest, const TableView& X,
@@ -79,11 +69,12 @@ inline std::vector<double> out_of_bag_values(const Forest& forest, const TableVi
   const std::size_t width = forest.shape().n_values;
   std::vector<double> values(X.n_rows() * width);
   std::vector<std::uint32_t> n_trees(X.n_rows());
-  Job job(execution);
-  for_each_out_of_bag(forest, X, bagging, job, [&](std::size_t tree, std::size_t row, NodeId leaf) {
-    forest.trees()[tree]->values().add_to(leaf, &values[row * width]);
-    ++n_trees[row];
-  });
+  detail::Job job(execution);
+  detail::for_each_out_of_bag(
+      forest, X, bagging, job, [&](std::size_t tree, std::size_t row, detail::LeafIndex leaf) {
+        forest.trees()[tree]->compact().leaf_values.add_to(leaf, &values[row * width]);
+        ++n_trees[row];
+      });
   for (std::size_t row = 0; row < X.n_rows(); ++row) {
     for (double& value : std::span(values).subspan(row * width, width)) {
       value = n_trees[row] > 0 ? value / n_trees[row] : kNaN;

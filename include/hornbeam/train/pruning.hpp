@@ -32,11 +32,12 @@ struct WeakLink {
 
 /// Works upwards: a split joins those below it that gain more on average, as they cannot outlive
 /// it. Sets each split's alpha, and returns the steps of the path in no order.
-inline std::vector<WeakLink> find_weak_links(const Tree& tree, std::vector<double>& alpha_of_node) {
-  alpha_of_node.assign(tree.n_nodes(), 0.0);
+inline std::vector<WeakLink> find_weak_links(const NodeTable& nodes,
+                                             std::vector<double>& alpha_of_node) {
+  alpha_of_node.assign(nodes.size(), 0.0);
   std::vector<std::vector<WeakLink>> heaps;  // One for each subtree whose parent is yet to come.
-  for (auto node = static_cast<NodeId>(tree.n_nodes()); node-- > 0;) {
-    if (tree.is_leaf(node)) {
+  for (NodeId node = nodes.size(); node-- > 0;) {
+    if (nodes[node].is_leaf()) {
       heaps.emplace_back();
       continue;
     }
@@ -50,7 +51,7 @@ inline std::vector<WeakLink> find_weak_links(const Tree& tree, std::vector<doubl
     };
     std::ranges::for_each(smaller, push);
 
-    WeakLink link{tree.gain(node), tree.gain(node), 1};
+    WeakLink link{nodes[node].gain, nodes[node].gain, 1};
     while (!heap.empty() && heap.front().alpha >= link.alpha) {
       link.gain += heap.front().gain;
       link.n_splits += heap.front().n_splits;
@@ -68,12 +69,13 @@ inline std::vector<WeakLink> find_weak_links(const Tree& tree, std::vector<doubl
 
 inline PruningPath pruning_path(const Tree& tree) {
   double impurity = 0;
-  for (NodeId node = 0; node < tree.n_nodes(); ++node) {
-    const NodeStats stats = tree.stats(node);
-    if (tree.is_leaf(node)) impurity += stats.impurity * (stats.weight / tree.stats(0).weight);
+  const detail::NodeTable nodes = tree.compact().expand();
+  for (const detail::NodeTable::Node& node : nodes.nodes) {
+    if (node.is_leaf())
+      impurity += node.stats.impurity * (node.stats.weight / nodes[0].stats.weight);
   }
   std::vector<double> alpha_of_node;
-  std::vector<detail::WeakLink> links = detail::find_weak_links(tree, alpha_of_node);
+  std::vector<detail::WeakLink> links = detail::find_weak_links(nodes, alpha_of_node);
   std::ranges::sort(links, {}, [](const auto& link) { return std::pair(link.alpha, link.gain); });
 
   PruningPath path{{0.0}, {impurity}};
@@ -86,20 +88,22 @@ inline PruningPath pruning_path(const Tree& tree) {
 
 /// The smallest subtree with the least impurity plus `alpha` for each leaf.
 inline Tree prune(const Tree& tree, double alpha) {
+  const detail::CompactTree& whole = tree.compact();
+  const detail::NodeTable nodes = whole.expand();
   std::vector<double> alpha_of_node;
-  detail::find_weak_links(tree, alpha_of_node);
-  TreeWriter writer(tree.shape(), tree.bag());
+  detail::find_weak_links(nodes, alpha_of_node);
+  detail::TreeWriter writer(whole.shape, whole.bag);
   for (std::vector<NodeId> waiting{0}; !waiting.empty();) {
-    const NodeId node = waiting.back();
+    const NodeId id = waiting.back();
+    const detail::NodeTable::Node& node = nodes[id];
     waiting.pop_back();
-    writer.add_value(tree.values(), node);
-    if (tree.is_leaf(node) || alpha_of_node[node] <= alpha) {
-      writer.add_leaf(tree.stats(node));
+    if (node.is_leaf() || alpha_of_node[id] <= alpha) {
+      writer.add_leaf(node.stats, nodes.value(id));
       continue;
     }
-    writer.add_split(tree.stats(node), writer.adopt(tree.rule(node), tree.orders()),
-                     tree.gain(node));
-    waiting.insert(waiting.end(), {tree.right(node), Tree::left(node)});
+    writer.add_split(writer.adopt(node.rule, whole.splits.orders()), node.stats, nodes.value(id),
+                     node.gain);
+    waiting.insert(waiting.end(), {node.right, Tree::left(id)});
   }
   return std::move(writer).finish();
 }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/model/tree.hpp"
+#include "hornbeam/detail/model/compact_tree.hpp"
 
 namespace hornbeam::detail {
 
@@ -39,22 +39,23 @@ class LeafLosses {
   }
 
   /// Turns to another tree.
-  void predict_with(const Tree& tree) {
-    predictions_.resize(tree.n_nodes() * targets_->n_outputs);
-    std::vector<double> value(tree.shape().n_values);
-    for (NodeId node = 0; node < tree.n_nodes(); ++node) {
-      if (!tree.is_leaf(node)) continue;
-      double* predicted = &predictions_[node * targets_->n_outputs];
-      tree.values().copy_to(node, is_classifier_ ? value.data() : predicted);
+  void predict_with(const CompactTree& tree) {
+    predictions_.resize(tree.n_leaves() * targets_->n_outputs);
+    std::vector<double> value(tree.shape.n_values);
+    for (LeafIndex leaf = 0; leaf < tree.n_leaves(); ++leaf) {
+      double* predicted = &predictions_[leaf * targets_->n_outputs];
+      std::uint32_t slot = 0;
+      tree.leaf_values.of(leaf, slot)
+          .copy_to({is_classifier_ ? value.data() : predicted, value.size()});
       auto shares = value.begin();
-      for (const std::uint32_t n_classes : tree.shape().n_classes) {
+      for (const std::uint32_t n_classes : tree.shape.n_classes) {
         *predicted++ = static_cast<double>(std::max_element(shares, shares + n_classes) - shares);
         shares += n_classes;
       }
     }
   }
 
-  [[nodiscard]] double loss(std::size_t row, NodeId leaf) const {
+  [[nodiscard]] double loss(std::size_t row, LeafIndex leaf) const {
     const std::size_t n_outputs = targets_->n_outputs;
     double sum = 0;
     for (std::size_t output = 0; output < n_outputs; ++output) {
@@ -72,7 +73,7 @@ class LeafLosses {
   const Targets* targets_;
   bool is_classifier_;
   std::vector<double> precisions_;   ///< By output, 1 / variance.
-  std::vector<double> predictions_;  ///< By node and output.
+  std::vector<double> predictions_;  ///< By leaf and output.
 };
 
 }  // namespace hornbeam::detail

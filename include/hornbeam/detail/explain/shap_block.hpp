@@ -21,6 +21,7 @@
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/explain/shap_plan.hpp"
 #include "hornbeam/detail/explain/subtree_sums.hpp"
+#include "hornbeam/detail/explain/training_shares.hpp"
 #include "hornbeam/detail/support/lanes.hpp"
 
 namespace hornbeam::detail {
@@ -46,7 +47,8 @@ class ShapBlock {
     }
   }
 
-  void add(const Tree& tree, std::span<const QuadraturePoint> points, Job& job) {
+  void add(const CompactTree& tree, std::span<const QuadraturePoint> points, Job& job) {
+    find_training_shares(tree, shares_);
     for (std::size_t first = 0; first < points.size(); first += kMostPoints) {
       points_ = points.subspan(first, std::min(kMostPoints, points.size() - first));
       walk(tree, job);
@@ -81,7 +83,8 @@ class ShapBlock {
 
   /// The step down to `node`. A row that followed the feature's earlier splits stays or strays.
   struct Edge {
-    NodeId node;
+    Link node;
+    bool is_right;
     std::size_t column;
     std::size_t earlier;  ///< The depth of the last edge on the same feature; 0 if none.
     std::size_t first_sum;
@@ -94,63 +97,62 @@ class ShapBlock {
   Cell* follows(std::size_t depth) { return &follows_[depth * n_cells_]; }
   Cell* reach(std::size_t depth) { return reach_.data() + (depth * n_cells_ * points_.size()); }
 
-  void start(const Tree& tree) {
-    const std::size_t n_levels = tree.depth() + 1;
+  void start(const CompactTree& tree) {
+    const std::size_t n_levels = tree.depth + 1;
     path_.resize(n_levels);
     follows_.resize(n_levels * n_cells_);
     reach_.resize(follows_.size() * points_.size());
     sums_.reset(n_slots_, n_cells_ * points_.size());
+    path_[0].node = tree.splits.root();
     path_[0].z = 1;
     path_[0].inverse.fill(1);
     for (Cell& cell : std::span(follows(0), n_cells_)) cell.lanes = Vector{} + 1;
     for (Cell& cell : std::span(reach(0), reach(1))) cell.lanes = Vector{} + 1;
   }
 
-  void walk(const Tree& tree, Job& job) {
+  /// The tree has a split, or it would have no points.
+  void walk(const CompactTree& tree, Job& job) {
     start(tree);
     std::size_t depth = 0;
-    for (NodeId node = 1; node < tree.n_nodes(); ++node) {
-      descend(tree, node, ++depth);
-      if (!tree.is_leaf(node)) continue;
-      collect(tree, node, depth);
-      for (bool is_right = true; is_right && depth > 0; --depth) {
-        is_right = path_[depth].node != Tree::left(path_[depth - 1].node);
-        ascend(depth);
-        if (n_unchecked_ > kCreditsPerCheckpoint) {
-          n_unchecked_ = 0;
-          job.checkpoint();
-        }
-      }
+    for (bool is_right = false;;) {
+      descend(tree.splits, is_right, ++depth);
+      is_right = is_leaf(path_[depth].node);
+      if (!is_right) continue;
+      collect(tree.leaf_values, depth);
+      for (; depth > 0 && path_[depth].is_right; --depth) ascend(depth, job);
+      if (depth == 0) return;
+      ascend(depth--, job);
     }
   }
 
-  void descend(const Tree& tree, NodeId node, std::size_t depth) {
-    const NodeId parent = path_[depth - 1].node;
+  void descend(const Splits& splits, bool is_right, std::size_t depth) {
+    const Split& parent = splits[path_[depth - 1].node];
     Edge& edge = path_[depth];
-    if (node == Tree::left(parent)) {
-      const SplitRule rule = tree.rule(parent);
-      edge.column = plan_->column_of[rule.feature];
-      edge.earlier = last_edge_[edge.column];
-      follow_left(tree, rule, depth);
-    } else {  // The left sibling's edge is still in place.
+    if (is_right) {  // The left sibling's edge is still in place.
       for (std::size_t i = 0; i < n_cells_; ++i) {
         follows(depth)[i].lanes = follows(edge.earlier)[i].lanes - follows(depth)[i].lanes;
       }
+    } else {
+      const SplitRule rule = splits.rule(parent);
+      edge.column = plan_->column_of[rule.feature];
+      edge.earlier = last_edge_[edge.column];
+      follow_left(splits, rule, depth);
     }
-    edge.node = node;
+    edge.node = parent.children[is_right ? 1 : 0];
+    edge.is_right = is_right;
     edge.first_sum = sums_.size();
     last_edge_[edge.column] = depth;
-    extend_reach(child_share(tree, parent, node), depth);
+    extend_reach(shares_[edge.node], depth);
   }
 
-  void follow_left(const Tree& tree, const SplitRule& rule, std::size_t depth) {
+  void follow_left(const Splits& splits, const SplitRule& rule, std::size_t depth) {
     const Cell* inputs = &inputs_[path_[depth].column * n_cells_];
     const Cell* before = follows(path_[depth].earlier);
     const Vector none{};
     for (std::size_t i = 0; i < n_cells_; ++i) {
       Vector x = inputs[i].lanes;
       if (rule.is_categorical()) {
-        for (std::size_t k = 0; k < kLanes; ++k) x[k] = tree.order(rule).position(x[k]);
+        for (std::size_t k = 0; k < kLanes; ++k) x[k] = splits.order(rule).position(x[k]);
       }
       if (rule.missing_left) {
         follows(depth)[i].lanes = x > rule.threshold ? none : before[i].lanes;
@@ -189,16 +191,16 @@ class ShapBlock {
     }
   }
 
-  void collect(const Tree& tree, NodeId leaf, std::size_t depth) {
+  void collect(const LeafValues& values, std::size_t depth) {
     const std::span<const Cell> here(reach(depth), reach(depth + 1));
-    tree.values().for_each(leaf, [&](std::size_t slot, double value) {
+    values.for_each(leaf_of(path_[depth].node), [&](std::size_t slot, double value) {
       if (value == 0) return;
       Cell* sum = sums_.push(slot);
       for (const Cell& cell : here) (sum++)->lanes = cell.lanes * value;
     });
   }
 
-  void ascend(std::size_t depth) {
+  void ascend(std::size_t depth, Job& job) {
     const Edge& edge = path_[depth];
     const std::size_t n_points = points_.size();
     last_edge_[edge.column] = edge.earlier;
@@ -216,6 +218,10 @@ class ShapBlock {
         credits[i].lanes += stays * if_stays + (follows(edge.earlier)[i].lanes - stays) * if_strays;
       }
     });
+    if (n_unchecked_ > kCreditsPerCheckpoint) {
+      n_unchecked_ = 0;
+      job.checkpoint();
+    }
   }
 
   const ShapPlan* plan_;
@@ -226,6 +232,7 @@ class ShapBlock {
   std::vector<Cell> credits_;           ///< By column and slot.
   std::vector<std::size_t> last_edge_;  ///< By column, the depth of its last edge on the path.
 
+  ByLink shares_;
   std::span<const QuadraturePoint> points_;
   std::vector<Edge> path_;     ///< By depth.
   std::vector<Cell> follows_;  ///< By depth, the o of the edge's feature.

@@ -71,4 +71,8 @@ inline void write_real(ByteWriter& out, double number, Hint hint = {}) {
   return std::bit_cast<double>(head == kVerbatim ? in.fixed<8>() : kQuietNaN);
 }
 
+[[gnu::always_inline]] inline void skip_real(ByteReader& in) {
+  if (in.varint() == kVerbatim) in.raw(8);
+}
+
 }  // namespace hornbeam::detail

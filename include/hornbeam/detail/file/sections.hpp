@@ -28,7 +28,7 @@ inline std::vector<ColumnCoding> columns_of(const Forest& forest) {
   if (!forest.description().columns.empty()) return forest.description().columns;
   std::vector<ColumnCoding> columns(forest.shape().n_features);
   for (const SharedTree& tree : forest.trees()) {
-    for (const LevelOrder& order : tree->orders()) {
+    for (const LevelOrder& order : tree->compact().splits.orders()) {
       ColumnCoding& column = columns[order.feature()];
       if (order.n_levels() > column.n_levels()) column = ColumnCoding::coded(order.n_levels());
     }
@@ -60,27 +60,30 @@ inline std::vector<ByteWriter> write_trees(const Forest& forest, Job& job) {
   return sections;
 }
 
-/// As runs of trees that share a rule.
-inline void write_bag_rules(ByteWriter& out, std::span<const SharedTree> trees) {
+/// A choice for each tree, as runs of trees that share one.
+template <class ChoiceOf>
+void write_runs(ByteWriter& out, std::span<const SharedTree> trees, const ChoiceOf& choice_of) {
   while (!trees.empty()) {
-    const BagRule rule = trees.front()->bag().rule;
-    const auto has_rule = [rule](const SharedTree& tree) { return tree->bag().rule == rule; };
-    const auto end = std::ranges::find_if_not(trees, has_rule);
+    const auto choice = choice_of(trees.front()->compact());
+    const auto end = std::ranges::find_if(
+        trees, [&](const SharedTree& tree) { return choice_of(tree->compact()) != choice; });
     out.varint(static_cast<std::uint64_t>(end - trees.begin()));
-    out.varint(static_cast<std::uint64_t>(rule));
+    out.varint(static_cast<std::uint64_t>(choice));
     trees = {end, trees.end()};
   }
 }
 
-inline std::vector<BagRule> read_bag_rules(ByteReader in, std::size_t n_trees) {
-  std::vector<BagRule> rules;
-  while (in.n_left() > 0) {
+/// Trees past the last run get the choice 0.
+template <class Choice>
+std::vector<Choice> read_runs(std::string_view section, std::size_t n_trees, Choice last) {
+  std::vector<Choice> choices;
+  for (ByteReader in(section); in.n_left() > 0;) {
     const std::uint64_t size = in.varint();
-    require(size <= n_trees - rules.size(), "there are more bags than trees");
-    rules.insert(rules.end(), size, in.choice(BagRule::kHeavyUnits));
+    require(size <= n_trees - choices.size(), "a section lists more trees than there are");
+    choices.insert(choices.end(), size, in.choice(last));
   }
-  rules.resize(n_trees, BagRule::kAnyTenth);
-  return rules;
+  choices.resize(n_trees);
+  return choices;
 }
 
 inline std::string write_sections(const Forest& forest, Job& job) {
@@ -105,7 +108,13 @@ inline std::string write_sections(const Forest& forest, Job& job) {
   if (!description.facts.empty()) {
     add("fact", [&](ByteWriter& out) { write_facts(out, description.facts); });
   }
-  add("bags", [&](ByteWriter& out) { write_bag_rules(out, forest.trees()); });
+  add("bags", [&](ByteWriter& out) {
+    write_runs(out, forest.trees(), [](const CompactTree& tree) { return tree.bag.rule; });
+  });
+  add("mixd", [&](ByteWriter& out) {
+    write_runs(out, forest.trees(),
+               [](const CompactTree& tree) { return tree.split_statistics.are_all_derived(); });
+  });
   for (ByteWriter& tree : write_trees(forest, job)) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
   }
@@ -121,9 +130,9 @@ class SectionReader {
       const std::string_view section = in.string();
       if (tag == "TREE") {
         trees_.push_back(section);
-      } else if (tag == "bags") {
+      } else if (tag == "bags" || tag == "mixd") {
         require(seen_.insert(tag).second, "a section comes twice");
-        bag_rules_ = section;
+        (tag == "bags" ? bag_runs_ : mixture_runs_) = section;
       } else if (tag == "fact" || tag[0] < 'a' || tag[0] > 'z') {  // Other such tags are optional.
         read_description(tag, ByteReader(section));
       }
@@ -139,11 +148,13 @@ class SectionReader {
     const std::size_t n_workers = job.workers_for(
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
     std::vector<std::unique_ptr<TreeDecoder>> decoders(n_workers);
-    const std::vector<BagRule> rules = read_bag_rules(ByteReader(bag_rules_), trees_.size());
+    const std::vector<BagRule> rules = read_runs(bag_runs_, trees_.size(), BagRule::kHeavyUnits);
+    const std::vector<bool> are_mixtures = read_runs(mixture_runs_, trees_.size(), true);
     std::vector<SharedTree> trees(trees_.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t worker) {
       if (!decoders[worker]) decoders[worker] = std::make_unique<TreeDecoder>(shape_);
-      trees[tree] = std::make_shared<const Tree>(decoders[worker]->read(trees_[tree], rules[tree]));
+      trees[tree] = std::make_shared<const Tree>(
+          decoders[worker]->read(trees_[tree], rules[tree], are_mixtures[tree]));
     });
     return {std::move(trees), std::move(description_)};
   }
@@ -172,7 +183,8 @@ class SectionReader {
   std::size_t n_bytes_;
   std::set<std::string_view> seen_;
   std::vector<std::string_view> trees_;
-  std::string_view bag_rules_;
+  std::string_view bag_runs_;
+  std::string_view mixture_runs_;
   Description description_;
   Shape shape_;
 };

@@ -1,22 +1,20 @@
 // What a split's children say about it. docs/model-file.md fixes each formula to the bit.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "hornbeam/detail/file/reals.hpp"
-#include "hornbeam/detail/model/node_values.hpp"
-#include "hornbeam/model/tree.hpp"
+#include "hornbeam/detail/model/value_table.hpp"
+#include "hornbeam/model/node.hpp"
 
 namespace hornbeam::detail {
 
 /// A node as its parent sees it.
 struct NodeNumbers {
   NodeStats stats;
-  std::span<const SlotValue> value;
+  ValueView value;
 };
 
 /// Guesses a split's numbers from those of its children. The laws of total mean and variance make
@@ -39,18 +37,13 @@ class SplitGuess {
     if (means_.size() <= left.value.size() + right.value.size()) {
       means_.resize(left.value.size() + right.value.size() + 1);
     }
-    SlotValue* mean = means_.data();
-    auto l = left.value.begin();
-    auto r = right.value.begin();
-    while (l != left.value.end() || r != right.value.end()) {
-      const std::uint32_t left_slot = l == left.value.end() ? kNoSlot : l->slot;
-      const std::uint32_t right_slot = r == right.value.end() ? kNoSlot : r->slot;
-      const double a = left_slot <= right_slot ? tame((l++)->value) : 0.0;
-      const double b = right_slot <= left_slot ? tame((r++)->value) : 0.0;
-      *mean++ = {std::min(left_slot, right_slot),
-                 (a * left_.weight / total) + (b * right_.weight / total)};
+    Mean* mean = means_.data();
+    for_each_slot_of_both(left.value, right.value, [&](std::uint32_t slot, double a, double b) {
+      a = tame(a);
+      b = tame(b);
+      *mean++ = {slot, (a * left_.weight / total) + (b * right_.weight / total)};
       impurity_ += (a - b) * (a - b) * left_.weight * right_.weight / spread_divisor;
-    }
+    });
     *mean = {kNoSlot, 0.0};
     next_mean_ = 0;
   }
@@ -81,11 +74,16 @@ class SplitGuess {
  private:
   static constexpr std::uint32_t kNoSlot = 0xffffffff;
 
+  struct Mean {
+    std::uint32_t slot;
+    double value;
+  };
+
   double n_outputs_;
   NodeStats left_;
   NodeStats right_;
   double impurity_ = 0;
-  std::vector<SlotValue> means_;
+  std::vector<Mean> means_;
   std::size_t next_mean_ = 0;
 };
 

@@ -20,24 +20,19 @@ class TreeDecoder {
  public:
   explicit TreeDecoder(const Shape& shape) : shape_(&shape), guess_(shape.n_outputs()) {}
 
-  Tree read(std::string_view section, BagRule bag_rule) {
+  /// If the file says that the splits' statistics `are_derived`, they need not be worked out.
+  Tree read(std::string_view section, BagRule bag_rule, bool are_derived) {
     // Each tree gets a copy of the shape, which must not cost more than the bytes that ask for it.
     require(section.size() >= shape_->n_outputs(), "a tree is too short for its outputs");
     ByteReader in(section);
     const std::uint32_t seed = in.varint32();
-    const double root_weight = read_real(in);
+    root_weight_ = read_real(in);
     std::vector<LevelOrder> orders;
     for (std::size_t n = in.count(); n > 0; --n) orders.push_back(read_order(in));
-    read_nodes(in, orders, root_weight);
+    read_nodes(in, orders, are_derived);
 
     TreeWriter writer(*shape_, {seed, bag_rule}, std::move(orders));
-    writer.reserve(nodes_.size());
-    for (std::size_t i = nodes_.size(); i-- > 0;) {
-      const Node& node = nodes_[i];
-      writer.add_value(numbers(i).value);
-      node.is_split ? writer.add_split(node.stats, node.rule, node.gain)
-                    : writer.add_leaf(node.stats);
-    }
+    write_nodes(writer, are_derived);
     return std::move(writer).finish();
   }
 
@@ -69,31 +64,42 @@ class TreeDecoder {
 
   // The reader is taken by value so that its position can stay in a register.
   [[gnu::flatten]] void read_nodes(ByteReader in, std::span<const LevelOrder> orders,
-                                   double root_weight) {
+                                   bool are_derived) {
     nodes_.resize(in.count(kShortestNode));
-    values_.clear();
+    numbers_.clear();
+    slots_.clear();
     orphans_.clear();
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
       Node& node = nodes_[i];
       const std::uint64_t head = in.varint();
       node.is_split = (head & 1) != 0;
       if (node.is_split) {
-        adopt_children();
-        read_split(in, head, orders, node);
-        node.gain = read_real(in, {guess_.gain(node.stats, root_weight)});
+        require(orphans_.size() >= 2, "a split lacks a child");
+        are_derived ? skip_statistics(in, head) : read_statistics(in, head, node);
+        node.rule = read_rule(in, head, orders);
+        node.gain = read_real(in, {are_derived ? 0 : guess_.gain(node.stats, root_weight_)});
+        orphans_.pop_back();
+        orphans_.back() = i;
       } else {
         read_leaf(in, head, node);
+        orphans_.push_back(i);
       }
-      orphans_.push_back(i);
     }
     in.finish();
   }
 
-  void adopt_children() {
-    require(orphans_.size() >= 2, "a split lacks a child");
-    guess_.combine(numbers(orphans_.back()), numbers(orphans_[orphans_.size() - 2]));
-    orphans_.pop_back();
-    orphans_.pop_back();
+  [[gnu::flatten]] void write_nodes(TreeWriter& writer, bool are_derived) const {
+    writer.reserve(nodes_.size());
+    for (std::size_t i = nodes_.size(); i-- > 0;) {
+      const Node& node = nodes_[i];
+      if (!node.is_split) {
+        writer.add_leaf(node.stats, numbers(i).value);
+      } else if (are_derived) {
+        writer.add_split(node.rule);
+      } else {
+        writer.add_split(node.rule, node.stats, numbers(i).value, node.gain);
+      }
+    }
   }
 
   void read_leaf(ByteReader& in, std::uint64_t head, Node& node) {
@@ -103,33 +109,49 @@ class TreeDecoder {
     read_value(in, nullptr, node);
   }
 
-  void read_split(ByteReader& in, std::uint64_t head, std::span<const LevelOrder> orders,
-                  Node& node) {
+  void read_statistics(ByteReader& in, std::uint64_t head, Node& node) {
+    guess_.combine(numbers(orphans_.back()), numbers(orphans_[orphans_.size() - 2]));
     node.stats.n_rows = checked_rows((head & 4) != 0 ? in.varint() : guess_.n_rows());
     node.stats.weight = read_real(in, {guess_.weight()});
     node.stats.impurity = read_real(in, {guess_.impurity()});
     read_value(in, &guess_, node);
+  }
 
+  void skip_statistics(ByteReader& in, std::uint64_t head) const {
+    if ((head & 4) != 0) in.varint();
+    skip_real(in);
+    skip_real(in);
+    const bool is_sparse = shape_->is_classifier();
+    for (std::size_t n = is_sparse ? in.varint32() : shape_->n_values; n > 0; --n) {
+      if (is_sparse) in.varint();
+      skip_real(in);
+    }
+  }
+
+  SplitRule read_rule(ByteReader& in, std::uint64_t head,
+                      std::span<const LevelOrder> orders) const {
     const std::uint64_t input = head >> 3;
     require(input < shape_->n_features + orders.size(), "a split's feature is out of range");
-    node.rule = {static_cast<std::uint32_t>(input), read_real(in, kThresholdHint), (head & 2) != 0};
+    SplitRule rule{static_cast<std::uint32_t>(input), read_real(in, kThresholdHint),
+                   (head & 2) != 0};
     if (input >= shape_->n_features) {
-      node.rule.order = static_cast<std::int32_t>(input - shape_->n_features);
-      node.rule.feature = orders[input - shape_->n_features].feature();
+      rule.order = static_cast<std::int32_t>(input - shape_->n_features);
+      rule.feature = orders[input - shape_->n_features].feature();
     }
+    return rule;
   }
 
   void read_value(ByteReader& in, SplitGuess* guess, Node& node) {
     const bool is_sparse = shape_->is_classifier();
-    node.first_value = values_.size();
+    node.first_value = numbers_.size();
     node.n_values = is_sparse ? in.varint32() : static_cast<std::uint32_t>(shape_->n_values);
     std::uint64_t next_slot = 0;
     for (std::uint32_t i = 0; i < node.n_values; ++i, ++next_slot) {
       if (is_sparse) next_slot += in.varint32();
       require(next_slot < shape_->n_values, "a node's class is out of range");
       const auto slot = static_cast<std::uint32_t>(next_slot);
-      const double value = read_real(in, value_hint(guess, slot, node.stats.weight));
-      values_.push_back({slot, value});
+      if (is_sparse) slots_.push_back(slot);
+      numbers_.push_back(read_real(in, value_hint(guess, slot, node.stats.weight)));
     }
   }
 
@@ -140,13 +162,17 @@ class TreeDecoder {
 
   [[nodiscard]] NodeNumbers numbers(std::size_t index) const {
     const Node& node = nodes_[index];
-    return {node.stats, std::span(values_).subspan(node.first_value, node.n_values)};
+    return {node.stats,
+            {std::span(numbers_).subspan(node.first_value, node.n_values),
+             slots_.empty() ? nullptr : slots_.data() + node.first_value}};
   }
 
   const Shape* shape_;
   SplitGuess guess_;
+  double root_weight_ = 0;
   std::vector<Node> nodes_;  ///< In the order of the file.
-  std::vector<SlotValue> values_;
+  std::vector<double> numbers_;
+  std::vector<std::uint32_t> slots_;  ///< Of a classifier's numbers.
   std::vector<std::size_t> orphans_;  ///< The nodes whose parents are yet to come.
 };
 

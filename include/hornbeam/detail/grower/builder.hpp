@@ -169,7 +169,7 @@ class Builder {
   LevelOrder place_levels(const Node& node, std::uint32_t feature) {
     LevelOrder order = ordering_.order(node.rows, feature, node.key);
     sample_->place_levels(node.rows, feature,
-                          [&](Rank level) { return order.position_of_level(level); });
+                          [&](Rank level) { return order.rank_of_level(level); });
     return order;
   }
 

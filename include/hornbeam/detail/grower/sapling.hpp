@@ -34,7 +34,7 @@ class Sapling {
   [[gnu::flatten]] std::uint32_t add(const NodeSummary& summary, std::size_t n_rows,
                                      std::span<const double> value) {
     stats_.emplace_back() = {summary.impurity, summary.weight, static_cast<std::uint32_t>(n_rows)};
-    values_.push_back(value);
+    values_.push_back({value});
     return static_cast<std::uint32_t>(stats_.size() - 1);
   }
 
@@ -62,7 +62,7 @@ class Sapling {
       split(i == 0 ? id : shoot.parents_[i] + id_offset, rule, gain);
     }
     stats_.insert(stats_.end(), shoot.stats_.begin() + 1, shoot.stats_.end());
-    for (std::size_t i = 1; i < shoot.stats_.size(); ++i) values_.push_back(shoot.values_, i);
+    for (std::size_t i = 1; i < shoot.stats_.size(); ++i) values_.push_back(shoot.values_[i]);
     orders_.insert(orders_.end(), shoot.orders_.begin(), shoot.orders_.end());
     return id_offset;
   }
@@ -81,15 +81,14 @@ class Sapling {
       __builtin_prefetch(splits_.data() + (coming.split == kLeaf ? 0 : coming.split));
 
       const auto [id, split] = places[i];
-      writer.add_value(values_, id);
       if (split == kLeaf) {
-        writer.add_leaf(stats_[id]);
+        writer.add_leaf(stats_[id], values_[id]);
       } else {
-        writer.add_split(stats_[id], writer.adopt(splits_[split].rule, orders_),
+        writer.add_split(writer.adopt(splits_[split].rule, orders_), stats_[id], values_[id],
                          splits_[split].gain);
       }
     }
-    return std::move(writer).finish();
+    return std::move(writer).finish(Match::kUpToRounding);
   }
 
  private:
@@ -130,7 +129,7 @@ class Sapling {
   std::vector<NodeStats> stats_;
   std::vector<Split> splits_;
   std::vector<std::uint32_t> parents_;  ///< Of each split, the node that it divides.
-  NodeValues values_;
+  ValueTable values_;
   std::vector<LevelOrder> orders_;
   std::int32_t n_trunk_orders_ = 0;
 };

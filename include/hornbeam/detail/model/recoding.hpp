@@ -1,4 +1,4 @@
-// Numbers a forest's levels or classes anew, so that it suits another list of labels.
+// Numbers a tree's levels or classes anew, so that it suits another list of labels.
 #pragma once
 
 #include <algorithm>
@@ -7,32 +7,33 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/model/column_checks.hpp"
 #include "hornbeam/detail/model/tree_writer.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam::detail {
 
-/// By feature: for each new code the old one, or `kNewLevel`. Levels that it leaves out are lost.
-using LevelSources = std::map<std::uint32_t, std::vector<std::uint32_t>>;
+/// A list of codes for each of some features.
+using CodesByFeature = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 
-inline constexpr std::uint32_t kNewLevel = ~0U;
-
-/// By feature, the codes that some split sorts. All other levels go as unseen ones do.
-inline std::map<std::uint32_t, std::vector<std::uint32_t>> sorted_levels(const Forest& forest) {
+/// The codes that some split sorts. All other levels go as unseen ones do.
+inline CodesByFeature sorted_levels(const Forest& forest) {
   std::map<std::uint32_t, std::vector<bool>> is_sorted;
   for (const SharedTree& tree : forest.trees()) {
-    for (const LevelOrder& order : tree->orders()) {
+    for (const LevelOrder& order : tree->compact().splits.orders()) {
       std::vector<bool>& own = is_sorted[order.feature()];
       own.resize(std::max<std::size_t>(own.size(), order.n_levels()));
-      if (order.pool_position() != LevelOrder::kGap)
+      if (order.pool_position() != LevelOrder::kMissing) {
         std::fill_n(own.begin(), order.n_levels(), true);
+      }
       for (const LevelOrder::Place& place : order.places()) own[place.level] = true;
     }
   }
-  std::map<std::uint32_t, std::vector<std::uint32_t>> codes;
+  CodesByFeature codes;
   for (const auto& [feature, own] : is_sorted) {
     for (std::uint32_t code = 0; code < own.size(); ++code) {
       if (own[code]) codes[feature].push_back(code);
@@ -44,30 +45,30 @@ inline std::map<std::uint32_t, std::vector<std::uint32_t>> sorted_levels(const F
 inline LevelOrder recode(const LevelOrder& order, std::span<const std::uint32_t> sources) {
   std::vector<LevelOrder::Place> places;
   for (std::uint32_t code = 0; code < sources.size(); ++code) {
-    const std::uint32_t position = sources[code] < order.n_levels()
-                                       ? order.position_of_level(sources[code])
-                                       : LevelOrder::kGap;
+    const std::uint32_t position = order.rank_of_level(sources[code]);
     if (position != order.pool_position()) places.push_back({code, position});
   }
   return {order.feature(), static_cast<std::uint32_t>(sources.size()), std::move(places),
           order.pool_position()};
 }
 
-/// Replaces the trees one by one, so that a forest which shares none needs no room for two copies.
-inline void recode_levels(Forest& forest, const LevelSources& sources) {
-  const std::vector<bool> is_number = forest.features_split_as_numbers();
+/// `sources` has for each new code the old one, or LevelOrder::kMissing.
+inline void recode_levels(Forest& forest, const CodesByFeature& sources) {
+  const std::vector<bool> is_number = features_split_as_numbers(forest.trees());
   for (const auto& [feature, codes] : sources) {
     require(feature < is_number.size() && !is_number[feature], "feature ", feature,
             " was trained as a number, so its levels cannot change");
   }
   forest.replace_trees([&](const SharedTree& tree) {
     std::vector<LevelOrder> orders;
-    for (const LevelOrder& order : tree->orders()) {
+    for (const LevelOrder& order : tree->compact().splits.orders()) {
       const auto found = sources.find(order.feature());
       orders.push_back(found == sources.end() ? order : recode(order, found->second));
     }
-    if (std::ranges::equal(orders, tree->orders())) return tree;
-    return std::make_shared<const Tree>(tree->with_orders(std::move(orders)));
+    if (std::ranges::equal(orders, tree->compact().splits.orders())) return tree;
+    CompactTree copy = tree->compact();
+    copy.splits.replace_orders(std::move(orders));
+    return std::make_shared<const Tree>(std::move(copy));
   });
 }
 
@@ -76,21 +77,30 @@ inline void reorder_values(Forest& forest, std::span<const std::uint32_t> source
   const std::size_t width = forest.shape().n_values;
   require(sources.size() == width && std::ranges::max(sources) < width,
           "each value needs one source");
-  std::vector<std::uint32_t> slots(width);
-  for (std::uint32_t slot = 0; slot < width; ++slot) slots[sources[slot]] = slot;
+  std::vector<std::uint32_t> new_slots(width);
+  for (std::uint32_t slot = 0; slot < width; ++slot) new_slots[sources[slot]] = slot;
 
-  std::vector<SlotValue> value;
+  std::vector<std::pair<std::uint32_t, double>> entries;
+  std::vector<std::uint32_t> slots;
+  std::vector<double> numbers;
+  const auto reordered = [&](ValueView value) {
+    entries.clear();
+    value.for_each([&](auto slot, double x) { entries.emplace_back(new_slots[slot], x); });
+    std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first; });
+    slots.resize(entries.size());
+    numbers.resize(entries.size());
+    for (std::size_t i = 0; i < entries.size(); ++i) std::tie(slots[i], numbers[i]) = entries[i];
+    return ValueView{numbers, slots.data()};
+  };
   forest.replace_trees([&](const SharedTree& tree) {
-    TreeWriter writer(tree->shape(), tree->bag(), {tree->orders().begin(), tree->orders().end()});
-    writer.reserve(tree->n_nodes());
-    for (NodeId node = 0; node < tree->n_nodes(); ++node) {
-      value.clear();
-      tree->values().for_each(node,
-                              [&](auto slot, double x) { value.push_back({slots[slot], x}); });
-      std::ranges::sort(value, {}, &SlotValue::slot);
-      writer.add_value(value);
-      tree->is_leaf(node) ? writer.add_leaf(tree->stats(node))
-                          : writer.add_split(tree->stats(node), tree->rule(node), tree->gain(node));
+    const CompactTree& old = tree->compact();
+    const NodeTable nodes = old.expand();
+    TreeWriter writer(old.shape, old.bag, {old.splits.orders().begin(), old.splits.orders().end()});
+    for (NodeId id = 0; id < nodes.size(); ++id) {
+      const NodeTable::Node& node = nodes[id];
+      const ValueView value = reordered(nodes.value(id));
+      node.is_leaf() ? writer.add_leaf(node.stats, value)
+                     : writer.add_split(node.rule, node.stats, value, node.gain);
     }
     return std::make_shared<const Tree>(std::move(writer).finish());
   });

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/detail/model/derivable_columns.hpp"
 #include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/model/tree.hpp"
 
@@ -21,41 +22,16 @@ namespace hornbeam::detail {
 class TreeWriter {
  public:
   TreeWriter(Shape shape, BagKey bag, std::vector<LevelOrder> orders = {})
-      : tree_(checked(std::move(shape)), bag, std::move(orders)) {
-    for (const LevelOrder& order : tree_.orders_) check_feature(order.feature());
+      : shape_(checked(std::move(shape))), bag_(bag), orders_(std::move(orders)), values_(shape_) {
+    for (const LevelOrder& order : orders_) check_feature(order.feature());
   }
 
   void reserve(std::size_t n_nodes) {
-    tree_.steps_.reserve(n_nodes);
-    tree_.splits_.reserve(n_nodes / 2);
-    tree_.nodes_.reserve(n_nodes);
-    tree_.values_.reserve(n_nodes);
-  }
-
-  /// Gives the next node its value. `add_leaf` or `add_split` follows.
-  void add_value(std::span<const double> value) {
-    require(value.size() == tree_.shape_.n_values, "a node needs ", tree_.shape_.n_values,
-            " values, but has ", value.size());
-    tree_.values_.push_back(value);
-    ++n_valued_;
-  }
-
-  /// The same, from the numbers that are not zero.
-  void add_value(std::span<const SlotValue> entries) {
-    std::size_t next_slot = 0;
-    for (const SlotValue& entry : entries) {
-      require(entry.slot >= next_slot && entry.slot < tree_.shape_.n_values,
-              "the slots of a node's values must ascend and lie below ", tree_.shape_.n_values);
-      next_slot = entry.slot + 1;
-    }
-    tree_.values_.push_back(entries);
-    ++n_valued_;
-  }
-
-  /// The same, from a node of a tree of this shape.
-  void add_value(const NodeValues& source, std::size_t node) {
-    tree_.values_.push_back(source, node);
-    ++n_valued_;
+    n_reserved_ = n_nodes / 2;
+    splits_.reserve(n_reserved_);
+    leaves_.reserve(n_reserved_ + 1);
+    values_.reserve(n_reserved_ + 1);
+    left_turns_.reserve(n_reserved_ + 1);
   }
 
   /// A rule of another tree, restated for this one. Orders are copied from `source` as they are
@@ -65,47 +41,64 @@ class TreeWriter {
     adopted_.resize(source.size(), SplitRule::kNumeric);
     std::int32_t& own = adopted_.at(static_cast<std::size_t>(rule.order));
     if (own == SplitRule::kNumeric) {
-      own = static_cast<std::int32_t>(tree_.orders_.size());
-      tree_.orders_.push_back(source[static_cast<std::size_t>(rule.order)]);
+      own = static_cast<std::int32_t>(orders_.size());
+      orders_.push_back(source[static_cast<std::size_t>(rule.order)]);
     }
     rule.order = own;
     return rule;
   }
 
-  void add_leaf(const NodeStats& stats) {
-    const auto node = static_cast<NodeId>(tree_.n_nodes());
-    add_node(stats, Step::leaf(node, next_.place));
+  void add_leaf(const NodeStats& stats, ValueView value) {
+    link_next(link_to_leaf(static_cast<LeafIndex>(leaves_.size())));
+    leaves_.push_back(stats);
+    values_.push_back(checked(value));
+    left_turns_.push_back(static_cast<std::uint32_t>(waiting_.size()));
     is_complete_ = waiting_.empty();
     if (is_complete_) return;
     next_ = waiting_.back();
     waiting_.pop_back();
-    tree_.splits_[(next_.place / 2) - 1].right = node + 1;
   }
 
-  void add_split(const NodeStats& stats, const SplitRule& rule, double gain) {
-    const auto left = static_cast<StepIndex>(tree_.steps_.size());
-    add_node(stats, {order_key(rule.threshold), input_of(rule), !rule.missing_left, left});
-    tree_.steps_.emplace_back();
-    tree_.steps_.emplace_back();
-    tree_.splits_.emplace_back().gain = gain;
-
-    next_ = {left, next_.depth + 1};
-    waiting_.emplace_back() = {left + 1, next_.depth};
-    tree_.depth_ = std::max<std::size_t>(tree_.depth_, next_.depth);
+  /// A split whose statistics are the Mixture of its children's. That goes for all or none.
+  void add_split(const SplitRule& rule) {
+    require(!std::isnan(rule.threshold), "a split's threshold is NaN");
+    require(splits_.size() + 1 < kMostItems, "the tree has too many nodes");
+    const auto at = static_cast<Link>(splits_.size());
+    link_next(at);
+    splits_.emplace_back(input_of(rule), rule.threshold, rule.missing_left);
+    next_ = {at, 0, next_.depth + 1};
+    waiting_.emplace_back() = {at, 1, next_.depth};
+    depth_ = std::max(depth_, next_.depth);
   }
 
-  /// Whether every split has both children.
-  [[nodiscard]] bool is_complete() const { return is_complete_; }
+  void add_split(const SplitRule& rule, const NodeStats& stats, ValueView value, double gain) {
+    add_split(rule);
+    if (!given_.values) start_statistics();
+    given_.n_rows.push_back(stats.n_rows);
+    given_.weights.push_back(stats.weight);
+    given_.values->push_back(checked(value));
+    given_.impurities.push_back(stats.impurity);
+    given_.gains.push_back(gain);
+  }
 
-  [[nodiscard]] Tree finish() && {
+  /// Keeps of the splits' statistics only those that the leaves do not give.
+  [[nodiscard]] Tree finish(Match match = Match::kExactly) && {
     require(is_complete_, "the tree ends before each split has two children");
-    return std::move(tree_);
+    if (given_.values) {
+      require(given_.gains.size() == splits_.size(), "all splits need statistics, or none");
+      DerivableColumns(shape_, splits_, given_, leaves_, values_, match).drop_from(given_);
+    }
+    const std::vector<std::uint32_t> n_rows = rows_of_splits();
+    return Tree({Splits(shape_.n_features, std::move(orders_), std::move(splits_), n_rows),
+                 LeafValues(shape_, std::move(values_)), shape_, bag_, depth_,
+                 PackedIntegers(left_turns_), LeafStatistics(leaves_), std::move(given_)});
   }
 
  private:
-  /// A place that a node has yet to fill.
+  /// A child that has yet to come.
   struct Vacancy {
-    StepIndex place = 0;
+    Link parent = 0;
+    std::uint32_t side = 0;
     std::uint32_t depth = 0;
   };
 
@@ -121,34 +114,71 @@ class TreeWriter {
     return shape;
   }
 
+  [[nodiscard]] ValueView checked(ValueView value) const {
+    require(value.slots != nullptr || value.size() == 0 || value.size() == shape_.n_values,
+            "a node needs ", shape_.n_values, " values, but has ", value.size());
+    for (std::size_t i = 0; value.slots != nullptr && i < value.size(); ++i) {
+      require(value.slots[i] < shape_.n_values && (i == 0 || value.slots[i - 1] < value.slots[i]),
+              "the slots of a node's values must ascend and lie below ", shape_.n_values);
+    }
+    return value;
+  }
+
   void check_feature(std::size_t feature) const {
-    require(feature < tree_.shape_.n_features, "a tree of ", tree_.shape_.n_features,
+    require(feature < shape_.n_features, "a tree of ", shape_.n_features,
             " features cannot split on feature ", feature);
   }
 
   [[nodiscard]] std::uint32_t input_of(const SplitRule& rule) const {
-    require(!std::isnan(rule.threshold), "a split's threshold is NaN");
     check_feature(rule.feature);
     if (!rule.is_categorical()) return rule.feature;
     const auto order = static_cast<std::size_t>(rule.order);
-    require(order < tree_.orders_.size() && tree_.orders_[order].feature() == rule.feature,
-            "a split names an order of levels that its feature does not have");
-    return static_cast<std::uint32_t>(tree_.shape_.n_features + order);
+    require(
+        order < std::min(orders_.size(), kMostItems) && orders_[order].feature() == rule.feature,
+        "a split names an order of levels that its feature does not have");
+    return static_cast<std::uint32_t>(shape_.n_features + order);
   }
 
-  void add_node(const NodeStats& stats, const Step& step) {
+  void link_next(Link link) {
     require(!is_complete_, "the tree goes on after its last leaf");
-    require(n_valued_ == tree_.n_nodes() + 1, "each node needs one value");
-    require(n_valued_ < 2 * kMostItems, "the tree has too many nodes");
-    tree_.steps_[next_.place] = step;
-    tree_.nodes_.emplace_back() = {stats.impurity, stats.weight, stats.n_rows, next_.place};
+    if (!splits_.empty())
+      splits_[static_cast<std::size_t>(next_.parent)].children[next_.side] = link;
   }
 
-  Tree tree_;
-  Vacancy next_;
-  std::vector<Vacancy> waiting_;
+  void start_statistics() {
+    given_.values.emplace(shape_).reserve(n_reserved_);
+    given_.n_rows.reserve(n_reserved_);
+    for (auto* column : {&given_.weights, &given_.impurities, &given_.gains}) {
+      column->reserve(n_reserved_);
+    }
+  }
+
+  /// The leaves' counts come first, so that any Link finds its own without a branch.
+  [[nodiscard]] std::vector<std::uint32_t> rows_of_splits() const {
+    std::vector<std::uint32_t> counts(leaves_.size() + splits_.size());
+    std::ranges::transform(leaves_.rbegin(), leaves_.rend(), counts.begin(), &NodeStats::n_rows);
+    std::uint32_t* by_link = counts.data() + leaves_.size();
+    for (std::size_t at = splits_.size(); at-- > 0;) {
+      by_link[at] = by_link[splits_[at].children[0]] + by_link[splits_[at].children[1]];
+    }
+    return {by_link, by_link + splits_.size()};
+  }
+
+  Shape shape_;
+  BagKey bag_;
+  std::vector<LevelOrder> orders_;
   std::vector<std::int32_t> adopted_;
-  std::size_t n_valued_ = 0;
+  std::size_t n_reserved_ = 0;
+
+  std::vector<Split> splits_;
+  SplitStatistics given_;
+  std::vector<NodeStats> leaves_;
+  ValueTable values_;
+  std::vector<std::uint32_t> left_turns_;
+
+  Vacancy next_;
+  std::vector<Vacancy> waiting_;  ///< One for each left turn on the way here.
+  std::uint32_t depth_ = 0;
   bool is_complete_ = false;
 };
 

@@ -7,8 +7,13 @@
 
 namespace hornbeam::detail {
 
-/// Calls `body(first, size, worker)` for blocks of at most `most_rows`, and as many for each
-/// worker.
+/// Consecutive rows of a table.
+struct RowRange {
+  std::size_t first;
+  std::size_t size;
+};
+
+/// Calls `body(RowRange, worker)` for blocks of at most `most_rows`, and as many for each worker.
 template <class Body>
 void for_each_row_block(Job& job, std::size_t n_rows, std::size_t most_rows, std::size_t n_workers,
                         const Body& body) {
@@ -16,7 +21,7 @@ void for_each_row_block(Job& job, std::size_t n_rows, std::size_t most_rows, std
   const std::size_t n_blocks = n_rounds * n_workers;
   job.for_each(n_blocks, n_workers, [&](std::size_t block, std::size_t worker) {
     const std::size_t first = n_rows * block / n_blocks;
-    body(first, (n_rows * (block + 1) / n_blocks) - first, worker);
+    body(RowRange{first, (n_rows * (block + 1) / n_blocks) - first}, worker);
   });
 }
 

@@ -1,71 +1,145 @@
-// Sends a block of rows down one tree after another.
+// Sends a block of rows down one tree after another, by the walk that suits them.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <utility>
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
-#include "hornbeam/detail/traversal/convoy.hpp"
 #include "hornbeam/detail/traversal/sparse_walk.hpp"
+#include "hornbeam/detail/traversal/split_walk.hpp"
+#include "hornbeam/detail/traversal/staged_rows.hpp"
+#include "hornbeam/detail/traversal/tile_walk.hpp"
 #include "hornbeam/model/tree.hpp"
 
 namespace hornbeam::detail {
 
+/// The most inputs that any of some trees stages for a row.
+inline std::size_t most_staged_inputs(std::span<const SharedTree> trees) {
+  std::size_t most = trees.front()->shape().n_features;
+  for (const SharedTree& tree : trees) {
+    const Splits& splits = tree->compact().splits;
+    if (splits.orders().size() <= Splits::kMostStagedOrders)
+      most = std::max(most, splits.n_inputs());
+  }
+  return most;
+}
+
 /// One thread's means of finding leaves. A sparse table must be compressed by rows.
 class LeafFinder {
  public:
-  explicit LeafFinder(const TableView& table) : table_(&table) {}
+  LeafFinder(const TableView& table, std::span<const SharedTree> trees)
+      : table_(&table), trees_(trees), n_inputs_(most_staged_inputs(trees)) {}
 
-  /// Turns to `n_rows` rows from `first_row` on, which `n_trees` will be asked about.
-  void select(std::size_t first_row, std::size_t n_rows, std::size_t n_trees) {
-    constexpr std::size_t kFeaturesLoadedPerWalk = 128;
-    constexpr std::size_t kFeaturesClearedPerWalk = 1024;
+  /// Turns to `n_rows` rows from `first_row` on.
+  void select(std::size_t first_row, std::size_t n_rows) {
     first_row_ = first_row;
     n_rows_ = n_rows;
-    const std::size_t n_features = table_->n_features();
-    suits_convoy_ = table_->dense() != nullptr && n_rows >= Convoy::kFile / 2 &&
-                    n_features <= std::min(kFeaturesLoadedPerWalk * n_trees, Convoy::kMostFeatures);
-    suits_sets_ =
-        table_->sparse() != nullptr && n_features / kFeaturesClearedPerWalk <= n_rows * n_trees;
-    is_loaded_ = false;
+    has_floats_ = has_doubles_ = false;
   }
 
-  /// The leaves of the selected rows, valid until the next call.
-  std::span<const NodeId> find(const Tree& tree) {
-    constexpr std::size_t kMostOrders = 64;
-    NodeId* leaves = leaves_.take(n_rows_ + Convoy::kFile);
-    // A convoy applies all of a tree's level orders to each row, however few of them the row meets.
-    if (suits_convoy_ && tree.orders().size() <= kMostOrders) {
-      if (!is_loaded_ || !convoy_.has_room_for(tree)) {
-        convoy_.load(*table_->dense(), first_row_, n_rows_, tree.orders().size());
-      }
-      is_loaded_ = true;
-      convoy_.walk(tree, leaves);
-    } else if (suits_sets_) {
-      for (std::size_t first = 0; first < n_rows_; first += SparseWalk::kMostRows) {
-        sparse_.walk(tree, *table_->sparse(), first_row_ + first,
-                     {leaves + first, std::min(SparseWalk::kMostRows, n_rows_ - first)});
-      }
-    } else {
-      for (std::size_t i = 0; i < n_rows_; ++i) {
-        leaves[i] = tree.find_leaf([&](std::size_t j) { return (*table_)(first_row_ + i, j); });
-      }
+  /// The leaves of the selected rows in one of the trees, valid until the next call.
+  std::span<const LeafIndex> find(std::size_t tree) {
+    // What a walk costs, in features that could be staged or cleared meanwhile.
+    constexpr std::size_t kStagedPerWalk = 128;
+    constexpr std::size_t kClearedPerWalk = 1024;
+    const std::span<LeafIndex> leaves(leaves_.take(n_rows_), n_rows_);
+    const Splits& splits = trees_[tree]->compact().splits;
+    const std::size_t n_features = table_->n_features();
+    if (splits.size() == 0) {
+      std::ranges::fill(leaves, 0);
+    } else if (table_->sparse() != nullptr) {
+      const bool suits_sets = n_features / kClearedPerWalk <= n_rows_ * trees_.size();
+      suits_sets ? walk_in_sets(splits, leaves) : walk_in_place(splits, *table_->sparse(), leaves);
+    } else if (n_features > kStagedPerWalk * trees_.size() || splits.n_inputs() > n_inputs_) {
+      walk_in_place(splits, *table_->dense(), leaves);
+    } else if (!walk_tiles(tree, leaves)) {
+      walk_staged(splits, leaves);
     }
-    return {leaves, n_rows_};
+    return leaves;
   }
 
  private:
+  void walk_in_sets(const Splits& splits, std::span<LeafIndex> leaves) {
+    for (std::size_t first = 0; first < n_rows_; first += SparseWalk::kMostRows) {
+      sparse_.walk(splits, *table_->sparse(), first_row_ + first,
+                   leaves.subspan(first, std::min(SparseWalk::kMostRows, n_rows_ - first)));
+    }
+  }
+
+  template <class View>
+  void walk_in_place(const Splits& splits, const View& X, std::span<LeafIndex> leaves) const {
+    walk_splits<1>(
+        leaves, [](std::size_t) { return 0; },
+        [&](std::size_t row, Link at) {
+          return splits.next(at, [&](std::size_t feature) { return X(first_row_ + row, feature); });
+        });
+  }
+
+  void walk_staged(const Splits& splits, std::span<LeafIndex> leaves) {
+    if (!std::exchange(has_doubles_, true)) {
+      doubles_.load(*table_->dense(), first_row_, n_rows_, n_inputs_);
+    }
+    const auto walk = [&](const auto& sends_right) {
+      walk_splits<4>(
+          leaves, [](std::size_t) { return 0; },
+          [&sends_right, all = splits.all().data(), values = doubles_.data(),
+           width = doubles_.width()](std::size_t row, Link at) {
+            const Split& split = all[static_cast<std::uint32_t>(at)];
+            return split
+                .children[sends_right(split, values[(row * width) + split.input()]) ? 1 : 0];
+          });
+    };
+    if (doubles_.place_levels(splits.orders()).has_missing) {
+      walk([](const Split& split, double value) { return split.sends_right(value); });
+    } else {
+      walk([](const Split& split, double value) { return value > split.threshold(); });
+    }
+  }
+
+  /// Returns false if the tree has no tiles that may be used.
+  bool walk_tiles([[maybe_unused]] std::size_t tree, [[maybe_unused]] std::span<LeafIndex> leaves) {
+#ifdef HORNBEAM_X86_DISPATCH
+    const CompactTree& own = trees_[tree]->compact();
+    if (own.splits.tiles() == nullptr || instruction_set() < InstructionSet::kAvx2) return false;
+    if (!std::exchange(has_floats_, true)) {
+      floats_.load(*table_->dense(), first_row_, n_rows_, n_inputs_);
+    }
+    const Hazards hazards = floats_.place_levels(own.splits.orders());
+    const TileRows rows{floats_.data(), floats_.width(), hazards.is_rounded, table_->dense(),
+                        first_row_};
+
+    // A row meets about four tiles, and four rows move with each call.
+    const Tiles* next = trees_[(tree + 1) % trees_.size()]->compact().splits.tiles();
+    const ReadAhead tiles(
+        std::as_bytes(std::span((next != nullptr ? next : own.splits.tiles())->words)),
+        2 * n_rows_);
+    const ReadAhead values(own.leaf_values.bytes(), n_rows_);
+    with_tile_step(own.splits.n_inputs(), [&]<class Step>(Step) {
+      hazards.has_missing || hazards.is_rounded
+          ? TileWalk<Step, true>(own.splits, rows, tiles, values).run(leaves)
+          : TileWalk<Step, false>(own.splits, rows, tiles, values).run(leaves);
+    });
+    return true;
+#else
+    return false;
+#endif
+  }
+
   const TableView* table_;
+  std::span<const SharedTree> trees_;
+  std::size_t n_inputs_;
   std::size_t first_row_ = 0;
   std::size_t n_rows_ = 0;
-  bool suits_convoy_ = false;
-  bool suits_sets_ = false;
-  bool is_loaded_ = false;
-  Convoy convoy_;
-  Scratch<NodeId> leaves_;
+  bool has_floats_ = false;
+  bool has_doubles_ = false;
+  StagedRows<float> floats_;
+  StagedRows<double> doubles_;
   SparseWalk sparse_;
+  Scratch<LeafIndex> leaves_;
 };
 
 }  // namespace hornbeam::detail

@@ -5,44 +5,106 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <numeric>
 #include <span>
 #include <utility>
 
+#include "hornbeam/detail/traversal/split_walk.hpp"
+#include "hornbeam/detail/traversal/staged_rows.hpp"
+#include "hornbeam/detail/traversal/tile_step.hpp"
 #include "hornbeam/model/tree.hpp"
 
 namespace hornbeam::detail {
 
-/// Calls `use(tree, leaf)` for each tree in order. `value_of(feature)` reads the row.
-///
-/// One walk is a chain of cache misses, each waiting for the last. So many trees take one step each
-/// in turn, and a tree's next step is on its way from memory while the others move.
-template <class ValueOf, class Use>
-void for_each_leaf_of_row(std::span<const std::shared_ptr<const Tree>> trees,
-                          const ValueOf& value_of, const Use& use) {
-  constexpr std::size_t kMostWalks = 128;
-  std::array<StepIndex, kMostWalks> places;
-  std::array<std::uint32_t, kMostWalks> walking;
+/// One walk is a chain of cache misses, each waiting for the last. So this many trees take one step
+/// each in turn, and a tree's next step is on its way from memory while the others move.
+inline constexpr std::size_t kTreesAbreast = 128;
 
-  for (std::size_t first = 0; first < trees.size(); first += kMostWalks) {
-    const auto group = trees.subspan(first, std::min(kMostWalks, trees.size() - first));
-    std::size_t n_walking = group.size();
-    std::fill_n(places.begin(), n_walking, 0);
-    std::iota(walking.data(), walking.data() + n_walking, 0U);
-    while (n_walking > 0) {
-      for (const std::uint32_t walk : std::span(walking.data(), std::exchange(n_walking, 0))) {
-        const Tree& tree = *group[walk];
-        const StepIndex to = tree.next(places[walk], value_of);
-        __builtin_prefetch(&tree.steps()[to]);
-        walking[n_walking] = walk;
-        n_walking += static_cast<std::size_t>(to != std::exchange(places[walk], to));
+#ifdef HORNBEAM_X86_DISPATCH
+/// For trees that have tiles and no categories. `staged` holds the only row of `X`.
+template <class Step>
+[[HORNBEAM_AVX2]] void walk_row_by_tiles(std::span<const SharedTree> trees, const float* staged,
+                                         bool is_rounded, const MatrixView& X, LeafIndex* leaves) {
+  // NOLINTBEGIN(*-member-init)
+  std::array<const std::int32_t*, kTreesAbreast> words;
+  std::array<const std::int32_t*, kTreesAbreast + 1> tiles;
+  std::array<std::uint32_t, kTreesAbreast + 1> walking;
+  // NOLINTEND(*-member-init)
+  std::size_t n_walking = 0;
+  const auto move = [&](std::uint32_t tree, Link link) {
+    leaves[tree] = leaf_of(link);
+    const std::int32_t* tile = tiles[n_walking] = words[tree] + std::max(link, 0);
+    __builtin_prefetch(tile);
+    walking[n_walking] = tree;
+    n_walking += is_leaf(link) ? 0 : 1;
+  };
+  for (std::uint32_t tree = 0; tree < trees.size(); ++tree) {
+    const Tiles& own = *trees[tree]->compact().splits.tiles();
+    words[tree] = own.words.data();
+    move(tree, own.root);
+  }
+  while (n_walking > 0) {
+    for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
+      const std::int32_t* tile = tiles[i];
+      const typename Step::Answers answers = Step::template ask<true>(tile, staged);
+      std::size_t exit = Step::exit(tile, answers.rights);
+      if (is_rounded && Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
+        const Splits& splits = trees[walking[i]]->compact().splits;
+        exit = Step::exit(tile, Step::break_ties(tile, answers, splits, X, 0));
       }
-    }
-    for (std::size_t walk = 0; walk < group.size(); ++walk) {
-      use(*group[walk], group[walk]->steps()[places[walk]].leaf_id());
+      move(walking[i], Step::link_at(tile, exit));
     }
   }
+}
+#endif
+
+/// Whether `for_each_leaf_of_row` can take these trees by their tiles.
+inline bool have_tiles_for_one_row(std::span<const SharedTree> trees) {
+  return std::ranges::all_of(trees, [](const SharedTree& tree) {
+    const Splits& splits = tree->compact().splits;
+    return splits.tiles() != nullptr && splits.orders().empty();
+  });
+}
+
+/// Calls `use(tree, leaf)` for each tree in order. `are_tiled` if all have tiles for one row.
+template <FeatureValue T, class Use>
+void for_each_leaf_of_row(std::span<const SharedTree> trees, [[maybe_unused]] bool are_tiled,
+                          std::span<const T> row, const Use& use) {
+  std::array<LeafIndex, kTreesAbreast> leaves;  // NOLINT(*-member-init)
+  const auto for_each_group = [&](const auto& walk) {
+    for (std::size_t first = 0; first < trees.size(); first += kTreesAbreast) {
+      const auto group = trees.subspan(first, std::min(kTreesAbreast, trees.size() - first));
+      walk(group);
+      for (std::size_t i = 0; i < group.size(); ++i) use(*group[i], leaves[i]);
+    }
+  };
+
+#ifdef HORNBEAM_X86_DISPATCH
+  constexpr std::size_t kMostStaged = 1024;
+  if (are_tiled && row.size() <= kMostStaged && instruction_set() >= InstructionSet::kAvx2) {
+    alignas(32) std::array<float, kMostStaged> staged;  // NOLINT(*-member-init)
+    std::fill_n(staged.begin(), kMostNarrowInputs, 0.0F);
+    const bool is_rounded = vectorized([row, to = staged.data()] {
+      return stage_numbers(row.data(), 1, row.size(), to).is_rounded;
+    });
+    const MatrixView X(row.data(), 1, row.size());
+    return for_each_group([&](std::span<const SharedTree> group) {
+      with_tile_step(row.size(), [&]<class Step>(Step) {
+        walk_row_by_tiles<Step>(group, staged.data(), is_rounded, X, leaves.data());
+      });
+    });
+  }
+#endif
+  for_each_group([&](std::span<const SharedTree> group) {
+    walk_splits<1>(
+        std::span(leaves).first(group.size()),
+        [&](std::size_t tree) { return group[tree]->compact().splits.root(); },
+        [&](std::size_t tree, Link at) {
+          const Splits& splits = group[tree]->compact().splits;
+          const Link to = splits.next(at, [row](std::size_t feature) { return row[feature]; });
+          __builtin_prefetch(&splits[std::max(to, 0)]);
+          return to;
+        });
+  });
 }
 
 }  // namespace hornbeam::detail

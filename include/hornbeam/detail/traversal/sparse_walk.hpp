@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "hornbeam/data/sparse_view.hpp"
-#include "hornbeam/model/tree.hpp"
+#include "hornbeam/detail/model/splits.hpp"
 
 namespace hornbeam::detail {
 
@@ -19,21 +19,20 @@ class SparseWalk {
   static constexpr std::size_t kMostRows = 64;
 
   /// Writes the leaves of up to `kMostRows` from `first_row` on. `X` is compressed by rows.
-  void walk(const Tree& tree, const SparseView& X, std::size_t first_row,
-            std::span<NodeId> leaves) {
+  void walk(const Splits& splits, const SparseView& X, std::size_t first_row,
+            std::span<LeafIndex> leaves) {
     storing_.resize(X.n_features());
     for (std::size_t i = 0; i < leaves.size(); ++i) {
       for (const std::int32_t feature : X.line(first_row + i).indices) {
         storing_[static_cast<std::size_t>(feature)] |= RowSet{1} << i;
       }
     }
-    waiting_.assign(1, {0, ~RowSet{0} >> (kMostRows - leaves.size())});
+    waiting_.assign(1, {splits.root(), ~RowSet{0} >> (kMostRows - leaves.size())});
     while (!waiting_.empty()) {
-      Party party = waiting_.back();
+      RowsAtNode group = waiting_.back();
       waiting_.pop_back();
-      while (!tree.steps()[party.at].is_leaf()) party = advance(tree, X, first_row, party);
-      for_each_row(party.rows,
-                   [&](std::size_t i) { leaves[i] = tree.steps()[party.at].leaf_id(); });
+      while (!is_leaf(group.at)) group = advance(splits, X, first_row, group);
+      for_each_row(group.rows, [&](std::size_t i) { leaves[i] = leaf_of(group.at); });
     }
     for (std::size_t i = 0; i < leaves.size(); ++i) {
       for (const std::int32_t feature : X.line(first_row + i).indices) {
@@ -45,8 +44,8 @@ class SparseWalk {
  private:
   using RowSet = std::uint64_t;
 
-  struct Party {
-    StepIndex at;
+  struct RowsAtNode {
+    Link at;
     RowSet rows;
   };
 
@@ -55,26 +54,27 @@ class SparseWalk {
     for (; rows != 0; rows &= rows - 1) use(static_cast<std::size_t>(std::countr_zero(rows)));
   }
 
-  /// Takes a step. If the party splits, those that leave the way of zeros wait.
-  Party advance(const Tree& tree, const SparseView& X, std::size_t first_row, Party party) {
+  /// Takes a step. If the rows part, those that leave the way of zeros wait.
+  RowsAtNode advance(const Splits& splits, const SparseView& X, std::size_t first_row,
+                     RowsAtNode group) {
     RowSet storing = 0;
-    const StepIndex for_zeros = tree.next(party.at, [&](std::size_t feature) {
-      storing = storing_[feature] & party.rows;
+    const Link for_zeros = splits.next(group.at, [&](std::size_t feature) {
+      storing = storing_[feature] & group.rows;
       return 0.0;
     });
-    Party leaving{for_zeros, 0};
+    RowsAtNode leaving{for_zeros, 0};
     for_each_row(storing, [&](std::size_t i) {
-      const StepIndex to =
-          tree.next(party.at, [&](std::size_t feature) { return X(first_row + i, feature); });
+      const Link to =
+          splits.next(group.at, [&](std::size_t feature) { return X(first_row + i, feature); });
       if (to != for_zeros) leaving = {to, leaving.rows | (RowSet{1} << i)};
     });
-    if (leaving.rows == party.rows) return leaving;
+    if (leaving.rows == group.rows) return leaving;
     if (leaving.rows != 0) waiting_.push_back(leaving);
-    return {for_zeros, party.rows ^ leaving.rows};
+    return {for_zeros, group.rows ^ leaving.rows};
   }
 
   std::vector<RowSet> storing_;  ///< For each feature, the rows that store it.
-  std::vector<Party> waiting_;
+  std::vector<RowsAtNode> waiting_;
 };
 
 }  // namespace hornbeam::detail

@@ -1,0 +1,75 @@
+// What a Tree is made of.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "hornbeam/detail/model/leaf_statistics.hpp"
+#include "hornbeam/detail/model/leaf_values.hpp"
+#include "hornbeam/detail/model/node_table.hpp"
+#include "hornbeam/detail/model/packed_integers.hpp"
+#include "hornbeam/detail/model/split_statistics.hpp"
+#include "hornbeam/detail/model/splits.hpp"
+#include "hornbeam/model/shape.hpp"
+
+namespace hornbeam::detail {
+
+/// Which rows a weighted bootstrap sets aside before it draws. Trees keep the rule that they were
+/// grown under, so that the bags of stored ones can be drawn again.
+enum class BagRule : std::uint8_t { kAnyTenth, kHeavyUnits };
+
+/// With the weights and groups of the fit, this gives a tree's rows.
+struct BagKey {
+  std::uint32_t seed = 0;
+  BagRule rule = BagRule::kHeavyUnits;
+};
+
+/// TreeWriter makes one. Prediction reads the first two members, and the rest only explains.
+struct CompactTree {
+  Splits splits;
+  LeafValues leaf_values;
+
+  Shape shape;
+  BagKey bag;
+  std::size_t depth;
+  PackedIntegers left_turns;  ///< On the way to each leaf.
+  LeafStatistics leaf_statistics;
+  SplitStatistics split_statistics;
+
+  [[nodiscard]] std::size_t n_leaves() const { return splits.size() + 1; }
+  [[nodiscard]] std::size_t n_nodes() const { return (2 * splits.size()) + 1; }
+
+  /// Before a leaf come the leaves to its left, a split between each of them and the next, and the
+  /// splits that it is to the left of.
+  [[nodiscard]] NodeId node_of(LeafIndex leaf) const { return (2 * leaf) + left_turns[leaf]; }
+
+  /// Writes out every node, and derives what is not stored.
+  [[nodiscard]] NodeTable expand() const {
+    NodeTable table{{}, ValueTable(shape)};
+    table.nodes.reserve(n_nodes());
+    const std::vector<NodeStats> leaves = leaf_statistics.unpack();
+    struct RightChild {
+      Link link;
+      NodeId parent;
+    };
+    std::vector<RightChild> waiting;
+    for (Link link = splits.root();;) {
+      for (; !is_leaf(link); link = splits[link].children[0]) {
+        waiting.push_back({splits[link].children[1], table.size()});
+        table.nodes.push_back({.rule = splits.rule(splits[link])});
+      }
+      table.nodes.push_back({.stats = leaves[leaf_of(link)]});
+      if (waiting.empty()) break;
+      link = waiting.back().link;
+      table.nodes[waiting.back().parent].right = table.size();
+      waiting.pop_back();
+    }
+    std::uint32_t slot = 0;
+    split_statistics.complete(shape, table,
+                              [&](LeafIndex leaf) { return leaf_values.of(leaf, slot); });
+    return table;
+  }
+};
+
+}  // namespace hornbeam::detail

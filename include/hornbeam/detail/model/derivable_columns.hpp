@@ -1,0 +1,106 @@
+// Finds which statistics of a tree's splits follow from its leaves.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "hornbeam/detail/model/mixture.hpp"
+#include "hornbeam/detail/model/split.hpp"
+#include "hornbeam/detail/model/split_statistics.hpp"
+
+namespace hornbeam::detail {
+
+/// How closely a derived number must match a given one to stand in for it.
+enum class Match : std::uint8_t { kExactly, kUpToRounding };
+
+/// Compares each split with the mixture of its children. No criterion has to declare anything: a
+/// user's variance loses the same columns as the built-in one, and a median keeps all of them.
+class DerivableColumns {
+ public:
+  /// `given` has every column, and `splits` are in preorder.
+  DerivableColumns(const Shape& shape, std::span<const Split> splits, const SplitStatistics& given,
+                   std::span<const NodeStats> leaves, const ValueTable& leaf_values, Match match)
+      : is_exact_(match == Match::kExactly), root_{given.impurities[0], given.weights[0]} {
+    if (!shape.is_classifier()) {
+      const auto [lowest, highest] = std::ranges::minmax(leaf_values.numbers());
+      spread_of_values_ = highest - lowest;
+    }
+    const auto stats = [&](Link link) {
+      const auto at = static_cast<std::size_t>(link);
+      return is_leaf(link) ? leaves[leaf_of(link)]
+                           : NodeStats{given.impurities[at], given.weights[at], given.n_rows[at]};
+    };
+    const auto value = [&](Link link) {
+      return is_leaf(link) ? leaf_values[leaf_of(link)]
+                           : (*given.values)[static_cast<std::size_t>(link)];
+    };
+    Mixture mixture(shape);
+    for (std::size_t at = 0; at < splits.size(); ++at) {
+      const auto [left, right] = splits[at].children;
+      const NodeStats own = stats(static_cast<Link>(at));
+      mixture.mix(stats(left), value(left), stats(right), value(right));
+      compare_stats(own, mixture.stats());
+      if (values_) compare_values((*given.values)[at], mixture.value());
+      compare_gains(given.gains[at], own, mixture.gain(root_.weight),
+                    gain_by_impurities(own, stats(left), stats(right), root_.weight));
+    }
+  }
+
+  void drop_from(SplitStatistics& given) const {
+    const auto keep_unless = [](bool is_derivable, auto& column) {
+      if (is_derivable) column.clear();
+      column.shrink_to_fit();
+    };
+    keep_unless(n_rows_, given.n_rows);
+    keep_unless(weights_, given.weights);
+    keep_unless(impurities_, given.impurities);
+    keep_unless(impurities_ ? gains_by_mixture_ : gains_by_impurities_, given.gains);
+    values_ ? given.values.reset() : given.values->shrink_to_fit();
+  }
+
+ private:
+  [[nodiscard]] bool matches(double given, double derived, double slack) const {
+    return std::bit_cast<std::uint64_t>(given) == std::bit_cast<std::uint64_t>(derived) ||
+           (!is_exact_ && std::abs(given - derived) <= slack);
+  }
+
+  /// For a number on the scale of `own`, whose rounding follows that of the root's impurity.
+  [[nodiscard]] double slack_of_loss(double own) const {
+    return (std::abs(own) / 1e9) + (std::abs(root_.impurity) / 1e11);
+  }
+
+  void compare_stats(const NodeStats& given, const NodeStats& derived) {
+    n_rows_ &= given.n_rows == derived.n_rows;
+    weights_ &= matches(given.weight, derived.weight, given.weight / 1e10);
+    impurities_ &= matches(given.impurity, derived.impurity, slack_of_loss(given.impurity));
+  }
+
+  void compare_values(ValueView given, ValueView derived) {
+    for_each_slot_of_both(given, derived, [&](std::uint32_t, double one, double other) {
+      values_ &= matches(one, other, (spread_of_values_ / 1e11) + (std::abs(one) / 1e15));
+    });
+  }
+
+  void compare_gains(double given, const NodeStats& node, double by_mixture, double by_impurities) {
+    const double slack = slack_of_loss(node.impurity * node.weight / root_.weight);
+    gains_by_mixture_ &= matches(given, by_mixture, slack);
+    gains_by_impurities_ &= matches(given, by_impurities, slack);
+  }
+
+  bool is_exact_;
+  NodeStats root_;
+  double spread_of_values_ = 1;
+
+  bool n_rows_ = true;
+  bool weights_ = true;
+  bool values_ = true;
+  bool impurities_ = true;
+  bool gains_by_mixture_ = true;
+  bool gains_by_impurities_ = true;
+};
+
+}  // namespace hornbeam::detail
