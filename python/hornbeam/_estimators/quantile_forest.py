@@ -76,7 +76,6 @@ class RandomForestQuantileRegressor(ForestRegressor):
             raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
         with self._progress("Quantiles") as on_progress:
             found = _quantiles_of(fitted).predict_out_of_bag(
-                fitted.arrays[_LEAVES],
                 fitted.bags.bagging(),
                 levels,
                 self._n_threads(),

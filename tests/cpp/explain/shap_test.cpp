@@ -20,12 +20,9 @@ Forest chains(std::size_t n_trees, std::uint32_t depth, std::uint32_t n_features
   TreeWriter writer({.n_features = n_features, .n_values = 2}, {});
   for (std::uint32_t level = 0; level <= depth; ++level) {
     if (level < depth) {
-      writer.add_value(std::vector{0.0, 0.0});
-      writer.add_split({.weight = 1.0 + depth - level},
-                       {level % n_features, random.uniform() / depth, level % 3 == 0}, 0);
+      writer.add_split({level % n_features, random.uniform() / depth, level % 3 == 0});
     }
-    writer.add_value(std::vector{random.uniform(), level % 2 == 0 ? 0.0 : 1.0});
-    writer.add_leaf({.weight = 1});
+    writer.add_leaf({.weight = 1}, {std::vector{random.uniform(), level % 2 == 0 ? 0.0 : 1.0}});
   }
   return Forest(std::vector(n_trees, std::make_shared<const Tree>(std::move(writer).finish())));
 }

@@ -82,7 +82,7 @@ TEST(Bagging, AForestsTreeIsTheSingleTreeOfItsSeedAndBag) {
   const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);
   for (const SharedTree& tree : forest.trees()) {
     RandomTable bag = table;
-    bagging_of(table.targets(), options).weigh(tree->bag(), bag.weights);
+    bagging_of(table.targets(), options).weigh(tree->compact().bag, bag.weights);
     const Forest alone =
         grow_tree(bag.view(), bag.targets(), Gini{}, {.max_features = 3}, tree->seed());
     EXPECT_TRUE(are_same(*tree, alone.tree(0)));
@@ -119,11 +119,12 @@ TEST(OutOfBag, IsTheMeanOfTheTreesThatLeftARowOutOrElseNaN) {
     std::vector<double> sums(400 * 6);
     Counts n_votes(400);
     for (const SharedTree& tree : forest.trees()) {
-      const Counts counts = bagging.counts(tree->bag());
+      const Counts counts = bagging.counts(tree->compact().bag);
       for (std::size_t row = 0; row < 400; ++row) {
         if (counts[row] > 0) continue;
         const auto value_of = [&](std::size_t feature) { return table.view()(row, feature); };
-        tree->values().add_to(tree->find_leaf(value_of), &sums[6 * row]);
+        const CompactTree& own = tree->compact();
+        own.leaf_values.add_to(own.splits.find_leaf(own.splits.root(), value_of), &sums[6 * row]);
         ++n_votes[row];
       }
     }

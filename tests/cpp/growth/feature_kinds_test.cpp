@@ -67,7 +67,7 @@ TEST(Categories, TrainingRowsReachTheLeavesThatCountedThem) {
         grow_tree(table.view(), table.y, Gini{}, RandomSplitter<Gini>(), options),
         grow_forest(table.view(), table.y, Gini{}, one_tree)}) {
     const Tree& tree = model.tree(0);
-    EXPECT_FALSE(tree.orders().empty());
+    EXPECT_FALSE(tree.compact().splits.orders().empty());
     std::vector<std::uint32_t> counts(tree.n_nodes());
     for (const NodeId leaf : model.apply(table.view())) ++counts[leaf];
     for (NodeId node = 0; node < tree.n_nodes(); ++node) {

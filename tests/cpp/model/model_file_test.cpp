@@ -54,22 +54,20 @@ double plain_number(Random& random) { return random.uniform(); }
 /// A tree whose numbers have nothing to do with each other. Feature 1 is categorical.
 SharedTree any_tree(const Shape& shape, Random& random, double (*number)(Random&)) {
   TreeWriter writer(shape, {random.below(1U << 31)},
-                    {LevelOrder(1, 5, {{0, 2}, {1, LevelOrder::kGap}, {3, 0}}, 1)});
+                    {LevelOrder(1, 5, {{0, 2}, {1, LevelOrder::kMissing}, {3, 0}}, 1)});
   for (int n_nodes = 0; !writer.is_complete(); ++n_nodes) {
     std::vector<double> value(shape.n_values);
     for (double& entry : value) entry = random.below(2) == 0 ? number(random) : 0.0;
-    writer.add_value(value);
     const NodeStats stats{number(random), number(random), random.below(1000)};
     if (n_nodes > 20 || random.below(3) == 0) {
-      writer.add_leaf(stats);
+      writer.add_leaf(stats, {value});
       continue;
     }
     const std::uint32_t feature = random.below(2);
     const double threshold = number(random);
-    writer.add_split(stats,
-                     {feature, std::isnan(threshold) ? 1.5 : threshold, random.below(2) == 0,
+    writer.add_split({feature, std::isnan(threshold) ? 1.5 : threshold, random.below(2) == 0,
                       feature == 1 ? 0 : SplitRule::kNumeric},
-                     number(random));
+                     stats, {value}, number(random));
   }
   return std::make_shared<const Tree>(std::move(writer).finish());
 }
@@ -104,7 +102,8 @@ TEST(ModelFile, KeepsEveryBitOfAnyTree) {
     ASSERT_EQ(loaded.shape(), shape);
     for (std::size_t i = 0; i < forest.n_trees(); ++i) {
       ASSERT_EQ(all_bits(loaded.tree(i)), all_bits(forest.tree(i)));
-      ASSERT_EQ(loaded.tree(i).orders()[0], forest.tree(i).orders()[0]);
+      ASSERT_EQ(loaded.tree(i).compact().splits.orders()[0],
+                forest.tree(i).compact().splits.orders()[0]);
     }
   }
 }

@@ -48,7 +48,7 @@ CASES = {
         hb.RandomForestRegressor(2, criterion="absolute_error"),
         "06dbc17a e87644d0",
     ),
-    "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "7c580cb9 06b1ad8e"),
+    "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "68bc30c0 e3b0b148"),
     "monotonic": (hb.RandomForestRegressor(3, monotonic_cst=[1, 1, 0, 0, 0]), "548f697e 7cbb527b"),
     "quantile": (hb.RandomForestQuantileRegressor(3), "1464721c 4c07288b"),
 }
@@ -62,6 +62,8 @@ def digest(name, is_weighted):
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
     arrays = [getattr(tree, array) for tree in trees for array in STRUCTURE]
     arrays += [model.apply(X), getattr(model, "predict_proba", model.predict)(X)]
+    if model.ccp_alpha:  # Its leaves were splits, whose values are derived up to rounding.
+        arrays[-1] = arrays[-1].astype(np.float32)
     return hashlib.sha256(b"".join(a.astype("<f8").tobytes() for a in arrays)).hexdigest()[:8]
 
 

@@ -36,7 +36,7 @@ class DerivableColumns {
     };
     const auto value = [&](Link link) {
       return is_leaf(link) ? leaf_values[leaf_of(link)]
-                           : (*given.values)[static_cast<std::size_t>(link)];
+                           : given.values[static_cast<std::size_t>(link)];
     };
     Mixture mixture(shape);
     for (std::size_t at = 0; at < splits.size(); ++at) {
@@ -44,7 +44,7 @@ class DerivableColumns {
       const NodeStats own = stats(static_cast<Link>(at));
       mixture.mix(stats(left), value(left), stats(right), value(right));
       compare_stats(own, mixture.stats());
-      if (values_) compare_values((*given.values)[at], mixture.value());
+      if (values_) compare_values(given.values[at], mixture.value());
       compare_gains(given.gains[at], own, mixture.gain(root_.weight),
                     gain_by_impurities(own, stats(left), stats(right), root_.weight));
     }
@@ -59,7 +59,7 @@ class DerivableColumns {
     keep_unless(weights_, given.weights);
     keep_unless(impurities_, given.impurities);
     keep_unless(impurities_ ? gains_by_mixture_ : gains_by_impurities_, given.gains);
-    values_ ? given.values.reset() : given.values->shrink_to_fit();
+    keep_unless(values_, given.values);
   }
 
  private:

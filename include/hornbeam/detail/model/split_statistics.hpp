@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "hornbeam/detail/model/mixture.hpp"
@@ -14,14 +13,17 @@ namespace hornbeam::detail {
 
 /// Each column has an entry for each split in preorder, or is empty if it is derived.
 struct SplitStatistics {
+  explicit SplitStatistics(const Shape& shape) : values(shape) {}
+
   std::vector<std::uint32_t> n_rows;
   std::vector<double> weights;
-  std::optional<ValueTable> values;
+  ValueTable values;
   std::vector<double> impurities;
   std::vector<double> gains;
 
   [[nodiscard]] bool are_all_derived() const {
-    return n_rows.empty() && weights.empty() && !values && impurities.empty() && gains.empty();
+    return n_rows.empty() && weights.empty() && values.empty() && impurities.empty() &&
+           gains.empty();
   }
 
   /// Completes a table that has the links and the leaves' statistics. `value_of_leaf(leaf)` gives
@@ -46,7 +48,7 @@ struct SplitStatistics {
       if (!weights.empty()) node.stats.weight = weights[split];
       if (!impurities.empty()) node.stats.impurity = impurities[split];
       node.gain = gains.empty() ? mixture.gain(1) : gains[split];
-      table.reversed_values.push_back(values ? (*values)[split] : mixture.value());
+      table.reversed_values.push_back(values.empty() ? mixture.value() : values[split]);
     }
     if (gains.empty()) complete_gains(table);
   }

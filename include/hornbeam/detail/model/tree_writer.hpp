@@ -22,7 +22,11 @@ namespace hornbeam::detail {
 class TreeWriter {
  public:
   TreeWriter(Shape shape, BagKey bag, std::vector<LevelOrder> orders = {})
-      : shape_(checked(std::move(shape))), bag_(bag), orders_(std::move(orders)), values_(shape_) {
+      : shape_(checked(std::move(shape))),
+        bag_(bag),
+        orders_(std::move(orders)),
+        given_(shape_),
+        values_(shape_) {
     for (const LevelOrder& order : orders_) check_feature(order.feature());
   }
 
@@ -47,6 +51,8 @@ class TreeWriter {
     rule.order = own;
     return rule;
   }
+
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
 
   void add_leaf(const NodeStats& stats, ValueView value) {
     link_next(link_to_leaf(static_cast<LeafIndex>(leaves_.size())));
@@ -73,18 +79,18 @@ class TreeWriter {
 
   void add_split(const SplitRule& rule, const NodeStats& stats, ValueView value, double gain) {
     add_split(rule);
-    if (!given_.values) start_statistics();
+    if (given_.gains.empty()) reserve_statistics();
     given_.n_rows.push_back(stats.n_rows);
     given_.weights.push_back(stats.weight);
-    given_.values->push_back(checked(value));
+    given_.values.push_back(checked(value));
     given_.impurities.push_back(stats.impurity);
     given_.gains.push_back(gain);
   }
 
   /// Keeps of the splits' statistics only those that the leaves do not give.
-  [[nodiscard]] Tree finish(Match match = Match::kExactly) && {
+  [[nodiscard, gnu::noinline]] Tree finish(Match match = Match::kExactly) && {
     require(is_complete_, "the tree ends before each split has two children");
-    if (given_.values) {
+    if (!given_.gains.empty()) {
       require(given_.gains.size() == splits_.size(), "all splits need statistics, or none");
       DerivableColumns(shape_, splits_, given_, leaves_, values_, match).drop_from(given_);
     }
@@ -145,8 +151,8 @@ class TreeWriter {
       splits_[static_cast<std::size_t>(next_.parent)].children[next_.side] = link;
   }
 
-  void start_statistics() {
-    given_.values.emplace(shape_).reserve(n_reserved_);
+  void reserve_statistics() {
+    given_.values.reserve(n_reserved_);
     given_.n_rows.reserve(n_reserved_);
     for (auto* column : {&given_.weights, &given_.impurities, &given_.gains}) {
       column->reserve(n_reserved_);

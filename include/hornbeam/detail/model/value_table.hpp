@@ -61,6 +61,7 @@ class ValueTable {
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
 
   /// The vectors one after another, or only their non-zeros if the table is sparse.

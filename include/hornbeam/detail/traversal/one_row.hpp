@@ -28,6 +28,7 @@ template <class Step>
   std::array<const std::int32_t*, kTreesAbreast> words;
   std::array<const std::int32_t*, kTreesAbreast + 1> tiles;
   std::array<std::uint32_t, kTreesAbreast + 1> walking;
+  std::array<typename Step::Doubt, kTreesAbreast> doubts;
   // NOLINTEND(*-member-init)
   std::size_t n_walking = 0;
   const auto move = [&](std::uint32_t tree, Link link) {
@@ -42,16 +43,24 @@ template <class Step>
     words[tree] = own.words.data();
     move(tree, own.root);
   }
+  const auto splits_of = [trees](std::size_t tree) -> const Splits& {
+    return trees[tree]->compact().splits;
+  };
   while (n_walking > 0) {
+    std::size_t n_doubts = 0;
     for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
       const std::int32_t* tile = tiles[i];
       const typename Step::Answers answers = Step::template ask<true>(tile, staged);
-      std::size_t exit = Step::exit(tile, answers.rights);
+      const std::size_t exit = Step::exit(tile, answers.rights);
       if (is_rounded && Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
-        const Splits& splits = trees[walking[i]]->compact().splits;
-        exit = Step::exit(tile, Step::break_ties(tile, answers, splits, X, 0));
+        doubts[n_doubts++] = Step::doubt(tile, exit, answers, splits_of(walking[i]), walking[i]);
+      } else {
+        move(walking[i], Step::link_at(tile, exit));
       }
-      move(walking[i], Step::link_at(tile, exit));
+    }
+    for (const auto& doubt : std::span(doubts).first(n_doubts)) {
+      move(static_cast<std::uint32_t>(doubt.walk),
+           Step::settle(doubt, splits_of(doubt.walk), X, 0));
     }
   }
 }

@@ -29,6 +29,13 @@ struct TileStep {
     std::uint32_t ties;  ///< The value equals the threshold, so far as floats can tell.
   };
 
+  /// A walk whose way through a tile hangs on a tie.
+  struct Doubt {
+    const std::int32_t* tile;
+    Answers answers;
+    std::size_t walk;
+  };
+
   template <bool kCareful>
   [[HORNBEAM_AVX2, gnu::always_inline]] static Answers ask(const std::int32_t* tile,
                                                            const float* row) {
@@ -59,27 +66,39 @@ struct TileStep {
 
   /// Whether a tie sent the row left on its way to this exit. The ninth may say so needlessly.
   static bool is_in_doubt(const std::int32_t* tile, std::size_t exit, std::uint32_t ties) {
-    return (reinterpret_cast<const std::uint8_t*>(tile)[exit] & ties) != 0;
+    return (left_lanes(tile, exit) & ties) != 0;
   }
 
-  /// The answers, with the ties decided by the exact thresholds and the row as it was given.
-  [[gnu::noinline]] static std::uint32_t break_ties(const std::int32_t* tile, Answers answers,
-                                                    const Splits& splits, const MatrixView& X,
-                                                    std::size_t row) {
-    std::uint64_t used = 0;  // Each split is one that some exit needs to go left.
-    std::memcpy(&used, tile, sizeof used);
-    for (const unsigned shift : {32U, 16U, 8U}) used |= used >> shift;
-    for (std::uint32_t ties = answers.ties & used & 0xff; ties != 0; ties &= ties - 1) {
-      const int lane = std::countr_zero(ties);
+  /// Starts to fetch the exact threshold. It is seldom in the cache, so other walks should go
+  /// first.
+  static Doubt doubt(const std::int32_t* tile, std::size_t exit, Answers answers,
+                     const Splits& splits, std::size_t walk) {
+    const int lane = std::countr_zero(left_lanes(tile, exit) & answers.ties);
+    __builtin_prefetch(splits.all().data() + tile[Layout::kFirstSplit] + lane);
+    return {tile, answers, walk};
+  }
+
+  /// Where the row goes on, with its ties decided by the exact thresholds and its exact values.
+  [[HORNBEAM_AVX2]] static Link settle(const Doubt& doubt, const Splits& splits,
+                                       const MatrixView& X, std::size_t row) {
+    auto [rights, ties] = doubt.answers;
+    for (std::size_t at = exit(doubt.tile, rights);; at = exit(doubt.tile, rights)) {
+      if (at == Layout::kLanes || !is_in_doubt(doubt.tile, at, ties))
+        return link_at(doubt.tile, at);
+      const int lane = std::countr_zero(left_lanes(doubt.tile, at) & ties);
+      const Split& split = splits[doubt.tile[Layout::kFirstSplit] + lane];
       const bool is_right =
-          splits.sends_right(splits[tile[Layout::kFirstSplit] + lane],
-                             [&](std::size_t feature) { return X(row, feature); });
-      answers.rights |= (is_right ? 1U : 0U) << lane;
+          splits.sends_right(split, [&](std::size_t feature) { return X(row, feature); });
+      rights |= (is_right ? 1U : 0U) << lane;
+      ties ^= 1U << lane;
     }
-    return answers.rights;
   }
 
  private:
+  static std::uint32_t left_lanes(const std::int32_t* tile, std::size_t exit) {
+    return reinterpret_cast<const std::uint8_t*>(tile)[exit];
+  }
+
   [[HORNBEAM_AVX2, gnu::always_inline]] static std::uint32_t signs(__m256 lanes) {
     return static_cast<std::uint32_t>(_mm256_movemask_ps(lanes));
   }

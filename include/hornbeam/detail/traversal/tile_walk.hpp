@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "hornbeam/detail/traversal/staged_rows.hpp"
 
@@ -65,6 +66,7 @@ class TileWalk {
       n_listed_ += n_new;
       n_started += n_new;
       move_all(leaves.data());
+      settle_doubts(leaves.data());
       drop_arrived();
     }
   }
@@ -98,17 +100,24 @@ class TileWalk {
       }
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < kAbreast; ++i) {
-        std::size_t exit = Step::exit(tiles[i], answers[i].rights);
+        const std::size_t exit = Step::exit(tiles[i], answers[i].rights);
         if (kCareful && Step::is_in_doubt(tiles[i], exit, answers[i].ties & doubtful))
             [[unlikely]] {
-          exit = Step::exit(tiles[i], Step::break_ties(tiles[i], answers[i], *splits_, *rows_.X,
-                                                       rows_.first_row + rows[i]));
+          doubts_[n_doubts_++] = Step::doubt(tiles[i], exit, answers[i], *splits_, first + i);
         }
         leaves[rows[i]] = leaf_of(links_[first + i] = Step::link_at(tiles[i], exit));
       }
     }
     tiles_ahead_ = tiles_ahead;
     values_ahead_ = values_ahead;
+  }
+
+  [[HORNBEAM_AVX2]] void settle_doubts(LeafIndex* leaves) {
+    for (const auto& doubt : std::span(doubts_).first(std::exchange(n_doubts_, 0))) {
+      const std::size_t row = walkers_[doubt.walk];
+      links_[doubt.walk] = Step::settle(doubt, *splits_, *rows_.X, rows_.first_row + row);
+      leaves[row] = leaf_of(links_[doubt.walk]);
+    }
   }
 
   /// For each set of eight lanes that leave, those that stay, first.
@@ -149,6 +158,8 @@ class TileWalk {
   std::size_t n_listed_ = 0;
   std::array<Link, kListed + 8> links_;
   std::array<std::uint32_t, kListed + 8> walkers_;  ///< The rows that are at those links.
+  std::size_t n_doubts_ = 0;
+  std::array<typename Step::Doubt, kListed> doubts_;
 };
 
 }  // namespace hornbeam::detail

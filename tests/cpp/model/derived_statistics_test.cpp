@@ -1,0 +1,120 @@
+// What a tree derives for its splits, against the same numbers from the rows that reach them.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "helpers/random_table.hpp"
+#include "hornbeam/hornbeam.hpp"
+
+namespace hornbeam::test {
+namespace {
+
+const detail::SplitStatistics& stored(const Forest& forest) {
+  return forest.tree(0).compact().split_statistics;
+}
+
+/// Weighted sums over the rows of a node. A class counts as a vector with one 1.
+struct Moments {
+  double weight = 0;
+  double squares = 0;
+  std::uint32_t n_rows = 0;
+  std::vector<double> sums;
+
+  [[nodiscard]] double loss() const {
+    return squares - (std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / weight);
+  }
+};
+
+std::vector<Moments> moments_by_node(const Forest& forest, const RandomTable& table) {
+  const Targets targets = table.targets();
+  const std::vector<double> weights = targets.weights_or_ones();
+  const bool has_classes = forest.shape().is_classifier();
+  std::vector<Moments> nodes(forest.tree(0).n_nodes(),
+                             {.sums = std::vector(forest.shape().n_values, 0.0)});
+  const DecisionPaths paths = decision_paths(forest, table.view());
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    const double number = has_classes ? 1 : targets.y[row];
+    for (auto i = paths.starts[row]; i < paths.starts[row + 1] && weights[row] > 0; ++i) {
+      Moments& node = nodes[paths.nodes[i]];
+      node.weight += weights[row];
+      node.squares += weights[row] * number * number;
+      node.sums[has_classes ? static_cast<std::size_t>(targets.y[row]) : 0] +=
+          weights[row] * number;
+      ++node.n_rows;
+    }
+  }
+  return nodes;
+}
+
+void expect_statistics_of_rows(const Forest& forest, const RandomTable& table) {
+  const Tree& tree = forest.tree(0);
+  const std::vector<Moments> nodes = moments_by_node(forest, table);
+  for (NodeId id = 0; id < tree.n_nodes(); ++id) {
+    const Moments& node = nodes[id];
+    ASSERT_EQ(tree.stats(id).n_rows, node.n_rows);
+    ASSERT_NEAR(tree.stats(id).weight, node.weight, 1e-10);
+    ASSERT_NEAR(tree.stats(id).impurity, node.loss() / node.weight, 1e-10);
+    for (std::size_t slot = 0; slot < node.sums.size(); ++slot) {
+      ASSERT_NEAR(tree.value(id)[slot], node.sums[slot] / node.weight, 1e-12);
+    }
+    if (tree.is_leaf(id)) continue;
+    const double removed =
+        node.loss() - nodes[Tree::left(id)].loss() - nodes[tree.right(id)].loss();
+    ASSERT_NEAR(tree.gain(id), removed / nodes[0].weight, 1e-10);
+  }
+}
+
+TEST(DerivedStatistics, AreThoseOfTheRowsForMeansAndShares) {
+  for (const std::uint32_t n_classes : {0U, 2U, 4U, 11U}) {
+    for (const std::size_t min_samples_leaf : {1U, 6U}) {
+      const RandomTable table(
+          {.n_rows = 400, .n_classes = n_classes, .weights = Weights::kFractional});
+      const TreeOptions options{.min_samples_leaf = min_samples_leaf};
+      const Forest forest = n_classes == 0
+                                ? grow_tree(table.view(), table.targets(), SquaredError{}, options)
+                                : grow_tree(table.view(), table.targets(), Gini{}, options);
+      EXPECT_TRUE(stored(forest).are_all_derived());
+      expect_statistics_of_rows(forest, table);
+    }
+  }
+}
+
+TEST(DerivedStatistics, LeaveStoredWhatDoesNotFollowFromTheLeaves) {
+  const RandomTable classes({.n_classes = 3});
+  const Forest entropy = grow_tree(classes.view(), classes.targets(), Entropy{});
+  EXPECT_TRUE(stored(entropy).values.empty());
+  EXPECT_FALSE(stored(entropy).impurities.empty());
+  EXPECT_TRUE(stored(entropy).gains.empty());
+
+  const RandomTable table({.n_rows = 201});
+  const Forest median = grow_tree(table.view(), table.targets(), AbsoluteError{});
+  std::vector<double> sorted(table.targets().y.begin(), table.targets().y.end());
+  std::ranges::sort(sorted);
+  EXPECT_EQ(median.tree(0).value(0)[0], sorted[100]);
+  EXPECT_TRUE(stored(median).weights.empty());
+}
+
+TEST(DerivedStatistics, AreTheSameBitsWhetherALoaderDerivesOrReadsThem) {
+  for (const std::uint32_t n_classes : {0U, 7U}) {
+    const RandomTable table({.n_classes = n_classes, .weights = Weights::kFractional});
+    const std::string bytes =
+        to_bytes(n_classes == 0 ? grow_tree(table.view(), table.targets(), SquaredError{})
+                                : grow_tree(table.view(), table.targets(), Gini{}));
+    EXPECT_EQ(to_bytes(from_bytes(bytes)), bytes);
+
+    std::string sections(detail::unframe(bytes));
+    sections.replace(sections.find("mixd"), 4, "none");
+    const Forest read = from_bytes(detail::frame(sections));
+    EXPECT_TRUE(stored(read).are_all_derived());
+    EXPECT_EQ(to_bytes(read), bytes);
+  }
+}
+
+}  // namespace
+}  // namespace hornbeam::test
