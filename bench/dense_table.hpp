@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "hornbeam/data/matrix_view.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::bench {
 

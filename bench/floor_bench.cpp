@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "dense_table.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::bench {
 namespace {

@@ -18,6 +18,8 @@
 namespace hornbeam::bench {
 namespace {
 
+using namespace detail;
+
 void rank_table(benchmark::State& state) {
   const DenseTable table(state.range(0), state.range(1));
   Job job(one_thread);

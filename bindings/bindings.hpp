@@ -3,9 +3,12 @@
 
 #include <pybind11/pybind11.h>
 
+#include "hornbeam/data/require.hpp"
+
 namespace hornbeam::python {
 
 namespace py = pybind11;
+using namespace hornbeam::detail;
 
 void bind_runtime(py::module_& module);
 void bind_model(py::module_& module);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/train/grow.hpp"
 #include "hornbeam/train/out_of_bag.hpp"
 #include "runtime.hpp"

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "bindings.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam::python {
 

@@ -9,6 +9,7 @@
 
 #include "arrays.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 
 namespace hornbeam::python {
 

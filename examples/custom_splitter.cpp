@@ -24,15 +24,15 @@ class QuartileSplitter : public hornbeam::Splitter {
     for_each_feature(node, random, [&](std::uint32_t feature) {
       const auto column = values(node, feature);
       sorted_.assign(column.begin(), column.end());
-      const bool has_gaps = std::erase_if(sorted_, [](double x) { return std::isnan(x); }) > 0;
+      const bool has_missing = std::erase_if(sorted_, [](double x) { return std::isnan(x); }) > 0;
       if (sorted_.empty()) return false;
       std::ranges::sort(sorted_);
       for (std::size_t quarter = 0; quarter < 4; ++quarter) {
         const double threshold = sorted_[sorted_.size() * quarter / 4];
         consider(feature, threshold, false);
-        if (has_gaps) consider(feature, threshold, true);
+        if (has_missing) consider(feature, threshold, true);
       }
-      return has_gaps || sorted_.front() < sorted_.back();
+      return has_missing || sorted_.front() < sorted_.back();
     });
     return best;
   }

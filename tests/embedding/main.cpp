@@ -15,6 +15,6 @@ int main() {
   const Execution execution{.n_threads = 3, .on_progress = [](double) { return true; }};
   const Forest here = grow_forest(X, y, SquaredError{}, {.n_trees = 4, .execution = execution});
   const Forest there = grow_from(X, y, SquaredError{}, BestSplitter<SquaredError>(), execution);
-  Job job(execution);
+  detail::Job job(execution);
   std::cout << (to_bytes(here) == to_bytes(there) ? "same " : "different ") << region_size(job);
 }

@@ -57,7 +57,7 @@ hornbeam::Forest grow_from(const hornbeam::TableView& X, const hornbeam::Targets
   return hornbeam::grow_forest(X, y, criterion, splitter, {.n_trees = 4, .execution = execution});
 }
 
-int region_size([[maybe_unused]] hornbeam::Job& job) {
+int region_size([[maybe_unused]] hornbeam::detail::Job& job) {
   std::atomic<int> size = 1;
 #ifdef _OPENMP
   job.for_each(8, job.workers_for(8, 1e9), [&](auto, auto) { size = omp_get_num_threads(); });

@@ -14,4 +14,4 @@ hornbeam::Forest grow_from(const hornbeam::TableView& X, const hornbeam::Targets
                            const hornbeam::Execution& execution);
 
 /// The size of the parallel region in which `job` runs its tasks, or 1.
-int region_size(hornbeam::Job& job);
+int region_size(hornbeam::detail::Job& job);

@@ -33,7 +33,7 @@ void predict(const hornbeam::Forest& forest) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace hornbeam::file;
+  using namespace hornbeam::detail;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   try_reading(bytes.substr(0, kHeaderSize + kChecksumSize));
   if (size < kHeaderSize + kChecksumSize) return 0;

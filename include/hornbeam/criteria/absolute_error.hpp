@@ -6,12 +6,12 @@
 namespace hornbeam {
 
 /// The mean distance from a node's weighted median, which is what the node predicts.
-struct AbsoluteError final : PinballCriterion<AbsoluteError> {
+struct AbsoluteError final : detail::PinballCriterion<AbsoluteError> {
   static constexpr double kScale = 2;
 
   static double quantile_level() { return 0.5; }
 
-  static double choose(SortedTargets::Minimisers medians) {
+  static double choose(detail::SortedTargets::Minimisers medians) {
     return (medians.lowest / 2) + (medians.highest / 2);
   }
 };

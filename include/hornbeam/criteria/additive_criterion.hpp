@@ -8,11 +8,11 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/criteria/totals.hpp"
 #include "hornbeam/detail/criteria/block_criterion.hpp"
 #include "hornbeam/detail/criteria/guarded_buffer.hpp"
 #include "hornbeam/detail/support/cpu.hpp"
-#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
 
@@ -56,7 +56,7 @@ concept GivesValues =
 /// Convexity bounds the score of a range of thresholds, which lets most be skipped. It is used
 /// where there is one statistic.
 template <class Derived, std::size_t K>
-class AdditiveCriterion : public BlockCriterion {
+class AdditiveCriterion : public detail::BlockCriterion {
  public:
   using Sums = std::array<double, K == kDynamic ? 1 : K>;
   using Totals = hornbeam::Totals;
@@ -64,17 +64,17 @@ class AdditiveCriterion : public BlockCriterion {
   static constexpr bool kCentred = false;
   static constexpr bool kConvex = false;
 
-  [[nodiscard]] AdditiveTraits traits() const final {
+  [[nodiscard]] detail::AdditiveTraits traits() const final {
     static_assert(
         int{detail::GivesImpurity<Derived>} + int{detail::GivesGain<Derived>} +
                 int{detail::GivesSideScore<Derived>} ==
             1,
         "an AdditiveCriterion needs exactly one of `double impurity(const Totals&) const`, "
         "`double gain(const Totals&, const Totals&) const` and `side_score`");
-    static_assert(
-        !detail::GivesSideScore<Derived> || !std::same_as<decltype(&Derived::node_impurity),
-                                                          decltype(&BlockCriterion::node_impurity)>,
-        "side_score comes with `double node_impurity(const Rows&) const`");
+    static_assert(!detail::GivesSideScore<Derived> ||
+                      !std::same_as<decltype(&Derived::node_impurity),
+                                    decltype(&detail::BlockCriterion::node_impurity)>,
+                  "side_score comes with `double node_impurity(const Rows&) const`");
     constexpr bool kHasValue = detail::GivesOneValue<Derived> || detail::GivesValues<Derived>;
     static_assert(
         kHasValue || !requires { &Derived::value; },
@@ -82,8 +82,9 @@ class AdditiveCriterion : public BlockCriterion {
         "`void value(const Totals&, std::span<double>) const`");
     static_assert(!Derived::kCentred || (detail::GivesSideScore<Derived> && !kHasValue),
                   "kCentred is for a criterion with side_score and without value");
-    Formula formula = detail::GivesGain<Derived> ? Formula::kGain : Formula::kImpurity;
-    if (detail::GivesSideScore<Derived>) formula = Formula::kSideScore;
+    detail::Formula formula =
+        detail::GivesGain<Derived> ? detail::Formula::kGain : detail::Formula::kImpurity;
+    if (detail::GivesSideScore<Derived>) formula = detail::Formula::kSideScore;
     return {formula, kHasValue, Derived::kCentred, Derived::kConvex};
   }
 
@@ -104,7 +105,7 @@ class AdditiveCriterion : public BlockCriterion {
     watched.side_data.report_reads_to(was_read);
     check(watched);
     std::vector<double> statistics(watched.n_rows() * n_statistics(watched));
-    if (!was_read) write_statistics(AllRows(watched).rows(), statistics);
+    if (!was_read) write_statistics(detail::AllRows(watched).rows(), statistics);
     return was_read;
   }
 
@@ -124,24 +125,26 @@ class AdditiveCriterion : public BlockCriterion {
           statistics.first(rows.size() * k), k, 0.0,
           [&](std::size_t i, std::span<double> own) { self().statistics(rows[i], own); });
       if (written == detail::GuardedBuffer::Written::kTooMany) {
-        refuse(name(), ".statistics wrote more numbers than n_statistics, which is ", k);
+        detail::refuse(name(), ".statistics wrote more numbers than n_statistics, which is ", k);
       }
     } else if constexpr (kReturns) {
-      if (k != K) refuse(name(), ".statistics gives ", K, " numbers, but n_statistics is ", k);
+      if (k != K) {
+        detail::refuse(name(), ".statistics gives ", K, " numbers, but n_statistics is ", k);
+      }
       for (std::size_t i = 0; i < rows.size(); ++i) {
         std::ranges::copy(self().statistics(rows[i]), &statistics[i * K]);
       }
     }
   }
 
-  void score_splits(const TotalsBlock& left, const TotalsBlock& right,
+  void score_splits(const detail::TotalsBlock& left, const detail::TotalsBlock& right,
                     std::span<double> scores) const final {
     // Only with the layout known to the compiler does the formula vectorise across splits.
     constexpr std::size_t kUsual = K == kDynamic ? 1 : K;
-    constexpr std::size_t kWidth = padded_width(1 + kUsual);
+    constexpr std::size_t kWidth = detail::padded_width(1 + kUsual);
     if (left.n_statistics == kUsual && left.width == kWidth) {
-      vectorized([this, scores, lefts = left.numbers, rights = right.numbers] {
-        tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
+      detail::vectorized([this, scores, lefts = left.numbers, rights = right.numbers] {
+        detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
           return score({lefts + (i * kWidth), kUsual}, {rights + (i * kWidth), kUsual});
         });
       });
@@ -150,7 +153,7 @@ class AdditiveCriterion : public BlockCriterion {
     }
   }
 
-  void score_groups([[maybe_unused]] const TotalsBlock& groups,
+  void score_groups([[maybe_unused]] const detail::TotalsBlock& groups,
                     std::span<double> answers) const final {
     for (std::size_t i = 0; i < answers.size(); ++i) {
       if constexpr (detail::GivesImpurity<Derived>) answers[i] = self().impurity(groups[i]);
@@ -158,12 +161,12 @@ class AdditiveCriterion : public BlockCriterion {
     }
   }
 
-  void write_values(const TotalsBlock& groups,
+  void write_values(const detail::TotalsBlock& groups,
                     [[maybe_unused]] std::span<double> values) const final {
     if (groups.size == 0) return;
     [[maybe_unused]] const std::size_t width = values.size() / groups.size;
     if constexpr (detail::GivesOneValue<Derived>) {
-      if (width != 1) refuse(name(), ".value gives one number, but n_values is ", width);
+      if (width != 1) detail::refuse(name(), ".value gives one number, but n_values is ", width);
       for (std::size_t i = 0; i < groups.size; ++i) values[i] = self().value(groups[i]);
     } else if constexpr (detail::GivesValues<Derived>) {
       thread_local detail::GuardedBuffer buffer;

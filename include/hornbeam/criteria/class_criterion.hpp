@@ -22,7 +22,7 @@ namespace hornbeam {
 /// where `terms` sums `term` over the classes, averaged over outputs. Moving a row changes one
 /// term, so scans keep a running score. `kConvex` is as for AdditiveCriterion.
 template <class Derived>
-class ClassCriterion : public SlotCriterion {
+class ClassCriterion : public detail::SlotCriterion {
  public:
   static constexpr bool kConvex = false;
 
@@ -35,10 +35,10 @@ class ClassCriterion : public SlotCriterion {
     return loss_of(1.0, terms / static_cast<double>(n_outputs));
   }
 
-  void score_splits(const ClassSplits& splits, std::span<double> scores) const final {
-    vectorized([this, splits, scores] {
+  void score_splits(const detail::ClassSplits& splits, std::span<double> scores) const final {
+    detail::vectorized([this, splits, scores] {
       const auto score_all = [&](std::size_t width, double per_output) {
-        tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
+        detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
           return -(side_loss(splits.left + (i * width), width, per_output) +
                    side_loss(splits.right + (i * width), width, per_output));
         });
@@ -50,13 +50,13 @@ class ClassCriterion : public SlotCriterion {
     });
   }
 
-  void score_cuts(const ClassRows& rows, std::span<const std::uint32_t> order, Cuts cuts,
+  void score_cuts(const detail::ClassRows& rows, std::span<const std::uint32_t> order, Cuts cuts,
                   std::span<double> room, std::span<double> scores) const final {
     const std::size_t n = order.size();
     double* left = room.data() + (4 * rows.n_slots);
     double* right = left + (2 * (n + 1));
     std::fill(room.data(), left, 0.0);
-    with_constant<1>(rows.n_outputs, [&](auto n_outputs) {
+    detail::with_constant<1>(rows.n_outputs, [&](auto n_outputs) {
       RunningSide from_left{room.data()};
       RunningSide from_right{room.data() + (2 * rows.n_slots)};
       for (std::size_t i = 1; i < n; ++i) {
@@ -65,15 +65,16 @@ class ClassCriterion : public SlotCriterion {
       }
     });
     for (std::size_t i = 0; i < cuts.size(); ++i) {
-      store_lanes(left + (2 * i), load_pair(left + (2 * std::size_t{cuts[i]})));
-      store_lanes(right + (2 * i), load_pair(right + (2 * std::size_t{cuts[i]})));
+      detail::store_lanes(left + (2 * i), detail::load_pair(left + (2 * std::size_t{cuts[i]})));
+      detail::store_lanes(right + (2 * i), detail::load_pair(right + (2 * std::size_t{cuts[i]})));
     }
-    vectorized([this, left, right, scores, per_output = 1 / static_cast<double>(rows.n_outputs)] {
-      tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
-        return -(loss_of(left[2 * i], left[(2 * i) + 1] * per_output) +
-                 loss_of(right[2 * i], right[(2 * i) + 1] * per_output));
-      });
-    });
+    detail::vectorized(
+        [this, left, right, scores, per_output = 1 / static_cast<double>(rows.n_outputs)] {
+          detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
+            return -(loss_of(left[2 * i], left[(2 * i) + 1] * per_output) +
+                     loss_of(right[2 * i], right[(2 * i) + 1] * per_output));
+          });
+        });
   }
 
  private:
@@ -102,8 +103,8 @@ class ClassCriterion : public SlotCriterion {
   }
 
   /// Adds a row to a side, and writes the side's weight and terms to `out`.
-  [[gnu::always_inline]] void add_row(const ClassRows& rows, std::size_t n_outputs, std::size_t row,
-                                      RunningSide& side, double* out) const {
+  [[gnu::always_inline]] void add_row(const detail::ClassRows& rows, std::size_t n_outputs,
+                                      std::size_t row, RunningSide& side, double* out) const {
     const double weight = rows.weights[row];
     for (std::size_t output = 0; output < n_outputs; ++output) {
       double* slot = side.slots + (2 * std::size_t{rows.slots[(row * n_outputs) + output]});

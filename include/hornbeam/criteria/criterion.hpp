@@ -9,19 +9,15 @@
 #include <string>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/detail/criteria/guarded_buffer.hpp"
-#include "hornbeam/detail/criteria/mean_value.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/detail/support/type_name.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam {
 
 enum class Task : std::uint8_t { kEither, kRegression, kClassification };
-
-/// The things that a criterion is asked, to name the method behind a bad answer.
-enum class Answer : std::uint8_t { kImpurity, kValue, kScore };
 
 struct NodeSummary {
   double weight = 0;
@@ -31,6 +27,11 @@ struct NodeSummary {
 
 /// Places to cut sorted rows, ascending. Cut c puts the first c rows on the left.
 using Cuts = std::span<const std::uint32_t>;
+
+namespace detail {
+
+/// The things that a criterion is asked, to name the method behind a bad answer.
+enum class Answer : std::uint8_t { kImpurity, kValue, kScore };
 
 /// One thread's means of scoring cuts. Unlike a criterion, it may keep state between calls.
 class CutScorer {
@@ -59,7 +60,9 @@ class CutScorer {
   Job* job_ = nullptr;
 };
 
-/// Judges groups of rows, and knows nothing of features or thresholds. Subclass it and write
+}  // namespace detail
+
+/// Scores groups of rows, and knows nothing of features or thresholds. Subclass it and write
 /// `node_impurity` and `node_value`; AdditiveCriterion and IncrementalCriterion are much faster
 /// where they fit. Several threads call one criterion at once.
 class Criterion {
@@ -69,7 +72,7 @@ class Criterion {
   /// The loss per unit of weight.
   [[nodiscard]] virtual double node_impurity(const Rows& rows) const = 0;
 
-  /// Writes the `n_values` numbers that a node of these rows predicts. See `mean_value`.
+  /// Writes the `n_values` numbers that a node of these rows predicts.
   virtual void node_value(const Rows& rows, std::span<double> value) const = 0;
 
 // IncrementalCriterion's users hide this name on purpose, and GCC would blame this line.
@@ -122,13 +125,13 @@ class Criterion {
   /// False if only whole splits are scored. Impurities are then NaN.
   [[nodiscard]] virtual bool has_impurity() const { return true; }
 
-  [[nodiscard]] virtual std::unique_ptr<CutScorer> make_scorer() const;
+  [[nodiscard]] virtual std::unique_ptr<detail::CutScorer> make_scorer() const;
 
-  [[nodiscard]] virtual std::string name() const { return type_name(typeid(*this)); }
+  [[nodiscard]] virtual std::string name() const { return detail::type_name(typeid(*this)); }
 
-  [[nodiscard]] virtual std::string method_behind(Answer answer) const {
-    if (answer == Answer::kScore) return "node_impurity or proxy_impurity_improvement";
-    return answer == Answer::kValue ? "node_value" : "node_impurity";
+  [[nodiscard]] virtual std::string method_behind(detail::Answer answer) const {
+    if (answer == detail::Answer::kScore) return "node_impurity or proxy_impurity_improvement";
+    return answer == detail::Answer::kValue ? "node_value" : "node_impurity";
   }
 
  protected:
@@ -151,6 +154,8 @@ class Criterion {
   [[nodiscard]] double loss(const Rows& rows) const { return rows.weight() * node_impurity(rows); }
 };
 
+namespace detail {
+
 /// Reports NaN, or an infinity where none can be used, as the fault of the method that gave it.
 [[noreturn]] inline void refuse_answer(const Criterion& criterion, Answer answer) {
   refuse(criterion.name(), ".", criterion.method_behind(answer), " gave NaN",
@@ -162,8 +167,6 @@ class Criterion {
 [[noreturn]] inline void refuse_read(const Criterion& criterion, const ReadPastEnd& error) {
   refuse(criterion.name(), " ", error.what());
 }
-
-namespace detail {
 
 /// Has `write(group, value)` fill each group's `n_values` places, and refuses any other count.
 template <class Write>
@@ -185,40 +188,40 @@ inline double last_value(const Criterion& criterion, GuardedBuffer& buffer, cons
   return value.back();
 }
 
-}  // namespace detail
-
 /// Scores cuts through a criterion's own const methods.
 class StatelessScorer : public CutScorer {
  public:
   explicit StatelessScorer(const Criterion& criterion) : criterion_(&criterion) {}
 
   void score(const Rows& sorted, Cuts cuts, std::span<double> scores) override {
-    using Buffer = detail::GuardedBuffer;
     buffer_.allow_for(sorted.size());
-    const auto written = buffer_.fill(scores, scores.size(), Buffer::kBlank, [&](auto, auto own) {
-      criterion_->proxy_impurity_improvement(sorted, cuts, own);
-    });
-    if (written == Buffer::Written::kAll) return;
+    const auto written = buffer_.fill(
+        scores, scores.size(), GuardedBuffer::kBlank,
+        [&](auto, auto own) { criterion_->proxy_impurity_improvement(sorted, cuts, own); });
+    if (written == GuardedBuffer::Written::kAll) return;
     refuse(criterion_->name(), ".proxy_impurity_improvement wrote ",
-           written == Buffer::Written::kTooMany ? "more" : "fewer", " scores than there are cuts");
+           written == GuardedBuffer::Written::kTooMany ? "more" : "fewer",
+           " scores than there are cuts");
   }
 
   void children_values(const Rows& sorted, Cuts cuts, std::span<double> left,
                        std::span<double> right) override {
     std::vector<double> value(criterion_->n_values(sorted.targets()));
     for (std::size_t i = 0; i < cuts.size(); ++i) {
-      left[i] = detail::last_value(*criterion_, buffer_, sorted.before(cuts[i]), value);
-      right[i] = detail::last_value(*criterion_, buffer_, sorted.from(cuts[i]), value);
+      left[i] = last_value(*criterion_, buffer_, sorted.before(cuts[i]), value);
+      right[i] = last_value(*criterion_, buffer_, sorted.from(cuts[i]), value);
     }
   }
 
  private:
   const Criterion* criterion_;
-  detail::GuardedBuffer buffer_;
+  GuardedBuffer buffer_;
 };
 
-inline std::unique_ptr<CutScorer> Criterion::make_scorer() const {
-  return std::make_unique<StatelessScorer>(*this);
+}  // namespace detail
+
+inline std::unique_ptr<detail::CutScorer> Criterion::make_scorer() const {
+  return std::make_unique<detail::StatelessScorer>(*this);
 }
 
 }  // namespace hornbeam

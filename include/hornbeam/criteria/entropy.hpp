@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "hornbeam/criteria/class_criterion.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
 
 namespace hornbeam {
 
@@ -12,10 +12,10 @@ namespace hornbeam {
 struct Entropy final : ClassCriterion<Entropy> {
   static constexpr bool kConvex = true;
 
-  static double term(double class_weight) { return x_log_x(class_weight); }
+  static double term(double class_weight) { return detail::x_log_x(class_weight); }
 
   static double loss(double weight, double terms) {
-    return (x_log_x(weight) - terms) * std::numbers::log2e;
+    return (detail::x_log_x(weight) - terms) * std::numbers::log2e;
   }
 };
 

@@ -15,11 +15,11 @@ struct Hellinger final : AdditiveCriterion<Hellinger, 2> {
   static double gain(const Totals& left, const Totals& right) {
     const double zeros = left.sum(0) + right.sum(0);
     const double ones = left.sum(1) + right.sum(1);
-    const auto squared_gap = [zeros, ones](const Totals& side) {
-      const double gap = std::sqrt(side.sum(0) / zeros) - std::sqrt(side.sum(1) / ones);
-      return gap * gap;
+    const auto squared_difference = [zeros, ones](const Totals& side) {
+      const double difference = std::sqrt(side.sum(0) / zeros) - std::sqrt(side.sum(1) / ones);
+      return difference * difference;
     };
-    return std::sqrt(squared_gap(left) + squared_gap(right));
+    return std::sqrt(squared_difference(left) + squared_difference(right));
   }
 
   [[nodiscard]] Task task() const override { return Task::kClassification; }

@@ -33,7 +33,7 @@ class IncrementalCriterion : public Criterion {
   void proxy_impurity_improvement() = delete;
 #pragma GCC diagnostic pop
 
-  [[nodiscard]] std::unique_ptr<CutScorer> make_scorer() const final {
+  [[nodiscard]] std::unique_ptr<detail::CutScorer> make_scorer() const final {
     constexpr bool kIsComplete = requires(Derived& derived, const Rows& rows) {
       derived.reset(rows);
       derived.update(rows.size());
@@ -50,9 +50,10 @@ class IncrementalCriterion : public Criterion {
   }
 
  private:
-  class Scorer final : public StatelessScorer {
+  class Scorer final : public detail::StatelessScorer {
    public:
-    explicit Scorer(const Derived& criterion) : StatelessScorer(criterion), own_(criterion) {}
+    explicit Scorer(const Derived& criterion)
+        : detail::StatelessScorer(criterion), own_(criterion) {}
 
     void prepare([[maybe_unused]] const Rows& node) override {
       if constexpr (requires { own_.prepare(node); }) own_.prepare(node);
@@ -68,7 +69,7 @@ class IncrementalCriterion : public Criterion {
         sweep(sorted, cuts,
               [&](std::size_t i) { std::tie(left[i], right[i]) = own_.children_values(); });
       } else {
-        StatelessScorer::children_values(sorted, cuts, left, right);
+        detail::StatelessScorer::children_values(sorted, cuts, left, right);
       }
     }
 

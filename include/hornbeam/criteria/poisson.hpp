@@ -6,7 +6,8 @@
 #include <span>
 
 #include "hornbeam/criteria/additive_criterion.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam {
 
@@ -31,17 +32,17 @@ struct Poisson final : AdditiveCriterion<Poisson, kDynamic> {
     const std::size_t n_outputs = rows.targets().n_outputs;
     double impurity = 0;
     for (std::size_t output = 0; output < n_outputs; ++output) {
-      const auto [mean, weight] = weighted_mean(rows, output);
+      const auto [mean, weight] = detail::weighted_mean(rows, output);
       if (mean <= 0) continue;
       double loss = 0;
-      for (const Row& row : rows) loss += row.weight * x_log_x(row.targets[output] / mean);
+      for (const Row& row : rows) loss += row.weight * detail::x_log_x(row.targets[output] / mean);
       impurity += std::max(mean * loss / weight, 0.0);
     }
     return impurity / static_cast<double>(n_outputs);
   }
 
   [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> means) const override {
-    mean_value(rows, means);
+    detail::mean_value(rows, means);
     return {rows.weight(), node_impurity(rows), Criterion::have_same_targets(rows)};
   }
 

@@ -1,13 +1,13 @@
 // The pinball loss.
 #pragma once
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/criteria/pinball_criterion.hpp"
-#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam {
 
 /// Nodes predict the least target at or below which `level` of their weight lies.
-class Quantile final : public PinballCriterion<Quantile> {
+class Quantile final : public detail::PinballCriterion<Quantile> {
  public:
   static constexpr double kScale = 1;
 
@@ -17,7 +17,7 @@ class Quantile final : public PinballCriterion<Quantile> {
   }
 
   [[nodiscard]] double quantile_level() const { return level_; }
-  static double choose(SortedTargets::Minimisers quantiles) { return quantiles.lowest; }
+  static double choose(detail::SortedTargets::Minimisers quantiles) { return quantiles.lowest; }
 
  private:
   double level_;

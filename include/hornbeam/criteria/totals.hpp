@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "hornbeam/data/checked_span.hpp"
+#include "hornbeam/detail/support/checked_span.hpp"
 #include "hornbeam/detail/support/compiler.hpp"
 
 namespace hornbeam {
@@ -33,13 +33,16 @@ class Totals {
  private:
   [[noreturn, gnu::cold, gnu::noinline]] static void refuse_index(std::size_t statistic,
                                                                   std::size_t size) {
-    throw ReadPastEnd("reads the total of statistic " + std::to_string(statistic) +
-                      ", but n_statistics is " + std::to_string(size) + " and they count from 0");
+    throw detail::ReadPastEnd("reads the total of statistic " + std::to_string(statistic) +
+                              ", but n_statistics is " + std::to_string(size) +
+                              " and they count from 0");
   }
 
   const double* numbers_;
   std::size_t size_;
 };
+
+namespace detail {
 
 /// Groups of sums are stored in an even number of places, to be added in pairs.
 constexpr std::size_t padded_width(std::size_t n_numbers) { return n_numbers + (n_numbers % 2); }
@@ -67,5 +70,7 @@ HORNBEAM_FLATTEN inline void tabulate(std::span<double> out, const AnswerAt& ans
   for (std::size_t i = 0; i < n_whole; ++i) answers[i] = answer(i);
   for (std::size_t i = 0; i < (out.size() & 7); ++i) answers[n_whole + i] = answer(n_whole + i);
 }
+
+}  // namespace detail
 
 }  // namespace hornbeam

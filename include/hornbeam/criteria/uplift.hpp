@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "hornbeam/criteria/additive_criterion.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
 
 namespace hornbeam {
 
@@ -32,10 +32,11 @@ class Uplift final : public AdditiveCriterion<Uplift, 4> {
   /// The variance of the effect between the two sides.
   [[nodiscard]] double gain(const Totals& left, const Totals& right) const {
     const double weight = left.weight() + right.weight();
-    const double gap = value(left) - value(right);
+    const double difference = value(left) - value(right);
     const double thinnest = std::min(thinner_arm(left), thinner_arm(right));
     return select(thinnest >= min_per_arm_,
-                  (left.weight() / weight) * (right.weight() / weight) * gap * gap, -kInfinity);
+                  (left.weight() / weight) * (right.weight() / weight) * difference * difference,
+                  -kInfinity);
   }
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }

@@ -5,23 +5,27 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/data/require.hpp"
 
 namespace hornbeam {
 
+namespace detail {
+
 template <class T>
 concept FeatureValue = std::same_as<T, float> || std::same_as<T, double>;
+
+}  // namespace detail
 
 /// Rows and columns of float or double, which are not copied. NaN is a missing value.
 class MatrixView {
  public:
   /// Row-major.
-  template <FeatureValue T>
+  template <detail::FeatureValue T>
   MatrixView(const T* values, std::size_t n_rows, std::size_t n_features)
       : MatrixView(values, n_rows, n_features, static_cast<std::ptrdiff_t>(n_features), 1) {}
 
   /// Any layout. Strides count values, not bytes.
-  template <FeatureValue T>
+  template <detail::FeatureValue T>
   MatrixView(const T* values, std::size_t n_rows, std::size_t n_features, std::ptrdiff_t row_stride,
              std::ptrdiff_t feature_stride)
       : values_(values),

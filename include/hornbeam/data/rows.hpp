@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/data/checked_span.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/support/checked_span.hpp"
 #include "hornbeam/detail/support/no_contraction.hpp"
 
 namespace hornbeam {
@@ -20,6 +20,8 @@ struct Row {
   SideData side_data;
   RowIndex index;  ///< In the training table.
 };
+
+namespace detail {
 
 /// Where the rows of one tree find their data.
 struct RowSource {
@@ -40,6 +42,8 @@ struct RowSource {
   std::size_t n_side_columns;
 };
 
+}  // namespace detail
+
 /// A view of some rows, valid during the call that it is passed to.
 class Rows {
  public:
@@ -49,7 +53,7 @@ class Rows {
     using difference_type = std::ptrdiff_t;  // NOLINT(*-identifier-naming)
 
     Iterator() = default;
-    Iterator(const RowSource* source, const RowIndex* at) : source_(source), at_(at) {}
+    Iterator(const detail::RowSource* source, const RowIndex* at) : source_(source), at_(at) {}
     Row operator*() const { return (*source_)[*at_]; }
     Iterator& operator++() {
       ++at_;
@@ -59,12 +63,12 @@ class Rows {
     bool operator==(const Iterator& other) const { return at_ == other.at_; }
 
    private:
-    const RowSource* source_ = nullptr;
+    const detail::RowSource* source_ = nullptr;
     const RowIndex* at_ = nullptr;
   };
 
   Rows() = default;
-  Rows(const RowSource& source, std::span<const RowIndex> indices)
+  Rows(const detail::RowSource& source, std::span<const RowIndex> indices)
       : source_(&source), indices_(indices) {}
 
   [[nodiscard]] std::size_t size() const { return indices_.size(); }
@@ -86,13 +90,15 @@ class Rows {
   }
 
   [[nodiscard]] std::span<const RowIndex> indices() const { return indices_; }
-  [[nodiscard]] const RowSource& source() const { return *source_; }
+  [[nodiscard]] const detail::RowSource& source() const { return *source_; }
   [[nodiscard]] const Targets& targets() const { return *source_->targets; }
 
  private:
-  const RowSource* source_ = nullptr;
+  const detail::RowSource* source_ = nullptr;
   std::span<const RowIndex> indices_;
 };
+
+namespace detail {
 
 /// Every row of some targets, with the weights that the caller gave.
 class AllRows {
@@ -113,5 +119,7 @@ class AllRows {
   std::vector<RowIndex> indices_;
   RowSource source_;
 };
+
+}  // namespace detail
 
 }  // namespace hornbeam

@@ -10,12 +10,14 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/data/require.hpp"
 
 namespace hornbeam {
 
 /// What a line of a sparse table is: a row (CSR) or a column (CSC).
 enum class Compressed : std::uint8_t { kRows, kColumns };
+
+namespace detail {
 
 /// The stored entries of one line, by ascending index.
 struct SparseLine {
@@ -28,6 +30,8 @@ struct SparseLine {
     return stored ? values[static_cast<std::size_t>(found - indices.begin())] : 0.0;
   }
 };
+
+}  // namespace detail
 
 /// Line i holds the entries from `starts[i]` up to `starts[i + 1]`. All other values are zero.
 class SparseView {
@@ -53,7 +57,7 @@ class SparseView {
     return static_cast<std::size_t>(starts_[line]);
   }
 
-  [[nodiscard]] SparseLine line(std::size_t index) const {
+  [[nodiscard]] detail::SparseLine line(std::size_t index) const {
     const std::size_t size = start(index + 1) - start(index);
     return {indices_.subspan(start(index), size), values_.subspan(start(index), size)};
   }

@@ -13,9 +13,13 @@ namespace hornbeam {
 
 using RowIndex = std::uint32_t;
 
+namespace detail {
+
 /// The most rows, features, or levels of one feature that a model is fitted on. With it, the nodes
 /// of a tree can be numbered in 31 bits.
 inline constexpr std::size_t kMostItems = std::size_t{1} << 30;
+
+}  // namespace detail
 
 /// A dense or a sparse table. Either converts to it, so callers seldom name this type.
 class TableView {

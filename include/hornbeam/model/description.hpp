@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/support/require.hpp"
-#include "hornbeam/detail/support/special_values.hpp"
+#include "hornbeam/data/require.hpp"
+#include "hornbeam/data/special_values.hpp"
 #include "hornbeam/model/shape.hpp"
 
 namespace hornbeam {
@@ -48,7 +48,9 @@ class ColumnCoding {
     std::iota(by_label_.begin(), by_label_.end(), 0U);
     std::ranges::sort(by_label_, {}, key);
     const auto twin = std::ranges::adjacent_find(by_label_, {}, key);
-    if (twin != by_label_.end()) refuse("a category has the level ", levels_[*twin].text, " twice");
+    if (twin != by_label_.end()) {
+      detail::refuse("a category has the level ", levels_[*twin].text, " twice");
+    }
   }
 
   /// A category whose levels have no other labels than their codes.
@@ -143,7 +145,7 @@ struct Description {
   /// Throws if the model's criterion said that its value is no estimate of y.
   void require_estimate_of_y(const char* purpose) const {
     if (const auto found = facts.find(kCriterionNotOfY); found != facts.end()) {
-      refuse(purpose, " needs predictions of y, but those of ", found->second, " are none");
+      detail::refuse(purpose, " needs predictions of y, but those of ", found->second, " are none");
     }
   }
 
@@ -173,7 +175,7 @@ struct Description {
     std::vector<std::string_view> names(feature_names.begin(), feature_names.end());
     std::ranges::sort(names);
     const auto twin = std::ranges::adjacent_find(names);
-    if (twin != names.end()) refuse("two features are named ", *twin);
+    if (twin != names.end()) detail::refuse("two features are named ", *twin);
   }
 };
 

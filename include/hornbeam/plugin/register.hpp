@@ -9,8 +9,8 @@
 #include <tuple>
 #include <type_traits>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/plugin/guest.hpp"
-#include "hornbeam/detail/support/require.hpp"
 
 /// Makes a criterion known to `hb.compile_criteria` and `hb.load_criteria`:
 ///
@@ -31,6 +31,8 @@ hornbeam_plugin() {
 }
 
 namespace hornbeam {
+
+namespace detail {
 
 template <class Owner, class Number>
 struct Parameter {
@@ -64,9 +66,11 @@ struct Parameter {
   }
 };
 
+}  // namespace detail
+
 /// Makes a public member a keyword of the Python class. Its default is the member's own.
 template <class Owner, class Number>
-constexpr Parameter<Owner, Number> parameter(const char* name, Number Owner::* member) {
+constexpr detail::Parameter<Owner, Number> parameter(const char* name, Number Owner::* member) {
   return {name, member};
 }
 

@@ -11,11 +11,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/sampling/set_aside.hpp"
-#include "hornbeam/detail/support/random.hpp"
-#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/model/tree.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam {
 
@@ -27,10 +28,11 @@ class Bagging {
   Bagging(std::size_t n_rows, std::span<const double> weights,
           std::span<const std::uint32_t> groups, std::size_t n_draws)
       : n_rows_(n_rows), n_units_(n_rows) {
-    require(n_rows > 0 && n_rows <= kMostItems && (groups.empty() || groups.size() == n_rows),
-            "a bootstrap needs rows, and a group for each or for none");
-    require(n_draws <= kMostItems, "max_samples can be at most ", kMostItems);
-    check_weights(weights, n_rows);
+    require(
+        n_rows > 0 && n_rows <= detail::kMostItems && (groups.empty() || groups.size() == n_rows),
+        "a bootstrap needs rows, and a group for each or for none");
+    require(n_draws <= detail::kMostItems, "max_samples can be at most ", detail::kMostItems);
+    detail::check_weights(weights, n_rows);
     if (!groups.empty()) number_groups(groups);
     n_draws_ = n_draws == 0 ? n_units_ : n_draws;
     if (std::ranges::adjacent_find(weights, std::not_equal_to{}) == weights.end()) return;
@@ -47,14 +49,14 @@ class Bagging {
   }
 
   /// How often each row is in a tree's bag.
-  [[nodiscard]] std::vector<std::uint32_t> counts(BagKey bag) const {
+  [[nodiscard]] std::vector<std::uint32_t> counts(detail::BagKey bag) const {
     std::vector<std::uint32_t> by_row(n_rows_);
     count<std::uint32_t>(bag, by_row);
     return by_row;
   }
 
   /// Each row's weight in a tree.
-  void weigh(BagKey bag, std::span<double> weights) const {
+  void weigh(detail::BagKey bag, std::span<double> weights) const {
     count(bag, weights);
     for (std::size_t row = 0; row < weights_within_group_.size(); ++row) {
       weights[row] *= weights_within_group_[row];
@@ -63,8 +65,8 @@ class Bagging {
 
  private:
   template <class Count>
-  void count(BagKey bag, std::span<Count> by_row) const {
-    Random random(derive_key(bag.seed, 1));
+  void count(detail::BagKey bag, std::span<Count> by_row) const {
+    Random random(detail::derive_key(bag.seed, 1));
     const std::span<Count> by_unit = by_row.first(n_units_);
     std::ranges::fill(by_unit, 0);
     if (chances_.empty()) {
@@ -106,10 +108,10 @@ class Bagging {
   }
 
   template <class Count>
-  void draw_by_chances(BagRule rule, Random& random, std::span<Count> counts) const {
+  void draw_by_chances(detail::BagRule rule, Random& random, std::span<Count> counts) const {
     std::vector<double> through = chances_;  // Becomes the chances of all units up to each.
-    rule == BagRule::kAnyTenth ? detail::set_any_tenth_aside(through, random)
-                               : heavy_.set_some_aside(through, random);
+    rule == detail::BagRule::kAnyTenth ? detail::set_any_tenth_aside(through, random)
+                                       : heavy_.set_some_aside(through, random);
     std::partial_sum(through.begin(), through.end(), through.begin());
     const double total = through.back();
     for (double& sum : through) sum /= total;

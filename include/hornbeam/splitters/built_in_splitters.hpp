@@ -25,11 +25,13 @@ using SplitterFor = std::conditional_t<
 /// Tries every threshold, by the fastest search that `C` allows. On `Criterion` it serves any.
 /// A formula is inlined into its criterion's own block loop, so all criteria of a kind share scans.
 template <std::derived_from<Criterion> C>
-using BestSplitter = detail::SplitterFor<C, BestByTotals, BestByRows>;
+using BestSplitter = detail::SplitterFor<C, detail::BestByTotals, detail::BestByRows>;
 
 /// Tries one random threshold for each feature.
 template <std::derived_from<Criterion> C>
-using RandomSplitter = detail::SplitterFor<C, RandomByTotals, RandomByRows>;
+using RandomSplitter = detail::SplitterFor<C, detail::RandomByTotals, detail::RandomByRows>;
+
+namespace detail {
 
 /// Calls `use(std::type_identity<C>)` with the most specific interface that a criterion chosen at
 /// run time has, so that it gets the same splitter as if its type were known.
@@ -45,10 +47,12 @@ auto with_criterion_kind(const Criterion& criterion, const Use& use) {
 }
 
 #ifdef HORNBEAM_PRECOMPILED
-extern template class detail::BestByTotals<AdditiveSource>;
-extern template class detail::BestByTotals<ClassSource>;
-extern template class detail::RandomByTotals<AdditiveSource>;
-extern template class detail::RandomByTotals<ClassSource>;
+extern template class BestByTotals<AdditiveSource>;
+extern template class BestByTotals<ClassSource>;
+extern template class RandomByTotals<AdditiveSource>;
+extern template class RandomByTotals<ClassSource>;
 #endif
+
+}  // namespace detail
 
 }  // namespace hornbeam

@@ -7,11 +7,13 @@
 #include <optional>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/detail/ranks/ranker.hpp"
-#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam {
+
+namespace detail {
 
 /// The values that monotonic constraints leave to a node.
 struct Bounds {
@@ -25,6 +27,8 @@ struct Bounds {
   }
 };
 
+}  // namespace detail
+
 /// A node that may yet be split.
 struct Node {
   Rows rows{};  ///< By ascending index.
@@ -35,7 +39,7 @@ struct Node {
 
   std::uint32_t depth = 0;
   std::uint32_t id = 0;  ///< The builder's own.
-  Bounds bounds{};
+  detail::Bounds bounds{};
   NodeSummary summary{};
 };
 
@@ -48,7 +52,7 @@ struct SplitRecord {
   double improvement = -kInfinity;
 
   /// If set, ranks up to it go left, and the builder puts the threshold midway to the next value.
-  std::optional<Rank> last_left_rank{};
+  std::optional<detail::Rank> last_left_rank{};
 
   [[nodiscard]] bool is_found() const { return improvement > -kInfinity; }
 

@@ -9,10 +9,10 @@
 
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/detail/ranks/sample.hpp"
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/splitters/feature_draw.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/sampling/random.hpp"
 #include "hornbeam/splitters/split_record.hpp"
 
 namespace hornbeam {
@@ -21,7 +21,7 @@ namespace hornbeam {
 struct SplitSettings {
   const Criterion* criterion = nullptr;
   const Targets* targets = nullptr;
-  Job* job = nullptr;
+  detail::Job* job = nullptr;
   std::size_t n_values = 1;
   std::size_t max_features = 1;
   std::size_t min_samples_leaf = 1;
@@ -35,7 +35,7 @@ struct SplitSettings {
   }
 };
 
-/// Proposes splits and lets the criterion judge them; it knows nothing of losses. To write one,
+/// Proposes splits and lets the criterion score them; it knows nothing of losses. To write one,
 /// subclass it and define `node_split`, with the protected members. Each thread gets its own copy,
 /// made after `start_fit`.
 class Splitter {
@@ -46,7 +46,7 @@ class Splitter {
 
   virtual void start_fit(const SplitSettings& settings) { settings_ = settings; }
 
-  void start_tree(const Sample& sample, double min_weight_leaf) {
+  void start_tree(const detail::Sample& sample, double min_weight_leaf) {
     sample_ = &sample;
     min_weight_leaf_ = min_weight_leaf;
     draw_.start_tree(sample.n_features());
@@ -77,7 +77,7 @@ class Splitter {
  protected:
   [[nodiscard]] const SplitSettings& settings() const { return settings_; }
   [[nodiscard]] const Criterion& criterion() const { return *settings_.criterion; }
-  [[nodiscard]] const Sample& sample() const { return *sample_; }
+  [[nodiscard]] const detail::Sample& sample() const { return *sample_; }
   [[nodiscard]] double min_weight_leaf() const { return min_weight_leaf_; }
 
   /// A feature's value for each row of the node, valid until the next call or `evaluate`.
@@ -122,11 +122,11 @@ class Splitter {
   /// The criterion's improvement, or -inf if it is negative beyond rounding.
   [[nodiscard]] double improvement(const Node& node, const Rows& left, const Rows& right) const {
     const double gained = criterion().impurity_improvement(left, right, node.summary);
-    if (!(gained < kInfinity)) refuse_answer(criterion(), Answer::kScore);
-    return accept_improvement(gained, tie_band(node.summary), node.summary);
+    if (!(gained < kInfinity)) detail::refuse_answer(criterion(), detail::Answer::kScore);
+    return detail::accept_improvement(gained, detail::tie_band(node.summary), node.summary);
   }
 
-  // For a splitter that tries several features at once; see FeatureDraw.
+  // For a splitter that tries several features at once.
 
   template <class TryAll>
   void draw_features(const Node& node, Random& random, std::size_t n_wanted,
@@ -164,10 +164,10 @@ class Splitter {
   }
 
   SplitSettings settings_;
-  const Sample* sample_ = nullptr;
+  const detail::Sample* sample_ = nullptr;
   double min_weight_leaf_ = 0;
-  FeatureDraw draw_;
-  Scratch<double> values_;
+  detail::FeatureDraw draw_;
+  detail::Scratch<double> values_;
   detail::GuardedBuffer buffer_;
   std::vector<RowIndex> left_;
   std::vector<RowIndex> right_;

@@ -13,18 +13,14 @@
 
 #include "hornbeam/detail/grower/growth_order.hpp"
 #include "hornbeam/detail/grower/recipe.hpp"
+#include "hornbeam/detail/sampling/class_weights.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
-#include "hornbeam/sampling/class_weights.hpp"
+#include "hornbeam/sampling/random.hpp"
 #include "hornbeam/splitters/built_in_splitters.hpp"
 #include "hornbeam/train/pruning.hpp"
 
 namespace hornbeam {
-
-/// The seed of a forest's tree. It has 31 bits, to serve as a `random_state` in Python.
-inline std::uint32_t tree_seed(std::uint64_t forest_seed, std::size_t tree) {
-  return static_cast<std::uint32_t>(derive_key(forest_seed, tree) >> 33);
-}
 
 /// The bags of the forest that `grow_forest` makes of the same arguments.
 inline Bagging bagging_of(const Targets& targets, const ForestOptions& options) {
@@ -35,14 +31,19 @@ inline Bagging bagging_of(const Targets& targets, const ForestOptions& options) 
 
 namespace detail {
 
+/// The seed of a forest's tree. It has 31 bits, to serve as a `random_state` in Python.
+inline std::uint32_t tree_seed(std::uint64_t forest_seed, std::size_t tree) {
+  return static_cast<std::uint32_t>(derive_key(forest_seed, tree) >> 33);
+}
+
 /// One thread's rows and builder, reused from tree to tree.
-struct Nursery {
-  Nursery(const Training& training, bool is_shared)
+struct Workspace {
+  Workspace(const Training& training, bool is_shared)
       : sample(training.table(), training.targets(), is_shared), builder(training) {}
 
   Tree grow(const Training& training, std::uint32_t seed, double share, std::size_t n_workers) {
     const TreeOptions& options = training.options();
-    std::vector<Node> open = builder.plant(sample, seed, share);
+    std::vector<Node> open = builder.start_tree(sample, seed, share);
     if (options.max_leaf_nodes != kNoLimit) {
       grow_best_first(builder, std::move(open), options.max_leaf_nodes);
     } else if (n_workers > 1) {
@@ -51,7 +52,7 @@ struct Nursery {
       grow_depth_first(builder, std::move(open));
     }
     builder.report();
-    Tree tree = builder.sapling().to_tree(seed, training.job());
+    Tree tree = builder.growing_tree().to_tree(seed, training.job());
     return options.ccp_alpha > 0 ? prune(tree, options.ccp_alpha) : std::move(tree);
   }
 
@@ -76,9 +77,9 @@ inline Forest grow_tree(const Training& training, std::uint32_t seed) {
   // Starting threads for each round pays only for a much larger job than a single start does.
   const double cost = training.nanoseconds_for(targets.n_rows()) / 4;
   const std::size_t n_workers = is_sparse ? 1 : training.job().workers_for(targets.n_rows(), cost);
-  Nursery nursery(training, n_workers > 1);
-  nursery.sample.draw([&](std::span<double> weights) { copy_weights(targets, weights); });
-  return Forest(nursery.grow(training, seed, 1.0, n_workers));
+  Workspace workspace(training, n_workers > 1);
+  workspace.sample.draw([&](std::span<double> weights) { copy_weights(targets, weights); });
+  return Forest(workspace.grow(training, seed, 1.0, n_workers));
 }
 
 inline Forest grow_forest(const Training& training, const ForestOptions& options) {
@@ -98,14 +99,14 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
   const auto n_trees = static_cast<double>(options.n_trees);
   const std::size_t n_workers = training.job().workers_for(
       options.n_trees, n_trees * training.nanoseconds_for(targets.n_rows()));
-  std::vector<std::unique_ptr<Nursery>> nurseries(n_workers);
+  std::vector<std::unique_ptr<Workspace>> workspaces(n_workers);
   std::vector<SharedTree> trees(options.n_trees);
   training.job().for_each(options.n_trees, n_workers, [&](std::size_t tree, std::size_t worker) {
-    std::unique_ptr<Nursery>& nursery = nurseries[worker];
-    if (!nursery) nursery = std::make_unique<Nursery>(training, false);
+    std::unique_ptr<Workspace>& workspace = workspaces[worker];
+    if (!workspace) workspace = std::make_unique<Workspace>(training, false);
     const std::uint32_t seed = tree_seed(options.seed, options.first_tree + tree);
-    nursery->sample.draw([&](std::span<double> weights) { weigh(seed, weights); });
-    trees[tree] = std::make_shared<const Tree>(nursery->grow(training, seed, 1 / n_trees, 1));
+    workspace->sample.draw([&](std::span<double> weights) { weigh(seed, weights); });
+    trees[tree] = std::make_shared<const Tree>(workspace->grow(training, seed, 1 / n_trees, 1));
   });
   return Forest(std::move(trees));
 }
@@ -116,9 +117,9 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
 template <std::derived_from<Splitter> S>
 Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criterion,
                    const S& splitter, const ForestOptions& options = {}) {
-  Job job(options.execution);
-  const Training training(detail::kind_of(options), X, y, criterion, starter_of(splitter),
-                          options.tree, job);
+  detail::Job job(options.execution);
+  const detail::Training training(detail::kind_of(options), X, y, criterion,
+                                  detail::starter_of(splitter), options.tree, job);
   return detail::Recipe(training, options.seed, detail::kIsRandomSplitter<S>)
       .describe_forest(detail::grow_forest(training, options), options);
 }
@@ -135,9 +136,9 @@ template <std::derived_from<Splitter> S>
 Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterion,
                  const S& splitter, const TreeOptions& options = {}, std::uint32_t seed = 0,
                  const Execution& execution = {}) {
-  Job job(execution);
-  const Training training(ModelKind::kSingleTree, X, y, criterion, starter_of(splitter), options,
-                          job);
+  detail::Job job(execution);
+  const detail::Training training(detail::ModelKind::kSingleTree, X, y, criterion,
+                                  detail::starter_of(splitter), options, job);
   return detail::Recipe(training, seed, detail::kIsRandomSplitter<S>)
       .describe_tree(detail::grow_tree(training, seed));
 }

@@ -13,10 +13,13 @@
 #include "helpers/checks.hpp"
 #include "helpers/own_criteria.hpp"
 #include "helpers/random_table.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 #include "hornbeam/hornbeam.hpp"
 
 namespace hornbeam::test {
 namespace {
+
+using namespace detail;
 
 using Numbers = std::span<double>;
 

@@ -15,6 +15,8 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 void expect_ranks_by_sorting(const MatrixView& X) {
   Job job;
   const RankedTable table(X, {}, job);
@@ -28,7 +30,7 @@ void expect_ranks_by_sorting(const MatrixView& X) {
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
 
     const Column& column = table.columns()[feature];
-    ASSERT_EQ(column.gap_rank, distinct.size());
+    ASSERT_EQ(column.missing_rank, distinct.size());
     for (RowIndex row = 0; row < X.n_rows(); ++row) {
       const double value = X(row, feature);
       const auto place =
@@ -41,9 +43,10 @@ void expect_ranks_by_sorting(const MatrixView& X) {
   }
 }
 
-TEST(RankedTable, RanksFewAndManyValuesWithGapsAndInfinities) {
+TEST(RankedTable, RanksFewAndManyValuesWithNaNsAndInfinities) {
   for (const std::size_t n_rows : {1U, 31U, 32U, 700U, 90'000U}) {
-    const RandomTable table({.n_rows = n_rows, .has_gaps = true, .has_infinities = n_rows < 1000});
+    const RandomTable table(
+        {.n_rows = n_rows, .has_missing = true, .has_infinities = n_rows < 1000});
     const std::vector<float> floats(table.values.begin(), table.values.end());
     expect_ranks_by_sorting(table.view());
     expect_ranks_by_sorting({floats.data(), n_rows, 6});

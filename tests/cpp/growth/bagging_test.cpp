@@ -18,6 +18,8 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 using Counts = std::vector<std::uint32_t>;
 
 std::size_t total(const Counts& counts) { return std::reduce(counts.begin(), counts.end()); }
@@ -110,7 +112,7 @@ TEST(ClassWeights, CanBeBalancedWithinEachTree) {
 }
 
 TEST(OutOfBag, IsTheMeanOfTheTreesThatLeftARowOutOrElseNaN) {
-  const RandomTable table({.n_rows = 400, .n_classes = 6, .has_gaps = true});
+  const RandomTable table({.n_rows = 400, .n_classes = 6, .has_missing = true});
   for (const std::size_t n_trees : {3, 70}) {
     const ForestOptions options{.n_trees = n_trees, .tree = {.max_depth = 4}};
     const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);

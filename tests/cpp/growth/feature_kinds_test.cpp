@@ -18,9 +18,12 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 constexpr std::uint32_t kLevels = 8;
 
-/// The least loss over all ways to part the levels of a table's only column, and its gaps, in two.
+/// The least loss over all ways to part the levels of a table's only column, and its missing
+/// values, in two.
 double least_loss_of_any_subset(const RandomTable& table, plain::Loss loss) {
   double least = kInfinity;
   for (unsigned subset = 0; subset < (1U << kLevels); ++subset) {
@@ -43,7 +46,7 @@ TEST(Categories, ATreeFindsTheBestSubsetOfLevels) {
                          .n_features = 1,
                          .n_classes = n_classes,
                          .weights = Weights::kFractional,
-                         .has_gaps = seed % 2 == 1});
+                         .has_missing = seed % 2 == 1});
       table.make_categorical(0, kLevels);
       const Tree tree =
           grow_tree(table.view(), table.targets(), criterion, {.n_levels = {kLevels}}).tree(0);
@@ -57,7 +60,7 @@ TEST(Categories, ATreeFindsTheBestSubsetOfLevels) {
 }
 
 TEST(Categories, TrainingRowsReachTheLeavesThatCountedThem) {
-  RandomTable table({.n_rows = 800, .n_classes = 5, .has_gaps = true});
+  RandomTable table({.n_rows = 800, .n_classes = 5, .has_missing = true});
   table.make_categorical(1, 12);
   table.make_categorical(4, 255);
   const TreeOptions options{.n_levels = {0, 12, 0, 0, 255, 0}};
@@ -90,7 +93,7 @@ TEST(Categories, ManyClassesOrderLevelsAlongTheirPrincipalAxis) {
   for (std::size_t level = 0; level < 6; ++level) EXPECT_EQ(classes[level], level % 2);
 }
 
-TEST(Categories, AnUnseenLevelGoesAsAGapDoes) {
+TEST(Categories, AnUnseenLevelGoesAsAMissingValueDoes) {
   const std::vector<double> x{0, 0, 0, 1, 1, kNaN};
   const Forest tree = grow_tree(MatrixView(x.data(), 6, 1), std::vector<double>{1, 1, 1, 5, 5, 5},
                                 SquaredError{}, {.n_levels = {3}});
@@ -107,7 +110,7 @@ TEST(Categories, AColumnOfIdsIsNeverSplitOn) {
 }
 
 TEST(Categories, OrderedLevelsSplitAsTheirCodesDoOnAnyThreads) {
-  RandomTable table({.n_rows = 20'000, .n_features = 3, .has_gaps = true});
+  RandomTable table({.n_rows = 20'000, .n_features = 3, .has_missing = true});
   table.make_categorical(0, 50);
   table.make_categorical(2, 7);
   const auto grow = [&](const TreeOptions& options, std::size_t n_threads) {
@@ -196,7 +199,7 @@ void expect_monotonic(std::uint32_t n_classes) {
                              .n_rows = 150,
                              .n_classes = n_classes,
                              .weights = static_cast<Weights>(seed % 3),
-                             .has_gaps = seed % 2 == 1,
+                             .has_missing = seed % 2 == 1,
                              .has_coarse_y = seed % 4 == 0});
     const auto violations = [&](const auto& splitter, const std::vector<int>& constraints) {
       const TreeOptions options{.min_samples_leaf = 1 + (seed % 2), .monotonic_cst = constraints};
@@ -220,8 +223,10 @@ TEST(Monotonic, PredictionsNeverGoAgainstAConstraint) {
 
 TEST(Monotonic, TheSplitIsTheBestThatTheConstraintsAdmit) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
-    const RandomTable table(
-        {.seed = seed, .n_rows = 300, .weights = Weights::kFractional, .has_gaps = seed % 2 == 1});
+    const RandomTable table({.seed = seed,
+                             .n_rows = 300,
+                             .weights = Weights::kFractional,
+                             .has_missing = seed % 2 == 1});
     const auto grow = [&](const auto& splitter) {
       return grow_tree(table.view(), table.targets(), SquaredError{}, splitter,
                        {.monotonic_cst = directions});

@@ -11,11 +11,14 @@
 namespace hornbeam::test {
 namespace {
 
-/// The CRC-32 that ends the file of a forest, grown from gaps, categories and fractional weights.
+/// The CRC-32 that ends the file of a forest, grown from missing values, categories and fractional
+/// weights.
 template <template <std::derived_from<Criterion>> class Search, class C>
 std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
-  RandomTable table(
-      {.n_rows = 600, .n_classes = n_classes, .weights = Weights::kFractional, .has_gaps = true});
+  RandomTable table({.n_rows = 600,
+                     .n_classes = n_classes,
+                     .weights = Weights::kFractional,
+                     .has_missing = true});
   table.make_categorical(3, 9);
   const std::string bytes =
       to_bytes(grow_forest(table.view(), table.targets(), criterion, Search<C>(),

@@ -15,14 +15,14 @@
 namespace hornbeam::test {
 namespace {
 
-/// Gaps, fractional weights, and categories in features 3 and 4.
+/// Missing values, fractional weights, and categories in features 3 and 4.
 struct MixedTable : RandomTable {
   MixedTable(std::size_t n_rows, std::uint32_t n_classes)
       : RandomTable({.seed = n_rows,
                      .n_rows = n_rows,
                      .n_classes = n_classes,
                      .weights = Weights::kFractional,
-                     .has_gaps = true}) {
+                     .has_missing = true}) {
     make_categorical(3, 9);
     make_categorical(4, 300);
   }
@@ -140,7 +140,7 @@ TEST(Reproducibility, RangesOfTreesJoinIntoTheWholeForest) {
 }
 
 TEST(Reproducibility, TheTypeAndLayoutOfXDoNotMatter) {
-  const RandomTable table({.n_rows = 300, .has_gaps = true, .has_infinities = true});
+  const RandomTable table({.n_rows = 300, .has_missing = true, .has_infinities = true});
   const std::vector<float> floats(table.values.begin(), table.values.end());
   const std::vector<double> reversed(table.values.rbegin(), table.values.rend());
   std::vector<double> spaced_columns(2 * floats.size());
@@ -168,7 +168,7 @@ TEST(Reproducibility, TheTypeAndLayoutOfXDoNotMatter) {
 
 TEST(Reproducibility, ShiftingOrScalingYOrTheWeightsMovesNoSplit) {
   const RandomTable table(
-      {.n_rows = 500, .weights = Weights::kInteger, .has_gaps = true, .has_coarse_y = true});
+      {.n_rows = 500, .weights = Weights::kInteger, .has_missing = true, .has_coarse_y = true});
   for (const TreeOptions& options : {TreeOptions{}, TreeOptions{.max_leaf_nodes = 90},
                                      TreeOptions{.min_weight_fraction_leaf = 0.01}}) {
     const auto leaves = [&](double offset, double y_scale, double weight_scale) {
@@ -187,7 +187,7 @@ TEST(Reproducibility, ShiftingOrScalingYOrTheWeightsMovesNoSplit) {
 }
 
 TEST(Reproducibility, AnIntegerWeightActsAsThatManyCopiesOfItsRow) {
-  RandomTable table({.n_classes = 3, .weights = Weights::kInteger, .has_gaps = true});
+  RandomTable table({.n_classes = 3, .weights = Weights::kInteger, .has_missing = true});
   table.weights[7] = 0;
   std::vector<double> values;
   std::vector<double> y;
@@ -199,7 +199,7 @@ TEST(Reproducibility, AnIntegerWeightActsAsThatManyCopiesOfItsRow) {
   }
   const Forest weighed = grow_tree(table.view(), table.targets(), Gini{});
   const Forest copied = grow_tree(MatrixView(values.data(), y.size(), 6), y, Gini{});
-  const RandomTable unseen({.seed = 1, .has_gaps = true});
+  const RandomTable unseen({.seed = 1, .has_missing = true});
   EXPECT_EQ(weighed.apply(unseen.view()), copied.apply(unseen.view()));
 }
 

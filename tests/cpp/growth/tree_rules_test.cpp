@@ -1,4 +1,5 @@
-// The shape of a single tree: thresholds, ties, gaps, stopping rules, best first and pruning.
+// The shape of a single tree: thresholds, ties, missing values, stopping rules, best first and
+// pruning.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -15,6 +16,8 @@
 
 namespace hornbeam::test {
 namespace {
+
+using namespace detail;
 
 using Numbers = std::vector<double>;
 
@@ -69,7 +72,7 @@ TEST(Ties, WithNoSplitAtAllStillSplitAsXorNeeds) {
   EXPECT_NEAR(tree.gain(0), 0, 1e-15);
 }
 
-TEST(Gaps, TakeTheBetterSideOrOneOfTheirOwn) {
+TEST(MissingValues, TakeTheBetterSideOrOneOfTheirOwn) {
   const Numbers x{1, 2, 3, kNaN};
   EXPECT_EQ(tree_of(x, Numbers{0, 5, 5, 0}).rule(0), (SplitRule{0, 1.5, true}));
   EXPECT_EQ(tree_of(x, Numbers{0, 0, 5, 5}).rule(0), (SplitRule{0, 2.5, false}));
@@ -77,7 +80,7 @@ TEST(Gaps, TakeTheBetterSideOrOneOfTheirOwn) {
   EXPECT_EQ(tree_of({kNaN, kNaN}, Numbers{0, 1}).n_nodes(), 1U);
 }
 
-TEST(Gaps, FollowTheHeavierChildWhereTrainingSawNone) {
+TEST(MissingValues, FollowTheHeavierChildWhereTrainingSawNone) {
   const Numbers y{0, 1, 1};
   Targets targets(y);
   EXPECT_FALSE(tree_of({1, 2, 3}, targets).rule(0).missing_left);
@@ -155,7 +158,7 @@ struct Rules : testing::Test {
     return sum / full.stats(0).weight;
   }
 
-  RandomTable table{{.n_rows = 120, .weights = Weights::kFractional, .has_gaps = true}};
+  RandomTable table{{.n_rows = 120, .weights = Weights::kFractional, .has_missing = true}};
   Tree full = grow({});
 };
 

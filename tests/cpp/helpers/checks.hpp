@@ -15,6 +15,8 @@
 
 namespace hornbeam::test {
 
+using namespace detail;
+
 /// As a tolerance: sums taken in another order.
 inline constexpr double kRounding = 1e-9;
 
@@ -45,7 +47,9 @@ inline testing::AssertionResult are_same(const Tree& a, const Tree& b, double to
                        << ", against x" << y.feature << " <= " << y.threshold
                        << (y.missing_left ? " or missing" : "") << " with " << b.gain(node);
     }
-    if (x.is_categorical() && a.order(x) != b.order(y)) return failure() << "the levels differ";
+    if (x.is_categorical() && a.compact().splits.order(x) != b.compact().splits.order(y)) {
+      return failure() << "the levels differ";
+    }
   }
   return testing::AssertionSuccess();
 }

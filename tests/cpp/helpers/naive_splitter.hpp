@@ -14,6 +14,8 @@
 
 namespace hornbeam::test {
 
+using namespace detail;
+
 /// Scores a split as a whole, per unit of weight.
 using PlainGain = double (*)(plain::Points left, plain::Points right);
 
@@ -30,7 +32,8 @@ class NaiveSplitter : public Splitter {
     for_each_feature(node, random, [&](std::uint32_t feature) { return propose(node, feature); });
     if (candidates_.empty()) return {};
 
-    // Candidates stand in the order of the tie rule: by draw, by threshold, gaps right then left.
+    // Candidates stand in the order of the tie rule: by draw, by threshold, missing values right
+    // then left.
     const double best = std::ranges::max(candidates_, {}, &Candidate::improvement).improvement;
     const double band = kTieTolerance * (loss_ != nullptr ? impurity_ : std::abs(best));
     if (best == -kInfinity || best < -band) return {};
@@ -54,9 +57,9 @@ class NaiveSplitter : public Splitter {
   bool propose(const Node& node, std::uint32_t feature) {
     const std::span<const double> column = values(node, feature);
     std::set<double> distinct;
-    bool has_gaps = false;
+    bool has_missing = false;
     for (const double value : column) {
-      has_gaps |= std::isnan(value);
+      has_missing |= std::isnan(value);
       if (!std::isnan(value)) distinct.insert(value);
     }
     const std::vector<double> sorted(distinct.begin(), distinct.end());
@@ -64,10 +67,10 @@ class NaiveSplitter : public Splitter {
       const double middle = (sorted[i - 1] + sorted[i]) / 2;
       const double threshold = middle < sorted[i] ? middle : sorted[i - 1];
       consider(node, column, {feature, threshold, false});
-      if (has_gaps) consider(node, column, {feature, threshold, true});
+      if (has_missing) consider(node, column, {feature, threshold, true});
     }
-    if (has_gaps && !sorted.empty()) consider(node, column, {feature, kInfinity, false});
-    return sorted.size() + (has_gaps ? 1 : 0) > 1;
+    if (has_missing && !sorted.empty()) consider(node, column, {feature, kInfinity, false});
+    return sorted.size() + (has_missing ? 1 : 0) > 1;
   }
 
   void consider(const Node& node, std::span<const double> column, SplitRecord split) {

@@ -8,8 +8,11 @@
 
 #include "hornbeam/criteria/additive_criterion.hpp"
 #include "hornbeam/criteria/incremental_criterion.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::test {
+
+using namespace detail;
 
 struct CoinVariance : AdditiveCriterion<CoinVariance, 1> {
   static constexpr bool kConvex = true;
@@ -36,18 +39,18 @@ struct RankedProbability : AdditiveCriterion<RankedProbability<K>, K> {
 
 /// How far apart the sides' means of y, y^2, ... y^K lie. It refuses a left side lighter than 1.55.
 template <std::size_t K>
-struct MomentGap : AdditiveCriterion<MomentGap<K>, K> {
+struct MomentDistance : AdditiveCriterion<MomentDistance<K>, K> {
   static constexpr double kLightestLeft = 1.55;
 
   static void statistics(const Row& row, std::span<double> powers) {
     for (std::size_t k = 0; k < K; ++k) powers[k] = std::pow(row.y / 10, k + 1);
   }
   static double gain(const Totals& left, const Totals& right) {
-    double gap = 1;
-    for (std::size_t k = 0; k < K; ++k) gap += std::abs(left.mean(k) - right.mean(k));
+    double distance = 1;
+    for (std::size_t k = 0; k < K; ++k) distance += std::abs(left.mean(k) - right.mean(k));
     const double total = left.weight() + right.weight();
     const double balance = left.weight() * right.weight() / (total * total);
-    return left.weight() < kLightestLeft ? -kInfinity : balance * gap;
+    return left.weight() < kLightestLeft ? -kInfinity : balance * distance;
   }
 };
 

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/matrix_view.hpp"
 #include "hornbeam/data/sparse_view.hpp"
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/detail/support/math.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::test {
 
@@ -23,7 +23,7 @@ struct Recipe {
   std::uint32_t n_classes = 0;  ///< 0 for positive numbers.
   std::size_t n_outputs = 1;
   Weights weights = Weights::kNone;
-  bool has_gaps = false;
+  bool has_missing = false;
   bool has_infinities = false;
   bool has_coarse_y = false;  ///< Few distinct targets, and so many tied splits.
 };
@@ -61,7 +61,7 @@ class RandomTable {
     return values[(row * recipe.n_features) + feature];
   }
 
-  /// Replaces a column by level codes that say something of y, and leaves its gaps.
+  /// Replaces a column by level codes that say something of y, and leaves its missing values.
   void make_categorical(std::size_t feature, std::uint32_t n_levels) {
     for (std::size_t row = 0; row < recipe.n_rows; ++row) {
       const auto code = random_.below((n_levels / 2) + 1) + static_cast<std::uint32_t>(y[row]);
@@ -93,7 +93,7 @@ class RandomTable {
   }
 
   double spoil(std::size_t feature, double value) {
-    if (recipe.has_gaps && feature % 3 != 2 && random_.below(8) == 0) return kNaN;
+    if (recipe.has_missing && feature % 3 != 2 && random_.below(8) == 0) return kNaN;
     if (recipe.has_infinities && random_.below(16) == 0) return value > 0 ? kInfinity : -kInfinity;
     return value;
   }

@@ -20,17 +20,20 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 template <std::size_t K>
-double moment_gap(plain::Points left, plain::Points right) {
+double moment_distance(plain::Points left, plain::Points right) {
   const double on_left = plain::weight(left);
   const double on_right = plain::weight(right);
-  if (on_left < MomentGap<K>::kLightestLeft) return -kInfinity;
-  double gap = 1;
+  if (on_left < MomentDistance<K>::kLightestLeft) return -kInfinity;
+  double distance = 1;
   for (std::size_t k = 1; k <= K; ++k) {
     const auto power = [k](double y) { return std::pow(y / 10, k); };
-    gap += std::abs((plain::sum(left, power) / on_left) - (plain::sum(right, power) / on_right));
+    distance +=
+        std::abs((plain::sum(left, power) / on_left) - (plain::sum(right, power) / on_right));
   }
-  return gap * on_left * on_right / ((on_left + on_right) * (on_left + on_right));
+  return distance * on_left * on_right / ((on_left + on_right) * (on_left + on_right));
 }
 
 double majority_flip(plain::Points left, plain::Points right) {
@@ -71,7 +74,7 @@ class Oracle : public testing::TestWithParam<Subject> {
                         .n_classes = GetParam().n_classes,
                         .n_outputs = GetParam().n_outputs,
                         .weights = static_cast<Weights>(seed % 5),
-                        .has_gaps = seed % 2 == 1,
+                        .has_missing = seed % 2 == 1,
                         .has_infinities = seed % 4 >= 2,
                         .has_coarse_y = seed % 8 >= 4});
   }
@@ -174,9 +177,9 @@ INSTANTIATE_TEST_SUITE_P(
         subject<CoinVariance>("ImpurityOf1", plain::coin_variance),
         subject<RankedProbability<2>>("ImpurityOf2", plain::ranked_probability<2>),
         subject<RankedProbability<5>>("ImpurityOf5", plain::ranked_probability<5>),
-        subject<MomentGap<1>>("GainOf1", moment_gap<1>, 0, 1, 200),
-        subject<MomentGap<2>>("GainOf2", moment_gap<2>, 0, 1, 130),
-        subject<MomentGap<5>>("GainOf5", moment_gap<5>, 0, 1, 70),
+        subject<MomentDistance<1>>("GainOf1", moment_distance<1>, 0, 1, 200),
+        subject<MomentDistance<2>>("GainOf2", moment_distance<2>, 0, 1, 130),
+        subject<MomentDistance<5>>("GainOf5", moment_distance<5>, 0, 1, 70),
         subject<MajorityError>("MostlyZeroImprovement", plain::majority_error, 0, 1, 300),
         subject<MajorityFlip>("MostlyZeroGain", majority_flip, 0, 1, 200),
         subject<RunningVariance>("Incremental", plain::squared_error, 0, 1, 300),

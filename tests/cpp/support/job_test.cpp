@@ -1,5 +1,5 @@
 // A job's tasks run in an OpenMP parallel region.
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 #include <gtest/gtest.h>
 
@@ -18,6 +18,8 @@
 
 namespace hornbeam::test {
 namespace {
+
+using namespace detail;
 
 /// Calls `visit` once on each of `n_workers` threads, all at the same time.
 template <class Visit>

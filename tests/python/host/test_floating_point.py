@@ -92,7 +92,7 @@ def test_flags_that_change_results_are_refused(compiler, flags, is_refused):
 
 @pytest.mark.skipif(shutil.which("clang++") is None, reason="clang++ is not installed")
 def test_clang_s_hidden_flag_against_nan_fails_the_first_call(tmp_path):
-    source = "#include <hornbeam/detail/support/job.hpp>\nint main() { hornbeam::Job job; }"
+    source = "#include <hornbeam/detail/threads/job.hpp>\nint main() { hornbeam::detail::Job(); }"
     compile_text("clang++", source, "-O1", "-fno-honor-nans", "-o", tmp_path / "program")
     done = subprocess.run(tmp_path / "program", capture_output=True, text=True, cwd=tmp_path)
     assert "without -fno-honor-nans" in done.stderr

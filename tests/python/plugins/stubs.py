@@ -4,7 +4,8 @@ import re
 
 from hornbeam._paths import include_dir
 
-STAMP = re.search(r'kStamp = (".*")', (include_dir() / "hornbeam/detail/plugin/interface.hpp").read_text())
+INTERFACE = include_dir() / "hornbeam/detail/plugin/interface.hpp"
+STAMP = re.search(r'kStamp = (".*")', INTERFACE.read_text())
 
 
 def stub(*names, stamp=STAMP[1]):

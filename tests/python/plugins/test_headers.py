@@ -10,10 +10,10 @@ import hornbeam as hb
 from hornbeam._paths import include_dir
 
 BOUNDARY = [
-    "plugin/interface.hpp",
+    "detail/plugin/interface.hpp",
     "criteria/criterion.hpp",
-    "criteria/block_criterion.hpp",
-    "criteria/slot_criterion.hpp",
+    "detail/criteria/block_criterion.hpp",
+    "detail/criteria/slot_criterion.hpp",
     "criteria/totals.hpp",
 ]
 

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/criteria/totals.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::detail {
 

@@ -7,8 +7,9 @@
 #include <span>
 
 #include "hornbeam/criteria/additive_criterion.hpp"
-#include "hornbeam/detail/support/exp.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/detail/criteria/exp.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::detail {
 

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/data/require.hpp"
 
 namespace hornbeam::detail {
 

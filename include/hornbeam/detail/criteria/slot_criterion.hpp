@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::detail {
 

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "hornbeam/detail/criteria/shares.hpp"
+#include "hornbeam/detail/grower/growing_tree.hpp"
+#include "hornbeam/detail/grower/level_ordering.hpp"
 #include "hornbeam/detail/grower/partition.hpp"
-#include "hornbeam/detail/grower/sapling.hpp"
 #include "hornbeam/detail/grower/stopping_rules.hpp"
 #include "hornbeam/detail/grower/training.hpp"
-#include "hornbeam/detail/levels/level_ordering.hpp"
 #include "hornbeam/detail/ranks/sample.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 
@@ -30,19 +30,19 @@ class Builder {
   explicit Builder(const Training& training)
       : training_(&training),
         splitter_(training.make_splitter()),
-        sapling_(training.shape()),
+        growing_tree_(training.shape()),
         ordering_(training, *splitter_) {}
 
   /// Starts a tree, which makes up `share` of the job. Returns its root, unless that is a leaf.
-  std::vector<Node> plant(Sample& sample, std::uint32_t seed, double share) try {
+  std::vector<Node> start_tree(Sample& sample, std::uint32_t seed, double share) try {
     const Rows rows = sample.rows();
     attach(sample, StoppingRules(training_->options(), rows.weight()),
            share / static_cast<double>(rows.size()));
-    sapling_.clear();
+    growing_tree_.clear();
     const Node root{.rows = rows, .key = derive_key(seed, 0)};
     for (const std::uint32_t feature : categorical()) {
-      sapling_.add_order(is_ordered_by_node(feature) ? LevelOrder(feature, 0, {})
-                                                     : place_levels(root, feature));
+      growing_tree_.add_order(is_ordered_by_node(feature) ? LevelOrder(feature, 0, {})
+                                                          : place_levels(root, feature));
     }
     children_.assign(1, root);
     summarize_children();
@@ -53,18 +53,18 @@ class Builder {
     refuse_read(*settings().criterion, error);
   }
 
-  /// Joins in the tree that another builder planted.
+  /// Joins in the tree that another builder started.
   void assist(const Builder& other) { attach(*other.sample_, other.rules_, other.share_per_row_); }
 
-  /// Starts a sapling of its own from an open node of that tree, to be grafted back.
-  Node plant_shoot(Node node) {
-    sapling_.clear(categorical().size());
+  /// Starts a subtree from an open node of that tree, to be attached to it later.
+  Node start_subtree(Node node) {
+    growing_tree_.clear(categorical().size());
     node.id =
-        sapling_.add(node.summary, node.rows.size(), std::vector<double>(settings().n_values));
+        growing_tree_.add(node.summary, node.rows.size(), std::vector<double>(settings().n_values));
     return node;
   }
 
-  [[nodiscard]] Sapling& sapling() { return sapling_; }
+  [[nodiscard]] GrowingTree& growing_tree() { return growing_tree_; }
   [[nodiscard]] const StoppingRules& rules() const { return rules_; }
   [[nodiscard]] std::size_t batch_rows() const { return splitter_->batch_rows(); }
 
@@ -110,7 +110,7 @@ class Builder {
       if (std::isnan(division.rule.threshold)) {
         division.rule.threshold = division.sides.threshold(*sample_, division.rule.feature);
       }
-      if (!division.sides.has_gaps) {
+      if (!division.sides.has_missing) {
         division.rule.missing_left =
             left.summary.weight > right.summary.weight * (1 + kTieTolerance);
       }
@@ -118,11 +118,11 @@ class Builder {
         const double middle = (value_of(2 * i).back() / 2) + (value_of((2 * i) + 1).back() / 2);
         (direction > 0 ? left : right).bounds.upper = middle;
         (direction > 0 ? right : left).bounds.lower = middle;
-        // The search judged by values of its own, which rounding or a tied median can set apart.
+        // The search went by values of its own, which rounding or a tied median can set apart.
         keep_within_bounds(2 * i);
         keep_within_bounds((2 * i) + 1);
       }
-      sapling_.split(division.id, division.rule, division.gain);
+      growing_tree_.split(division.id, division.rule, division.gain);
     }
     settle_children(open);
   } catch (const ReadPastEnd& error) {
@@ -175,7 +175,7 @@ class Builder {
 
   std::int32_t order_index(const Node& node, std::uint32_t feature) {
     if (!sample_->column(feature).is_categorical) return SplitRule::kNumeric;
-    if (is_ordered_by_node(feature)) return sapling_.add_order(place_levels(node, feature));
+    if (is_ordered_by_node(feature)) return growing_tree_.add_order(place_levels(node, feature));
     return static_cast<std::int32_t>(std::ranges::lower_bound(categorical(), feature) -
                                      categorical().begin());
   }
@@ -215,7 +215,7 @@ class Builder {
     const auto is_nan = [](double value) { return std::isnan(value); };
     if (std::ranges::any_of(values, is_nan)) refuse_answer(criterion, Answer::kValue);
     if (training_->has_own_shares()) {
-      detail::require_probabilities(criterion, training_->targets().n_classes, values);
+      require_probabilities(criterion, training_->targets().n_classes, values);
     }
     const auto is_sound = [](const Node& node) { return std::isfinite(node.summary.impurity); };
     if (!std::ranges::all_of(children_, is_sound) && criterion.has_impurity()) {
@@ -240,7 +240,7 @@ class Builder {
     std::size_t n_splittable = 0;
     for (std::uint32_t i = 0; i < children_.size(); ++i) {
       Node& node = children_[i];
-      node.id = sapling_.add(node.summary, node.rows.size(), value_of(i));
+      node.id = growing_tree_.add(node.summary, node.rows.size(), value_of(i));
       const bool may_split = rules_.may_split(node);
       splittable[n_splittable] = i;
       n_splittable += static_cast<std::size_t>(may_split);
@@ -251,11 +251,11 @@ class Builder {
 
   const Training* training_;
   std::unique_ptr<Splitter> splitter_;
-  Sapling sapling_;
+  GrowingTree growing_tree_;
   Sample* sample_ = nullptr;
   StoppingRules rules_;
   Partitioner partitioner_;
-  detail::LevelOrdering ordering_;
+  LevelOrdering ordering_;
 
   std::vector<SplitRecord> records_;
   std::vector<Division> divisions_;

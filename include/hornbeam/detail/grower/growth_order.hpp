@@ -83,37 +83,38 @@ inline void grow_best_first(Builder& builder, std::vector<Node> open, std::size_
 
 /// Shares one tree among threads. Large nodes are split in rounds until there are enough subtrees
 /// to go round; each of those then grows on one thread.
-inline void grow_in_parallel(const Training& training, Builder& trunk, std::vector<Node> open,
+inline void grow_in_parallel(const Training& training, Builder& top, std::vector<Node> open,
                              std::size_t n_workers) {
   constexpr std::size_t kSubtreesPerWorker = 8;
-  struct Shoot {
-    Sapling sapling;
+  struct Subtree {
+    GrowingTree growing_tree;
     std::vector<Node> open;
   };
   const std::size_t most_rows = training.targets().n_rows() / (kSubtreesPerWorker * n_workers);
   std::vector<std::unique_ptr<Builder>> builders;
   for (std::size_t i = 0; i < n_workers; ++i) {
     builders.push_back(std::make_unique<Builder>(training));
-    builders.back()->assist(trunk);
+    builders.back()->assist(top);
   }
 
   const auto run_round = [&](const std::vector<Node>& nodes, bool to_the_end) {
-    std::vector<Shoot> shoots(nodes.size(), {Sapling(training.shape()), {}});
+    std::vector<Subtree> subtrees(nodes.size(), {GrowingTree(training.shape()), {}});
     training.job().for_each(
         nodes.size(), std::min(n_workers, nodes.size()), [&](auto i, auto worker) {
           Builder& builder = *builders[worker];
-          const Node root = builder.plant_shoot(nodes[i]);
+          const Node root = builder.start_subtree(nodes[i]);
           if (to_the_end) {
             grow_depth_first(builder, {root});
           } else {
-            builder.divide({&root, 1}, builder.search({&root, 1}), append_to(shoots[i].open));
+            builder.divide({&root, 1}, builder.search({&root, 1}), append_to(subtrees[i].open));
           }
-          std::swap(shoots[i].sapling, builder.sapling());
+          std::swap(subtrees[i].growing_tree, builder.growing_tree());
         });
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       training.job().checkpoint();
-      const std::uint32_t id_offset = trunk.sapling().graft(nodes[i].id, shoots[i].sapling);
-      for (Node& node : shoots[i].open) {
+      const std::uint32_t id_offset =
+          top.growing_tree().attach(nodes[i].id, subtrees[i].growing_tree);
+      for (Node& node : subtrees[i].open) {
         node.id += id_offset;
         open.push_back(node);
       }

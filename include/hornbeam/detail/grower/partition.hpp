@@ -8,20 +8,26 @@
 #include <limits>
 #include <span>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/detail/ranks/sample.hpp"
 #include "hornbeam/detail/support/lane_moves.hpp"
-#include "hornbeam/detail/support/math.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 #include "hornbeam/splitters/split_record.hpp"
 
 namespace hornbeam::detail {
 
+/// A threshold that parts two neighbouring values: low <= threshold < high.
+inline double threshold_between(double low, double high) {
+  const double middle = low / 2 + high / 2;
+  return select((middle >= low) & (middle < high), middle, low);
+}
+
 struct Partition {
   std::uint32_t n_left = 0;
-  bool has_gaps = false;
+  bool has_missing = false;
 
-  /// For a split by rank, two rows whose values are next to the cut. The second is a gap if all
-  /// values go left.
+  /// For a split by rank, two rows whose values are next to the cut. The second is a missing value
+  /// if all values go left.
   RowIndex below = 0;
   RowIndex above = 0;
 
@@ -41,15 +47,15 @@ class Partitioner {
   Partition apply(Sample& sample, const Rows& node, const SplitRecord& split) {
     const std::size_t n = node.size();
     Rank* ranks = ranks_.take(n + kMostLanes);
-    Cut cut{0, kGap, -1};
+    Cut cut{0, kMissing, -1};
     if (split.last_left_rank) {
       sample.gather_ranks(node, split.feature, ranks);
       cut.last_left = static_cast<std::int32_t>(*split.last_left_rank);
-      cut.gap = static_cast<std::int32_t>(sample.column(split.feature).gap_rank);
+      cut.missing_rank = static_cast<std::int32_t>(sample.column(split.feature).missing_rank);
     } else {
       rank_against_threshold(sample, node, split, ranks);
     }
-    cut.gap_if_left = split.missing_left ? cut.gap : -1;
+    cut.missing_rank_if_left = split.missing_left ? cut.missing_rank : -1;
     const std::span<RowIndex> rows = sample.writable(node);
     RowIndex* spare = spare_.take(n + kMostLanes);
     const Partition result =
@@ -68,21 +74,21 @@ class Partitioner {
 
  private:
   static constexpr std::size_t kFewestRowsByLanes = 12;
-  static constexpr std::int32_t kGap = 2;
+  static constexpr std::int32_t kMissing = 2;
   static constexpr std::int32_t kLargest = std::numeric_limits<std::int32_t>::max();
 
   struct Cut {
     std::int32_t last_left;
-    std::int32_t gap;
-    std::int32_t gap_if_left;  ///< The gaps' rank if they go left, else none.
+    std::int32_t missing_rank;
+    std::int32_t missing_rank_if_left;  ///< The missing values' rank if they go left, else none.
 
     [[nodiscard]] bool sends_left(Rank rank) const {
       const auto own = static_cast<std::int32_t>(rank);
-      return (own <= last_left) | (own == gap_if_left);
+      return (own <= last_left) | (own == missing_rank_if_left);
     }
   };
 
-  /// Ranks the rows 0 up to the threshold, 1 above it, and `kGap` without a value.
+  /// Ranks the rows 0 up to the threshold, 1 above it, and `kMissing` without a value.
   void rank_against_threshold(const Sample& sample, const Rows& node, const SplitRecord& split,
                               Rank* ranks) {
     const auto rank = [threshold = split.threshold](double value) {
@@ -108,7 +114,8 @@ class Partitioner {
       n_left += static_cast<std::uint32_t>(cut.sends_left(ranks[i]));
     }
     std::copy_n(right, rows.size() - n_left, rows.data() + n_left);
-    return {n_left, highest == static_cast<Rank>(cut.gap), position_of(below), position_of(above)};
+    return {n_left, highest == static_cast<Rank>(cut.missing_rank), position_of(below),
+            position_of(above)};
   }
 
   template <class Isa>
@@ -132,7 +139,7 @@ class Partitioner {
       above = right < above ? right : above;
       highest = rank > highest ? rank : highest;
     });
-    Partition sides{.has_gaps = largest_lane(highest) == cut.gap};
+    Partition sides{.has_missing = largest_lane(highest) == cut.missing_rank};
     below_at = below == largest_lane(below) ? below_at : 0;
     above_at = above == smallest_lane(above) ? above_at : 0;
     sides.below = rows[static_cast<std::size_t>(largest_lane(below_at))];
@@ -152,7 +159,7 @@ class Partitioner {
       Ints<Isa> row;
       load_lanes(rank, ranks + first);
       load_lanes(row, &rows[first]);
-      const Ints<Isa> goes_left = rank == cut.gap_if_left ? -1 : rank - cut.last_left - 1;
+      const Ints<Isa> goes_left = rank == cut.missing_rank_if_left ? -1 : rank - cut.last_left - 1;
       store_kept(isa, right + (first - n_left), row, ~goes_left);
       n_left += store_kept(isa, &rows[n_left], row, goes_left);
     }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/splitters/split_record.hpp"
 #include "hornbeam/train/options.hpp"
 

@@ -14,9 +14,11 @@
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
+#include "hornbeam/detail/grower/option_checks.hpp"
 #include "hornbeam/detail/levels/row_copies.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/shape.hpp"
 #include "hornbeam/splitters/splitter.hpp"
 #include "hornbeam/train/options.hpp"
@@ -55,17 +57,17 @@ class Training {
         copy_splitter_(start_splitter(settings_)),
         table_(X, options.n_levels, job) {
     const auto may_hold_ids = [&](std::size_t feature) {
-      return options.n_levels[feature] > detail::kMostFewLevels && !options.has_order(feature);
+      return options.n_levels[feature] > kMostFewLevels && !options.has_order(feature);
     };
     if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
-      copies_ = detail::RowCopies(table_, targets_, job);
+      copies_ = RowCopies(table_, targets_, job);
     }
   } catch (const ReadPastEnd& error) {
     refuse_read(criterion, error);
   }
 
   [[nodiscard]] ModelKind kind() const { return kind_; }
-  [[nodiscard]] const detail::RowCopies& copies() const { return copies_; }
+  [[nodiscard]] const RowCopies& copies() const { return copies_; }
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const TreeOptions& options() const { return *options_; }
@@ -139,7 +141,7 @@ class Training {
       shape_.is_classifier() && dynamic_cast<const SlotCriterion*>(settings_.criterion) == nullptr;
   SplitterCopier copy_splitter_;
   RankedTable table_;
-  detail::RowCopies copies_;
+  RowCopies copies_;
 };
 
 }  // namespace hornbeam::detail

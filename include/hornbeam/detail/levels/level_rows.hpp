@@ -33,12 +33,12 @@ class LevelGrouper {
     std::ranges::transform(rows.indices(), keys.begin(), [codes = column.codes](RowIndex row) {
       return make_key(codes[row], row);
     });
-    sorter_.sort(keys, 0, column.gap_rank);
+    sorter_.sort(keys, 0, column.missing_rank);
 
     grouped.levels.clear();
     grouped.starts.clear();
     auto end = keys.begin();
-    while (end != keys.end() && rank_of(*end) != column.gap_rank) {
+    while (end != keys.end() && rank_of(*end) != column.missing_rank) {
       const Rank level = grouped.levels.emplace_back(rank_of(*end));
       grouped.starts.push_back(static_cast<std::uint32_t>(end - keys.begin()));
       end = std::find_if(end, keys.end(), [level](SortKey key) { return rank_of(key) != level; });

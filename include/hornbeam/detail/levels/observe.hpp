@@ -13,7 +13,7 @@
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
 #include "hornbeam/detail/levels/level_rows.hpp"
 #include "hornbeam/detail/levels/observations.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 #include "hornbeam/splitters/splitter.hpp"
 
 namespace hornbeam::detail {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "hornbeam/detail/levels/observations.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 

@@ -11,8 +11,8 @@
 
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 
@@ -61,7 +61,7 @@ class RowCopies {
   static constexpr double kFewestCombinations = 16;
   static constexpr double kPlenty = 1e30;
 
-  static double n_values(const Column& column) { return std::max(column.gap_rank, Rank{1}); }
+  static double n_values(const Column& column) { return std::max(column.missing_rank, Rank{1}); }
 
   template <class HashedRows>
   static bool have_same_targets(const Targets& targets, const HashedRows& rows) {

@@ -7,11 +7,11 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/detail/criteria/exp.hpp"
 #include "hornbeam/detail/levels/observations.hpp"
 #include "hornbeam/detail/ranks/ranker.hpp"
-#include "hornbeam/detail/support/exp.hpp"
-#include "hornbeam/detail/support/math.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/plugin/adapters.hpp"
 #include "hornbeam/detail/plugin/interface.hpp"
-#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam::detail::plugin {
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
 
 // Makes `std::log` of a double mean `hornbeam::log`: a call to the C library keeps a formula's loop
 // scalar, and takes most of its time. A gnu_inline definition is only ever inlined, so no symbol is

@@ -7,8 +7,8 @@ namespace hornbeam::detail {
 
 /// One feature's ranks. Those of a categorical feature are its level codes.
 struct Column {
-  CodeView codes;     ///< By row; in a sparse table, by stored entry.
-  Rank gap_rank = 0;  ///< The rank of missing values, above all others.
+  CodeView codes;         ///< By row; in a sparse table, by stored entry.
+  Rank missing_rank = 0;  ///< The rank of missing values, above all others.
   bool is_categorical = false;
 
   /// By rank, for a dense column of few values. Any other is read from the caller's table, as a

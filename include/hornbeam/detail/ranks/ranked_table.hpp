@@ -10,12 +10,12 @@
 #include "hornbeam/detail/ranks/column.hpp"
 #include "hornbeam/detail/ranks/row_major_codes.hpp"
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/ranks/codes.hpp"
 #include "hornbeam/detail/ranks/ranker.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam::detail {
 
@@ -37,7 +37,7 @@ class RankedTable {
       require(categorical_.empty(), "a sparse X cannot have categorical features");
       rank_sparse(*source_.sparse(), job);
     }
-    largest_rank_ = std::ranges::max(columns_, {}, &Column::gap_rank).gap_rank;
+    largest_rank_ = std::ranges::max(columns_, {}, &Column::missing_rank).missing_rank;
   }
   RankedTable(const RankedTable&) = delete;
   RankedTable& operator=(const RankedTable&) = delete;
@@ -130,7 +130,7 @@ class RankedTable {
     const bool is_categorical = !n_levels_.empty() && n_levels_[feature] > 0;
     const Ranking ranking = is_categorical ? read_levels(feature, values, ranks)
                                            : workspace.ranker.rank(values, ranks.data());
-    const Rank largest = ranking.n_ranks - (ranking.has_gaps ? 0 : 1);
+    const Rank largest = ranking.n_ranks - (ranking.has_missing ? 0 : 1);
     codes_[feature] = Codes(values.size(), largest);
     codes_[feature].write([ranks](auto set) {
       for (std::size_t row = 0; row < ranks.size(); ++row) set(row, ranks[row]);
@@ -147,12 +147,12 @@ class RankedTable {
     Ranking ranking{n_levels_[feature], false};
     for (std::size_t row = 0; row < values.size(); ++row) {
       const double code = values[row];
-      const bool is_gap = std::isnan(code);
-      require(is_gap || (code >= 0 && code < ranking.n_ranks && code == std::floor(code)),
+      const bool is_missing = std::isnan(code);
+      require(is_missing || (code >= 0 && code < ranking.n_ranks && code == std::floor(code)),
               "feature ", feature, " has ", ranking.n_ranks, " levels, coded from 0, but row ", row,
               " holds ", code);
-      ranks[row] = is_gap ? ranking.n_ranks : static_cast<Rank>(code);
-      ranking.has_gaps |= is_gap;
+      ranks[row] = is_missing ? ranking.n_ranks : static_cast<Rank>(code);
+      ranking.has_missing |= is_missing;
     }
     return ranking;
   }

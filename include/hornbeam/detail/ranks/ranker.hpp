@@ -23,7 +23,7 @@ using Rank = std::uint32_t;
 
 struct Ranking {
   Rank n_ranks;  ///< Distinct values but NaN, and so the rank of NaN.
-  bool has_gaps;
+  bool has_missing;
 };
 
 /// One thread's means of ranking columns.
@@ -34,7 +34,7 @@ class Ranker {
     by_rank_.clear();
     Rank n_distinct = rank_by_hashing(values, ranks);
     if (n_distinct == 0) n_distinct = rank_by_sorting(values, ranks);
-    return {n_distinct - (has_gaps_ ? 1 : 0), has_gaps_};
+    return {n_distinct - (has_missing_ ? 1 : 0), has_missing_};
   }
 
   /// The last column's values by rank, if they are few.
@@ -43,7 +43,7 @@ class Ranker {
  private:
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   static constexpr unsigned kWidth = std::numeric_limits<Bits>::digits;
-  static constexpr Bits kGap = std::numeric_limits<Bits>::max();
+  static constexpr Bits kMissing = std::numeric_limits<Bits>::max();
   static constexpr Rank kVacant = std::numeric_limits<Rank>::max();
 
   struct Slot {
@@ -55,7 +55,7 @@ class Ranker {
   static Bits ordered_bits(T value) {
     const auto bits = std::bit_cast<Bits>(value + T{0});
     const Bits flip = (Bits{0} - (bits >> (kWidth - 1))) | (Bits{1} << (kWidth - 1));
-    return std::isnan(value) ? kGap : bits ^ flip;
+    return std::isnan(value) ? kMissing : bits ^ flip;
   }
 
   // Only the distinct values are sorted. Returns their count, or 0 once they prove too many.
@@ -125,7 +125,7 @@ class Ranker {
       }
       first += static_cast<std::ptrdiff_t>(run.size());
     }
-    has_gaps_ = std::isnan(values[position_of(keys.back())]);
+    has_missing_ = std::isnan(values[position_of(keys.back())]);
     return n_distinct;
   }
 
@@ -140,7 +140,7 @@ class Ranker {
   Scratch<Rank> rank_of_arrival_;
   std::vector<T> distinct_;
   std::vector<double> by_rank_;
-  bool has_gaps_ = false;
+  bool has_missing_ = false;
 };
 
 }  // namespace hornbeam::detail

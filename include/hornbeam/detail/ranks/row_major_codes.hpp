@@ -10,8 +10,8 @@
 #include "hornbeam/detail/support/with_constant.hpp"
 
 #include "hornbeam/detail/ranks/column.hpp"
-#include "hornbeam/detail/support/job.hpp"
 #include "hornbeam/detail/support/large_array.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam::detail {
 

@@ -10,10 +10,10 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/detail/ranks/codes.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
-#include "hornbeam/detail/support/math.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
@@ -36,9 +36,9 @@ class Sample {
     for (const std::uint32_t feature : table.categorical_features()) {
       // Reading a narrow code touches its neighbours, which another thread may be writing.
       Column& column = own_columns_[feature];
-      positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.gap_rank);
+      positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.missing_rank);
       column.codes = column.codes_by_row = positions_[feature].view();
-      std::vector<double>& listed = position_values_.emplace_back(column.gap_rank + 1, kNaN);
+      std::vector<double>& listed = position_values_.emplace_back(column.missing_rank + 1, kNaN);
       std::iota(listed.begin(), listed.end() - 1, 0.0);
       column.values = listed.data();
     }
@@ -178,15 +178,16 @@ class Sample {
   }
 
   /// Makes a categorical feature of these rows read as `position_of(level)`. A position past the
-  /// count of levels reads as a gap.
+  /// count of levels reads as a missing value.
   template <class PositionOf>
   void place_levels(const Rows& rows, std::size_t feature, const PositionOf& position_of) {
     const Column levels = table_->columns()[feature];
-    const Rank gap = column(feature).gap_rank;
+    const Rank missing_rank = column(feature).missing_rank;
     positions_[feature].write([&](auto set) {
       for (const RowIndex row : rows.indices()) {
         const Rank level = levels.codes[row];
-        set(row, level == levels.gap_rank ? gap : std::min(position_of(level), gap));
+        set(row, level == levels.missing_rank ? missing_rank
+                                              : std::min(position_of(level), missing_rank));
       }
     });
   }

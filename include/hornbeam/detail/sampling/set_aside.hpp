@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 

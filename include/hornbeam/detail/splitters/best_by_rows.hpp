@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/splitters/scans/items.hpp"
 #include "hornbeam/detail/splitters/scans/node_ranks.hpp"
 #include "hornbeam/detail/splitters/scans/ordered_scan.hpp"
@@ -30,9 +30,9 @@ class BestByRows : public Splitter {
     SplitRecord best = search(node, band, std::nullopt);
     if (!best.last_left_rank) return best;
     best.improvement = improvement_of(node, best);
-    if (!detail::needs_balancing(node, best, band)) return best;
+    if (!needs_balancing(node, best, band)) return best;
 
-    SplitRecord balanced = search(node, detail::kBalanceBand, contest_.floor());
+    SplitRecord balanced = search(node, kBalanceBand, selector_.floor());
     balanced.improvement = best.improvement;
     return balanced.last_left_rank ? balanced : best;
   }
@@ -40,22 +40,22 @@ class BestByRows : public Splitter {
  private:
   /// The winner, without its improvement. With `tied_from`, cuts that reach it compete by balance.
   SplitRecord search(const Node& node, double band, std::optional<double> tied_from) {
-    contest_.start(criterion(), band);
+    selector_.start(criterion(), band);
     tried_.clear();
     Random random(node.key);
     for_each_feature(node, random, [&](std::uint32_t feature) {
       if (!ranks_.load(sample(), node.rows, feature)) return false;
       const CandidateId trial = first_id_of_trial(tried_.size());
       tried_.push_back(feature);
-      scan_.scan(node.rows, SortedRows{ranks_.sort().data(), node.rows.size()}, ranks_.n_gaps(),
+      scan_.scan(node.rows, SortedRows{ranks_.sort().data(), node.rows.size()}, ranks_.n_missing(),
                  {settings().min_samples_leaf, min_weight_leaf()}, trial,
                  [&](const OrderedCuts& cuts) { score(node, feature, cuts, tied_from); });
       return true;
     });
-    const Contest::Result result = contest_.finish();
+    const CandidateSelector::Result result = selector_.finish();
     if (result.score == -kInfinity) return {};
     return {.feature = tried_[trial_of(result.id)],
-            .missing_left = has_gaps_left(result.id),
+            .missing_left = has_missing_left(result.id),
             .last_left_rank = last_left_rank_of(result.id)};
   }
 
@@ -66,7 +66,7 @@ class BestByRows : public Splitter {
                            [&](std::size_t position) { return node.rows.indices()[position]; });
     const Rows sorted = node.rows.with(indices);
     const std::size_t n = arranged.cuts.size();
-    const std::span<double> scores(numbers_.take((3 * n) + Contest::kPadding), n);
+    const std::span<double> scores(numbers_.take((3 * n) + CandidateSelector::kPadding), n);
     scorer_->score(sorted, arranged.cuts, scores);
 
     if (const int direction = settings().direction(feature)) {
@@ -77,8 +77,8 @@ class BestByRows : public Splitter {
         if (!node.bounds.admit(direction, left[i], right[i])) scores[i] = -kInfinity;
       }
     }
-    if (tied_from) detail::score_by_balance(node.rows, arranged, *tied_from, scores);
-    contest_.enter(scores, arranged.ids);
+    if (tied_from) score_by_balance(node.rows, arranged, *tied_from, scores);
+    selector_.enter(scores, arranged.ids);
   }
 
   /// Scores may leave terms out, so the winner's true improvement is computed here.
@@ -88,11 +88,11 @@ class BestByRows : public Splitter {
     RowIndex* right = left + n;
     Rank* ranks = right + n;
     sample().gather_ranks(node.rows, record.feature, ranks);
-    const Rank gap = sample().column(record.feature).gap_rank;
+    const Rank missing_rank = sample().column(record.feature).missing_rank;
     std::size_t n_left = 0;
     for (std::size_t i = 0; i < n; ++i) {
       const bool goes_left =
-          ranks[i] == gap ? record.missing_left : ranks[i] <= record.last_left_rank;
+          ranks[i] == missing_rank ? record.missing_left : ranks[i] <= record.last_left_rank;
       left[n_left] = right[i - n_left] = node.rows.indices()[i];
       n_left += goes_left ? 1 : 0;
     }
@@ -100,7 +100,7 @@ class BestByRows : public Splitter {
   }
 
   std::shared_ptr<CutScorer> scorer_;  ///< Made at first use, so after this object was copied.
-  Contest contest_;
+  CandidateSelector selector_;
   NodeRanks ranks_;
   OrderedScan scan_;
   std::vector<std::uint32_t> tried_;

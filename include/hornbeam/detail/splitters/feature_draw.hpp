@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/support/random.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 

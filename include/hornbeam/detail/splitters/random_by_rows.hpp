@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/splitters/random_threshold.hpp"
 #include "hornbeam/splitters/splitter.hpp"
 
@@ -24,9 +24,9 @@ class RandomByRows : public Splitter {
       if (range.is_wide()) {
         const double threshold = draw_threshold(column, range, node.key, feature);
         tried_.push_back(evaluate(node, {feature, threshold, false}));
-        if (range.has_gaps) tried_.push_back(evaluate(node, {feature, threshold, true}));
+        if (range.has_missing) tried_.push_back(evaluate(node, {feature, threshold, true}));
       }
-      if (range.has_gaps) tried_.push_back(evaluate(node, {feature, kInfinity, false}));
+      if (range.has_missing) tried_.push_back(evaluate(node, {feature, kInfinity, false}));
       return range.varies();
     });
     if (tried_.empty()) return {};

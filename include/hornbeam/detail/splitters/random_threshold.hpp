@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "hornbeam/detail/support/math.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 
@@ -15,17 +15,17 @@ namespace hornbeam::detail {
 struct ValueRange {
   double lowest = kInfinity;
   double highest = -kInfinity;
-  bool has_gaps = false;
+  bool has_missing = false;
 
   void include(double value) {
     lowest = value < lowest ? value : lowest;
     highest = value > highest ? value : highest;
-    has_gaps |= std::isnan(value);
+    has_missing |= std::isnan(value);
   }
 
   /// Whether a threshold can part the rows that have a value.
   [[nodiscard]] bool is_wide() const { return lowest < highest; }
-  [[nodiscard]] bool varies() const { return is_wide() || (has_gaps && lowest == highest); }
+  [[nodiscard]] bool varies() const { return is_wide() || (has_missing && lowest == highest); }
 };
 
 inline ValueRange range_of(std::span<const double> values) {

@@ -10,8 +10,8 @@
 #include <cstddef>
 #include <span>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/detail/splitters/scans/ordered_scan.hpp"
-#include "hornbeam/detail/support/math.hpp"
 #include "hornbeam/splitters/split_record.hpp"
 
 namespace hornbeam::detail {

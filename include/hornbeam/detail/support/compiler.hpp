@@ -34,9 +34,3 @@
 #else
 #define HORNBEAM_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
-
-// TODO: Delete once every use of an internal name is qualified.
-namespace hornbeam {
-namespace detail {}
-using namespace detail;
-}  // namespace hornbeam

@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "hornbeam/detail/support/compiler.hpp"
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/support/refuse.hpp"
 
 #if defined(__x86_64__) && !defined(_WIN32)
 #define HORNBEAM_X86_DISPATCH
@@ -54,8 +54,9 @@ inline InstructionSet widest_instruction_set() {
 inline InstructionSet instruction_set_from_environment() {
   const char* setting = std::getenv("HORNBEAM_ISA");
   const std::string_view name = setting == nullptr || *setting == '\0' ? "avx512" : setting;
-  require(name == "baseline" || name == "avx2" || name == "avx512",
-          "HORNBEAM_ISA must be baseline, avx2 or avx512, but it is '", name, "'");
+  if (name != "baseline" && name != "avx2" && name != "avx512") {
+    refuse("HORNBEAM_ISA must be baseline, avx2 or avx512, but it is '", name, "'");
+  }
   if (name == "baseline") return InstructionSet::kBaseline;
   return std::min(name == "avx2" ? InstructionSet::kAvx2 : InstructionSet::kAvx512,
                   widest_instruction_set());
@@ -68,12 +69,12 @@ inline std::atomic<InstructionSet>& chosen_instruction_set() {
 
 /// The set in use: the widest, unless HORNBEAM_ISA or `limit_instruction_set` names a narrower one.
 inline InstructionSet instruction_set() {
-  return detail::chosen_instruction_set().load(std::memory_order_relaxed);
+  return chosen_instruction_set().load(std::memory_order_relaxed);
 }
 
 /// Uses nothing wider than `limit` from now on. Results do not change, only their speed.
 inline void limit_instruction_set(InstructionSet limit) {
-  detail::chosen_instruction_set() = std::min(limit, widest_instruction_set());
+  chosen_instruction_set() = std::min(limit, widest_instruction_set());
 }
 
 /// Tags by which a kernel can pick hand-written code for an instruction set.
@@ -116,10 +117,10 @@ template <class Kernel>
 auto vectorized(const Kernel& kernel) {
 #ifdef HORNBEAM_X86_DISPATCH
   const InstructionSet chosen = instruction_set();
-  if (chosen == InstructionSet::kAvx512) return detail::run_avx512(kernel);
-  if (chosen == InstructionSet::kAvx2) return detail::run_avx2(kernel);
+  if (chosen == InstructionSet::kAvx512) return run_avx512(kernel);
+  if (chosen == InstructionSet::kAvx2) return run_avx2(kernel);
 #endif
-  return detail::run_baseline(kernel);
+  return run_baseline(kernel);
 }
 
 }  // namespace hornbeam::detail

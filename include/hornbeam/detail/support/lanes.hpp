@@ -49,7 +49,7 @@ HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of,
 /// Sets each lane to `value_of(lane)`, joining them in registers.
 template <class Vector, class ValueOf>
 HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of) {
-  detail::fill_lanes(lanes, value_of, std::make_index_sequence<sizeof lanes / sizeof lanes[0]>{});
+  fill_lanes(lanes, value_of, std::make_index_sequence<sizeof lanes / sizeof lanes[0]>{});
 }
 
 template <class T, class Isa>

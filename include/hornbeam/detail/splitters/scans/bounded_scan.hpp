@@ -13,7 +13,7 @@
 #include "hornbeam/detail/splitters/scans/cut_proposer.hpp"
 #include "hornbeam/detail/splitters/scans/histogram.hpp"
 #include "hornbeam/detail/splitters/scans/marked_bins.hpp"
-#include "hornbeam/detail/splitters/totals/judge.hpp"
+#include "hornbeam/detail/splitters/totals/block_scorer.hpp"
 
 namespace hornbeam::detail {
 
@@ -24,7 +24,7 @@ template <class Source>
 class BoundedScan {
  public:
   void scan(NodeRanks& ranks, DenseTerms<2> terms, CandidateId trial, const Source& source,
-            Judge<Source>& judge, CutProposer<Judge<Source>>& proposer) {
+            BlockScorer<Source>& scorer, CutProposer<BlockScorer<Source>>& proposer) {
     const unsigned shift = shift_for(ranks);
     SortedBins bins{};
     if constexpr (Source::kIsSigned) {
@@ -32,23 +32,23 @@ class BoundedScan {
     } else {
       bins = histogram_.fill(ranks, shift, terms);
     }
-    const std::size_t n_gap_bins = ranks.n_gaps() > 0 ? 1 : 0;
-    proposer.propose_with_gaps(bins, bin_terms(), n_gap_bins, ranks.n_gaps(), trial);
+    const std::size_t n_missing_bins = ranks.n_missing() > 0 ? 1 : 0;
+    proposer.propose_with_missing(bins, bin_terms(), n_missing_bins, ranks.n_missing(), trial);
     if (shift == 0) return;
 
-    const Pass pass{ranks, terms, shift, source, judge, proposer};
-    bins.size -= n_gap_bins;
-    if (n_gap_bins == 0) return refine(pass, bins, {}, {}, trial);
-    const Margin gaps{bin_terms().at(bins.index(bins.size)), ranks.n_gaps()};
-    refine(pass, bins, {}, gaps, trial);
-    refine(pass, bins, gaps, {}, trial | kGapsLeft);
+    const Pass pass{ranks, terms, shift, source, scorer, proposer};
+    bins.size -= n_missing_bins;
+    if (n_missing_bins == 0) return refine(pass, bins, {}, {}, trial);
+    const Margin missing{bin_terms().at(bins.index(bins.size)), ranks.n_missing()};
+    refine(pass, bins, {}, missing, trial);
+    refine(pass, bins, missing, {}, trial | kMissingLeft);
   }
 
  private:
   static constexpr std::size_t kBinWidth = Source::kIsSigned ? 4 : 2;
 
-  /// For two classes the score grows with the gap between the sides' shares, so it is largest at
-  /// one of the two corners that send a class each way.
+  /// For two classes the score grows with the difference between the sides' shares, so it is
+  /// largest at one of the two corners that send a class each way.
   static constexpr std::size_t kCorners = Source::kIsSigned ? 4 : 2;
 
   /// A row's terms, and then their absolute values.
@@ -70,8 +70,8 @@ class BoundedScan {
     DenseTerms<2> terms;
     unsigned shift;
     const Source& source;
-    Judge<Source>& judge;
-    CutProposer<Judge<Source>>& proposer;
+    BlockScorer<Source>& scorer;
+    CutProposer<BlockScorer<Source>>& proposer;
   };
 
   /// Among n rows of pure noise the best cut stands out by about sqrt(n) rows' worth, so bins must
@@ -125,7 +125,7 @@ class BoundedScan {
 
   /// The places among `bins` of those that may hold the winner.
   std::span<const std::uint32_t> find_promising(const Pass& pass, SortedBins bins) {
-    const double floor = pass.judge.floor();
+    const double floor = pass.scorer.floor();
     const std::size_t pitch =
         (bins.size + 7) & ~std::size_t{7};  // Corner c of bin i: c * pitch + i.
     const std::size_t n_corners = kCorners * pitch;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "hornbeam/detail/splitters/contest.hpp"
-#include "hornbeam/detail/splitters/totals/judge.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
+#include "hornbeam/detail/splitters/totals/block_scorer.hpp"
 #include "hornbeam/detail/splitters/totals/terms.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
@@ -19,26 +19,27 @@ struct Margin {
 
 /// Each side is summed from its own end, never as the total less the other side. That keeps sums of
 /// non-negative statistics from going negative, and small sums from losing their digits.
-template <class Judge>
+template <class BlockScorer>
 class CutProposer {
  public:
-  void start(Judge& judge, std::size_t min_samples_leaf) {
-    judge_ = &judge;
+  void start(BlockScorer& scorer, std::size_t min_samples_leaf) {
+    scorer_ = &scorer;
     min_rows_ = min_samples_leaf;
   }
 
-  /// Proposes every cut of a feature whose last `n_gap_items` hold its `n_gaps` missing values:
-  /// with those on the right, alone too, and with them on the left.
+  /// Proposes every cut of a feature whose last `n_missing_items` hold its `n_missing` missing
+  /// values: with those on the right, alone too, and with them on the left.
   template <class Items, class Terms>
-  void propose_with_gaps(Items items, Terms terms, std::size_t n_gap_items, std::size_t n_gaps,
-                         CandidateId trial) {
+  void propose_with_missing(Items items, Terms terms, std::size_t n_missing_items,
+                            std::size_t n_missing, CandidateId trial) {
     propose(items, terms, {}, {}, trial);
-    if (n_gaps == 0) return;
-    Tally<Terms> gaps(terms, nullptr, tally_.take(terms.width()));
-    for (std::size_t i = items.size - n_gap_items; i < items.size; ++i) gaps.add(items.index(i));
-    gaps.store(gaps_.take(terms.width()));
-    items.size -= n_gap_items;
-    propose(items, terms, {gaps_.data(), n_gaps}, {}, trial | kGapsLeft);
+    if (n_missing == 0) return;
+    Tally<Terms> missing(terms, nullptr, tally_.take(terms.width()));
+    for (std::size_t i = items.size - n_missing_items; i < items.size; ++i)
+      missing.add(items.index(i));
+    missing.store(missing_.take(terms.width()));
+    items.size -= n_missing_items;
+    propose(items, terms, {missing_.data(), n_missing}, {}, trial | kMissingLeft);
   }
 
   /// Proposes each cut between two items of different rank that leaves both sides enough rows.
@@ -77,7 +78,7 @@ class CutProposer {
   [[gnu::always_inline]] void propose_range(Items items, Terms terms, std::size_t first,
                                             std::size_t end, Tally<Terms>& from_left,
                                             Tally<Terms>& from_right, CandidateId trial) {
-    const CandidateRoom room = judge_->reserve(end - first);
+    const CandidateRoom room = scorer_->reserve(end - first);
     const std::size_t width = terms.width();
     for (std::size_t i = end; i > first; --i) {
       from_right.add(items.index(i));
@@ -96,7 +97,7 @@ class CutProposer {
       room.ids[n_cuts] = trial | id_of_rank(rank);
       n_cuts += is_cut ? 1 : 0;
     }
-    judge_->commit(n_cuts);
+    scorer_->commit(n_cuts);
   }
 
   // Keeps the candidates of a huge node in cache, for the price of summing its right side twice.
@@ -122,10 +123,10 @@ class CutProposer {
     }
   }
 
-  Judge* judge_ = nullptr;
+  BlockScorer* scorer_ = nullptr;
   std::size_t min_rows_ = 1;
   Scratch<double> tally_;
-  Scratch<double> gaps_;
+  Scratch<double> missing_;
   Scratch<double> after_chunks_;
 };
 

@@ -38,20 +38,20 @@ class Histogram {
     return list_filled(n_ranks, rank_of_bin, [counts](std::size_t bin) { return counts[bin]; });
   }
 
-  /// Spans the node's ranks, `2^shift` to a bin. The gaps get the last bin to themselves.
+  /// Spans the node's ranks, `2^shift` to a bin. The missing values get the last bin to themselves.
   template <class Terms>
   SortedBins fill(NodeRanks& ranks, unsigned shift, Terms terms) {
     const Rank lowest = ranks.lowest();
     const auto n_value_bins = static_cast<Rank>(((ranks.span() - 1) >> shift) + 1);
-    ranks.rank_gaps_as(lowest + (n_value_bins << shift));
-    const std::size_t n_gap_bins = ranks.n_gaps() > 0 ? 1 : 0;
+    ranks.rank_missing_as(lowest + (n_value_bins << shift));
+    const std::size_t n_missing_bins = ranks.n_missing() > 0 ? 1 : 0;
     add_rows<true>(
-        ranks.all().size(), n_value_bins + n_gap_bins, terms,
+        ranks.all().size(), n_value_bins + n_missing_bins, terms,
         [=, all = ranks.all().data()](std::size_t i) { return (all[i] - lowest) >> shift; });
     const SortedBins filled = list_filled(
-        n_value_bins + n_gap_bins, [=](Rank bin) { return lowest + ((bin + 1) << shift) - 1; },
+        n_value_bins + n_missing_bins, [=](Rank bin) { return lowest + ((bin + 1) << shift) - 1; },
         [counts = counts_.data()](std::size_t bin) { return counts[bin]; });
-    bins_[filled.size - 1 - n_gap_bins].rank = ranks.highest();
+    bins_[filled.size - 1 - n_missing_bins].rank = ranks.highest();
     return filled;
   }
 

@@ -48,7 +48,7 @@ class LaneKeys {
   void complete([[maybe_unused]] std::size_t n_lanes) {
     if (table_.bytes == nullptr) return;
 #ifdef HORNBEAM_X86_DISPATCH
-    detail::run_avx2([this, n_lanes](auto isa) { shuffle_in<decltype(isa)>(n_lanes); });
+    run_avx2([this, n_lanes](auto isa) { shuffle_in<decltype(isa)>(n_lanes); });
 #endif
   }
 

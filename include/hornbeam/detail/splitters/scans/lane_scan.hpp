@@ -8,13 +8,13 @@
 #include <span>
 
 #include "hornbeam/detail/splitters/scans/lane_keys.hpp"
-#include "hornbeam/detail/splitters/totals/judge.hpp"
+#include "hornbeam/detail/splitters/totals/block_scorer.hpp"
 #include "hornbeam/detail/splitters/totals/terms.hpp"
 
 namespace hornbeam::detail {
 
 /// Writes a candidate after each row of each sorted lane, without asking whether the next rank
-/// differs; the ids mark those that are no cuts as fillers. No lane may have gaps.
+/// differs; the ids mark those that are no cuts as fillers. No lane may have missing values.
 template <class Terms>
 struct LaneScan {
   const LaneKeys::Key* keys;

@@ -21,11 +21,11 @@ class NodeRanks {
   bool load(const Sample& sample, const Rows& node, std::size_t feature) {
     size_ = node.size();
     sample.gather_ranks(node, feature, ranks_.take(size_ + kMostLanes));
-    gap_rank_ = sample.column(feature).gap_rank;
-    n_gaps_ = 0;
+    missing_rank_ = sample.column(feature).missing_rank;
+    n_missing_ = 0;
     find_extremes();
     if (lowest_ == highest_) return false;
-    if (highest_ == gap_rank_) set_gaps_apart();
+    if (highest_ == missing_rank_) set_missing_apart();
     return true;
   }
 
@@ -36,25 +36,25 @@ class NodeRanks {
   [[nodiscard]] Rank lowest() const { return lowest_; }
   [[nodiscard]] Rank highest() const { return highest_; }
   [[nodiscard]] std::size_t span() const { return std::size_t{highest_} - lowest_ + 1; }
-  [[nodiscard]] std::size_t n_gaps() const { return n_gaps_; }
+  [[nodiscard]] std::size_t n_missing() const { return n_missing_; }
 
-  /// Gives the gaps a rank of the scan's choosing, above `highest()`.
-  void rank_gaps_as(Rank rank) {
-    if (n_gaps_ == 0) return;
-    vectorized([ranks = std::span(ranks_.data(), size_), old = gap_rank_, rank] {
+  /// Gives the missing values a rank of the scan's choosing, above `highest()`.
+  void rank_missing_as(Rank rank) {
+    if (n_missing_ == 0) return;
+    vectorized([ranks = std::span(ranks_.data(), size_), old = missing_rank_, rank] {
       for (Rank& each : ranks) each = each == old ? rank : each;
     });
-    gap_rank_ = rank;
+    missing_rank_ = rank;
   }
 
-  /// The node's positions by rank, gaps last.
+  /// The node's positions by rank, missing values last.
   std::span<const SortKey> sort() {
-    rank_gaps_as(highest_ + 1);
+    rank_missing_as(highest_ + 1);
     const std::span<SortKey> keys(keys_.take(size_), size_);
     vectorized([keys, ranks = ranks_.data()] {
       for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = make_key(ranks[i], i);
     });
-    sorter_.sort(keys, lowest_, highest_ + (n_gaps_ > 0 ? 1 : 0));
+    sorter_.sort(keys, lowest_, highest_ + (n_missing_ > 0 ? 1 : 0));
     return keys;
   }
 
@@ -75,16 +75,16 @@ class NodeRanks {
     });
   }
 
-  void set_gaps_apart() {
-    std::tie(highest_, n_gaps_) = vectorized([ranks = all(), gap = gap_rank_] {
+  void set_missing_apart() {
+    std::tie(highest_, n_missing_) = vectorized([ranks = all(), missing_rank = missing_rank_] {
       Rank highest = 0;
-      std::uint32_t n_gaps = 0;
+      std::uint32_t n_missing = 0;
       for (const Rank rank : ranks) {
-        const auto is_gap = static_cast<std::uint32_t>(rank == gap);
-        highest = std::max(highest, rank & (is_gap - 1));
-        n_gaps += is_gap;
+        const auto is_missing = static_cast<std::uint32_t>(rank == missing_rank);
+        highest = std::max(highest, rank & (is_missing - 1));
+        n_missing += is_missing;
       }
-      return std::pair(highest, n_gaps);
+      return std::pair(highest, n_missing);
     });
   }
 
@@ -92,10 +92,10 @@ class NodeRanks {
   Scratch<SortKey> keys_;
   KeySorter sorter_;
   std::size_t size_ = 0;
-  std::size_t n_gaps_ = 0;
+  std::size_t n_missing_ = 0;
   Rank lowest_ = 0;
   Rank highest_ = 0;
-  Rank gap_rank_ = 0;
+  Rank missing_rank_ = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
@@ -27,12 +27,13 @@ struct OrderedCuts {
 
 class OrderedScan {
  public:
-  /// Calls `score(OrderedCuts)` with the gaps last and, if there are any, again with them first.
+  /// Calls `score(OrderedCuts)` with the missing values last and, if there are any, again with them
+  /// first.
   template <class Items, class Score>
-  void scan(const Rows& node, Items sorted, std::size_t n_gaps, LeafLimits limits,
+  void scan(const Rows& node, Items sorted, std::size_t n_missing, LeafLimits limits,
             CandidateId trial, const Score& score) {
     offer(arrange(node, sorted, 0, limits, trial), score);
-    if (n_gaps > 0) offer(arrange(node, sorted, n_gaps, limits, trial | kGapsLeft), score);
+    if (n_missing > 0) offer(arrange(node, sorted, n_missing, limits, trial | kMissingLeft), score);
   }
 
  private:
@@ -53,7 +54,7 @@ class OrderedScan {
     const std::size_t first = std::max(rows_needed(node, order.begin(), limits), n_moved + 1);
     const std::size_t n_right = rows_needed(node, order.rbegin(), limits);
     std::uint32_t* cuts = cuts_.take(n);
-    CandidateId* ids = ids_.take(n + Contest::kPadding);
+    CandidateId* ids = ids_.take(n + CandidateSelector::kPadding);
     std::size_t n_cuts = 0;
     for (std::size_t cut = first; cut + n_right <= n; ++cut) {
       const Rank rank = sorted.rank(cut - n_moved - 1);

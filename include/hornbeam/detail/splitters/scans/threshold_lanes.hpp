@@ -38,8 +38,8 @@ class ThresholdLanes {
     });
   }
 
-  /// False for a lane with gaps, infinities or values too large to sum. Nothing else is known of
-  /// it.
+  /// False for a lane with missing values, infinities or values too large to sum. Nothing else is
+  /// known of it.
   [[nodiscard]] bool is_finite(std::size_t lane) const { return probes_[lane] * 0 == 0; }
 
   [[nodiscard]] double threshold(std::size_t lane) const { return thresholds_[lane]; }

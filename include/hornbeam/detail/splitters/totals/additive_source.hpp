@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "hornbeam/detail/criteria/block_criterion.hpp"
+#include "hornbeam/detail/criteria/mean_value.hpp"
 #include "hornbeam/detail/splitters/totals/terms.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 #include "hornbeam/detail/support/with_constant.hpp"
@@ -20,7 +21,7 @@ namespace hornbeam::detail {
 /// Holds each row's statistics for a whole fit. A group's totals are its weight and their sums.
 class AdditiveSource {
  public:
-  using Judged = BlockCriterion;
+  using CriterionKind = BlockCriterion;
   static constexpr bool kIsSigned = true;
 
   void start_fit(const BlockCriterion& criterion, const SplitSettings& settings) {

@@ -31,8 +31,8 @@ class BestByTotals : public TotalsSplitter<Source> {
  private:
   using Features = std::span<const std::uint32_t>;
   using Base = TotalsSplitter<Source>;
-  using Base::judge;
   using Base::sample;
+  using Base::scorer;
   using Base::settings;
   using Base::source;
 
@@ -53,7 +53,7 @@ class BestByTotals : public TotalsSplitter<Source> {
       for (const std::uint32_t feature : features) {
         const SortedBins bins = sparse_.fill(sample(), node.rows, feature, terms);
         if (!this->note_varies(feature, bins.size > 1)) continue;
-        propose_bins(bins, sparse_.sums(), feature, terms, judge().add_trial(feature));
+        propose_bins(bins, sparse_.sums(), feature, terms, scorer().add_trial(feature));
         any_varied = true;
       }
       return any_varied;
@@ -65,21 +65,21 @@ class BestByTotals : public TotalsSplitter<Source> {
     const bool by_network = suits_network(node);
     if (by_network) keys_.start(node.rows.indices(), sample().table().short_rows());
     const std::size_t most_ranks = most_ranks_binned_whole(node.rows.size(), terms);
-    CandidateId trial = first_id_of_trial(judge().add_trials(features));
+    CandidateId trial = first_id_of_trial(scorer().add_trials(features));
     std::size_t n_lanes = 0;
     bool any_varied = false;
     for (const std::uint32_t feature : features) {
       const Column& column = sample().column(feature);
       bool varies = false;
-      if (by_network && column.gap_rank >= most_ranks) {
+      if (by_network && column.missing_rank >= most_ranks) {
         varies = keys_.assign(n_lanes, column.codes_by_row);
         lane_trials_[n_lanes] = trial;
-        lane_gap_ranks_[n_lanes] = column.gap_rank;
+        lane_missing_ranks_[n_lanes] = column.missing_rank;
         n_lanes += static_cast<std::size_t>(varies);
         if (n_lanes == LaneKeys::kMostFeatures) scan_lanes(node, std::exchange(n_lanes, 0), terms);
       } else {
-        varies = column.gap_rank < most_ranks ? scan_whole_column(node, feature, terms, trial)
-                                              : scan_ranks(node, feature, terms, trial);
+        varies = column.missing_rank < most_ranks ? scan_whole_column(node, feature, terms, trial)
+                                                  : scan_ranks(node, feature, terms, trial);
         this->stay_responsive(node);
       }
       any_varied |= this->note_varies(feature, varies);
@@ -92,9 +92,9 @@ class BestByTotals : public TotalsSplitter<Source> {
   template <class Terms>
   [[gnu::noinline]] bool scan_whole_column(const Node& node, std::uint32_t feature, Terms terms,
                                            CandidateId trial) {
-    const SortedBins bins =
-        histogram_.fill(sample().codes(node.rows, feature), sample().column(feature).gap_rank + 1,
-                        node.rows.indices(), terms, settings().min_samples_leaf > 1);
+    const SortedBins bins = histogram_.fill(
+        sample().codes(node.rows, feature), sample().column(feature).missing_rank + 1,
+        node.rows.indices(), terms, settings().min_samples_leaf > 1);
     if (bins.size > 1) propose_bins(bins, histogram_.sums(), feature, terms, trial);
     return bins.size > 1;
   }
@@ -111,9 +111,9 @@ class BestByTotals : public TotalsSplitter<Source> {
   void propose_bins(SortedBins bins, const double* sums, std::uint32_t feature, Terms terms,
                     CandidateId trial) {
     const Bin& last = bins.bins[bins.size - 1];
-    const bool has_gaps = last.rank == sample().column(feature).gap_rank;
-    proposer_.propose_with_gaps(bins, BinTerms<Terms>{sums, terms.width()}, has_gaps ? 1 : 0,
-                                has_gaps ? last.n_rows : 0, trial);
+    const bool has_missing = last.rank == sample().column(feature).missing_rank;
+    proposer_.propose_with_missing(bins, BinTerms<Terms>{sums, terms.width()}, has_missing ? 1 : 0,
+                                   has_missing ? last.n_rows : 0, trial);
   }
 
   template <class Terms>
@@ -121,27 +121,28 @@ class BestByTotals : public TotalsSplitter<Source> {
     const std::size_t n_rows = node.rows.size();
     keys_.complete(n_lanes);
     NetworkSort::sort(keys_, n_lanes);
-    const auto is_gap = [&](std::size_t lane, std::size_t item) {
-      return keys_.lane(lane).rank(item) == lane_gap_ranks_[lane];
+    const auto is_missing = [&](std::size_t lane, std::size_t item) {
+      return keys_.lane(lane).rank(item) == lane_missing_ranks_[lane];
     };
     if constexpr (Terms::kWidth != kAnyWidth) {
-      bool has_gaps = false;
-      for (std::size_t lane = 0; lane < n_lanes; ++lane) has_gaps |= is_gap(lane, n_rows - 1);
-      if (!has_gaps && n_rows >= 2 * settings().min_samples_leaf) {
+      bool has_missing = false;
+      for (std::size_t lane = 0; lane < n_lanes; ++lane)
+        has_missing |= is_missing(lane, n_rows - 1);
+      if (!has_missing && n_rows >= 2 * settings().min_samples_leaf) {
         const LaneScan<Terms> scan{keys_.data(),
                                    n_rows,
                                    {lane_trials_.data(), n_lanes},
                                    settings().min_samples_leaf,
                                    terms};
         // A formula that declares itself convex is compiled, and as a rule cheap.
-        return judge().commit(
-            scan.propose(judge().reserve(scan.n_candidates()), source().is_convex()));
+        return scorer().commit(
+            scan.propose(scorer().reserve(scan.n_candidates()), source().is_convex()));
       }
     }
     for (std::size_t lane = 0; lane < n_lanes; ++lane) {
-      std::size_t n_gaps = 0;
-      while (is_gap(lane, n_rows - 1 - n_gaps)) ++n_gaps;
-      scan_sorted(node, keys_.lane(lane), n_gaps, terms, lane_trials_[lane]);
+      std::size_t n_missing = 0;
+      while (is_missing(lane, n_rows - 1 - n_missing)) ++n_missing;
+      scan_sorted(node, keys_.lane(lane), n_missing, terms, lane_trials_[lane]);
     }
   }
 
@@ -149,20 +150,20 @@ class BestByTotals : public TotalsSplitter<Source> {
   [[gnu::noinline]] bool scan_ranks(const Node& node, std::uint32_t feature, Terms terms,
                                     CandidateId trial) {
     if (!ranks_.load(sample(), node.rows, feature)) return false;
-    const std::size_t n_gaps = ranks_.n_gaps();
+    const std::size_t n_missing = ranks_.n_missing();
     if (ranks_.span() <= most_bins(node.rows.size(), terms)) {
       const SortedBins bins = histogram_.fill(ranks_, 0, terms);
-      proposer_.propose_with_gaps(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
-                                  n_gaps > 0 ? 1 : 0, n_gaps, trial);
+      proposer_.propose_with_missing(bins, BinTerms<Terms>{histogram_.sums(), terms.width()},
+                                     n_missing > 0 ? 1 : 0, n_missing, trial);
       return true;
     }
     if constexpr (Terms::kWidth == 2) {
       if (suits_bounds(node, feature)) {
-        bounded_.scan(ranks_, terms, trial, source(), judge(), proposer_);
+        bounded_.scan(ranks_, terms, trial, source(), scorer(), proposer_);
         return true;
       }
     }
-    scan_sorted(node, SortedRows{ranks_.sort().data(), node.rows.size()}, n_gaps, terms, trial);
+    scan_sorted(node, SortedRows{ranks_.sort().data(), node.rows.size()}, n_missing, terms, trial);
     return true;
   }
 
@@ -190,28 +191,28 @@ class BestByTotals : public TotalsSplitter<Source> {
   }
 
   template <class Items, class Terms>
-  void scan_sorted(const Node& node, Items sorted, std::size_t n_gaps, Terms terms,
+  void scan_sorted(const Node& node, Items sorted, std::size_t n_missing, Terms terms,
                    CandidateId trial) {
     if constexpr (AddsToSlots<Terms>) {
       // Writing every class's sum at every cut would cost more than the running score.
       const LeafLimits limits{settings().min_samples_leaf, this->min_weight_leaf()};
-      ordered_.scan(node.rows, sorted, n_gaps, limits, trial, [&](const OrderedCuts& arranged) {
+      ordered_.scan(node.rows, sorted, n_missing, limits, trial, [&](const OrderedCuts& arranged) {
         const std::size_t n = arranged.cuts.size();
-        const std::span<double> scores(scores_.take(n + Contest::kPadding), n);
+        const std::span<double> scores(scores_.take(n + CandidateSelector::kPadding), n);
         source().score(arranged, scores);
-        judge().enter_scored(arranged, scores);
+        scorer().enter_scored(arranged, scores);
       });
     } else {
-      proposer_.propose_with_gaps(sorted, terms, n_gaps, n_gaps, trial);
+      proposer_.propose_with_missing(sorted, terms, n_missing, n_missing, trial);
     }
   }
 
   Scan scan_;
   NodeRanks ranks_;
-  CutProposer<Judge<Source>> proposer_;
+  CutProposer<BlockScorer<Source>> proposer_;
   LaneKeys keys_;
   std::array<CandidateId, LaneKeys::kMostFeatures> lane_trials_{};
-  std::array<Rank, LaneKeys::kMostFeatures> lane_gap_ranks_{};
+  std::array<Rank, LaneKeys::kMostFeatures> lane_missing_ranks_{};
   Histogram histogram_;
   BoundedScan<Source> bounded_;
   OrderedScan ordered_;
@@ -222,7 +223,7 @@ class BestByTotals : public TotalsSplitter<Source> {
 // Outside the class, so that `extern template` spares its users from compiling the scans.
 template <class Source>
 void BestByTotals<Source>::propose(const Node& node) {
-  proposer_.start(judge(), settings().min_samples_leaf);
+  proposer_.start(scorer(), settings().min_samples_leaf);
   source().with_terms([&](auto terms) { scan_node(node, terms); });
 }
 

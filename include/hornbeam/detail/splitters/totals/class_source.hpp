@@ -24,7 +24,7 @@ namespace hornbeam::detail {
 /// most nodes of a many-class tree take the paths made for two or four.
 class ClassSource {
  public:
-  using Judged = SlotCriterion;
+  using CriterionKind = SlotCriterion;
   static constexpr bool kIsSigned = false;
 
   void start_fit(const SlotCriterion& criterion, const SplitSettings& settings) {

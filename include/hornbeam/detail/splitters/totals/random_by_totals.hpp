@@ -21,12 +21,12 @@ template <class Source>
 class RandomByTotals : public TotalsSplitter<Source> {
  private:
   using Base = TotalsSplitter<Source>;
-  using Base::judge;
   using Base::sample;
+  using Base::scorer;
 
   static constexpr std::size_t kBelow = 0;
   static constexpr std::size_t kAbove = 1;
-  static constexpr std::size_t kGaps = 2;
+  static constexpr std::size_t kMissing = 2;
   using Counts = std::array<std::size_t, 3>;
 
   using Features = std::span<const std::uint32_t>;
@@ -58,7 +58,7 @@ class RandomByTotals : public TotalsSplitter<Source> {
   /// Features that are read alike go through the lanes together.
   template <class Terms>
   bool try_dense(const Node& node, Features features, Terms terms) {
-    const std::size_t first_trial = judge().add_trials(features);
+    const std::size_t first_trial = scorer().add_trials(features);
     std::array<Group, 2> groups;  // NOLINT(*-member-init)
     bool any_varied = false;
     for (std::size_t i = 0; i < features.size(); ++i) {
@@ -78,7 +78,7 @@ class RandomByTotals : public TotalsSplitter<Source> {
     lanes_.scan(sample(), node, group.features, terms);
     this->stay_responsive(node);
 
-    const CandidateRoom room = judge().reserve(size);
+    const CandidateRoom room = scorer().reserve(size);
     std::size_t n_kept = 0;
     bool any_varied = false;
     bool are_finite = true;
@@ -87,13 +87,13 @@ class RandomByTotals : public TotalsSplitter<Source> {
       if (!lanes_.is_finite(lane)) continue;
       const std::size_t n_right = lanes_.n_right(lane);
       any_varied |= this->note_varies(group.features[lane], n_right > 0);
-      judge().set_threshold(group.trials[lane], lanes_.threshold(lane));
+      scorer().set_threshold(group.trials[lane], lanes_.threshold(lane));
       const std::size_t at = n_kept * terms.width();
       lanes_.write_sides(lane, terms, room.left + at, room.right + at);
       room.ids[n_kept] = group.trials[lane];
       n_kept += static_cast<std::size_t>(has_enough_rows(node.rows.size() - n_right, n_right));
     }
-    judge().commit(n_kept);
+    scorer().commit(n_kept);
 
     for (std::size_t lane = 0; !are_finite && lane < size; ++lane) {
       if (lanes_.is_finite(lane)) continue;
@@ -103,7 +103,7 @@ class RandomByTotals : public TotalsSplitter<Source> {
     return any_varied;
   }
 
-  /// The way for a feature with gaps or infinities.
+  /// The way for a feature with missing values or infinities.
   template <class Terms>
   bool try_alone(const Node& node, std::uint32_t feature, CandidateId trial, Terms terms) {
     const std::span<const double> values = this->values(node, feature);
@@ -143,12 +143,12 @@ class RandomByTotals : public TotalsSplitter<Source> {
       DenseTerms<kAnyWidth>{sums_.data(), width}.add_to(&sums_[part * width], 3);
       counts[part] += n_zeros;
     }
-    propose_parts(counts, terms.width(), judge().add_trial(feature), threshold);
+    propose_parts(counts, terms.width(), scorer().add_trial(feature), threshold);
     return true;
   }
 
   static std::size_t part_of(double value, double threshold) {
-    return (value > threshold ? kAbove : kBelow) + (std::isnan(value) ? kGaps : kBelow);
+    return (value > threshold ? kAbove : kBelow) + (std::isnan(value) ? kMissing : kBelow);
   }
 
   template <class Terms, class PositionOf>
@@ -157,27 +157,27 @@ class RandomByTotals : public TotalsSplitter<Source> {
     double* sums = sums_.data();
     std::fill_n(sums, 3 * terms.width(), 0.0);
     std::size_t n_above = 0;
-    std::size_t n_gaps = 0;
+    std::size_t n_missing = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const std::size_t part = part_of(values[i], threshold);
       terms.add_to(sums + (part * terms.width()), position_of(i));
       n_above += part % 2;
-      n_gaps += part / 2;
+      n_missing += part / 2;
     }
-    return {values.size() - n_above - n_gaps, n_above, n_gaps};
+    return {values.size() - n_above - n_missing, n_above, n_missing};
   }
 
   void propose_parts(const Counts& counts, std::size_t width, CandidateId trial, double threshold) {
-    judge().set_threshold(trial, threshold);
+    scorer().set_threshold(trial, threshold);
     if (counts[kAbove] > 0) propose_left({true, false, false}, counts, width, trial);
-    if (counts[kGaps] == 0) return;
-    if (counts[kAbove] > 0) propose_left({true, false, true}, counts, width, trial | kGapsLeft);
-    propose_left({true, true, false}, counts, width, trial | kGapsAlone);
+    if (counts[kMissing] == 0) return;
+    if (counts[kAbove] > 0) propose_left({true, false, true}, counts, width, trial | kMissingLeft);
+    propose_left({true, true, false}, counts, width, trial | kMissingAlone);
   }
 
   void propose_left(std::array<bool, 3> goes_left, const Counts& counts, std::size_t width,
                     CandidateId id) {
-    const CandidateRoom room = judge().reserve(1);
+    const CandidateRoom room = scorer().reserve(1);
     std::fill_n(room.left, width, 0.0);
     std::fill_n(room.right, width, 0.0);
     std::size_t n_left = 0;
@@ -188,7 +188,7 @@ class RandomByTotals : public TotalsSplitter<Source> {
       (goes_left[part] ? n_left : n_right) += counts[part];
     }
     *room.ids = id;
-    judge().commit(has_enough_rows(n_left, n_right) ? 1 : 0);
+    scorer().commit(has_enough_rows(n_left, n_right) ? 1 : 0);
   }
 
   [[nodiscard]] bool has_enough_rows(std::size_t n_left, std::size_t n_right) const {

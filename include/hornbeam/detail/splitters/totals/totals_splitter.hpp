@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "hornbeam/detail/splitters/totals/judge.hpp"
+#include "hornbeam/detail/splitters/totals/block_scorer.hpp"
 #include "hornbeam/splitters/splitter.hpp"
 
 namespace hornbeam::detail {
@@ -15,11 +15,11 @@ class TotalsSplitter : public Splitter {
  public:
   void start_fit(const SplitSettings& settings) override {
     Splitter::start_fit(settings);
-    const auto* judged = dynamic_cast<const typename Source::Judged*>(settings.criterion);
-    if (judged == nullptr) {
+    const auto* of_kind = dynamic_cast<const typename Source::CriterionKind*>(settings.criterion);
+    if (of_kind == nullptr) {
       refuse("the splitter is specialised on another kind of criterion than ", criterion().name());
     }
-    source_.start_fit(*judged, settings);
+    source_.start_fit(*of_kind, settings);
     is_symmetric_ = criterion().has_impurity() && settings.monotonic_cst.empty();
   }
 
@@ -32,18 +32,18 @@ class TotalsSplitter : public Splitter {
   }
 
   void split_all(std::span<const Node> nodes, std::span<SplitRecord> records) final {
-    judge_.start_batch(source_, settings(), min_weight_leaf());
+    scorer_.start_batch(source_, settings(), min_weight_leaf());
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      judge_.open(nodes[i], source_.load(nodes[i]), records[i]);
+      scorer_.open(nodes[i], source_.load(nodes[i]), records[i]);
       propose(nodes[i]);
     }
-    judge_.finish_batch();
-    if (judge_.zero_gains().empty() || !balances_zero_gains()) return;
-    for (const auto& zero_gain : judge_.zero_gains()) {
-      judge_.reopen(zero_gain, source_.load(*zero_gain.node));
+    scorer_.finish_batch();
+    if (scorer_.zero_gains().empty() || !balances_zero_gains()) return;
+    for (const auto& zero_gain : scorer_.zero_gains()) {
+      scorer_.reopen(zero_gain, source_.load(*zero_gain.node));
       propose(*zero_gain.node);
     }
-    judge_.finish_batch();
+    scorer_.finish_batch();
   }
 
   void summarize_all(std::span<Node> nodes, std::span<double> values) final {
@@ -57,7 +57,7 @@ class TotalsSplitter : public Splitter {
   [[nodiscard]] virtual bool balances_zero_gains() const { return false; }
 
   [[nodiscard]] Source& source() { return source_; }
-  [[nodiscard]] Judge<Source>& judge() { return judge_; }
+  [[nodiscard]] BlockScorer<Source>& scorer() { return scorer_; }
 
   /// Every feature that parts two rows scores the same, so the first to be drawn wins.
   [[nodiscard]] std::size_t n_features_wanted(const Node& node) const {
@@ -66,7 +66,7 @@ class TotalsSplitter : public Splitter {
 
  private:
   Source source_;
-  Judge<Source> judge_;
+  BlockScorer<Source> scorer_;
   bool is_symmetric_ = false;
 };
 

@@ -7,12 +7,11 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 
-namespace hornbeam {
-
-namespace detail {
+namespace hornbeam::detail {
 
 /// Calls `use(row, slot)` for each row's class of each output.
 template <class Use>
@@ -29,15 +28,12 @@ void for_each_class(const Targets& targets, std::size_t n_row_weights, const Use
   }
 }
 
-}  // namespace detail
-
 /// The class weights that give each class the same total of `row_weights`.
 inline std::vector<double> balanced_class_weights(const Targets& targets,
                                                   std::span<const double> row_weights) {
   std::vector<double> weights(targets.n_slots());
-  detail::for_each_class(targets, row_weights.size(), [&](std::size_t row, std::size_t slot) {
-    weights[slot] += row_weights[row];
-  });
+  for_each_class(targets, row_weights.size(),
+                 [&](std::size_t row, std::size_t slot) { weights[slot] += row_weights[row]; });
   std::span<double> rest = weights;
   for (const std::size_t n_classes : targets.n_classes) {
     const std::span<double> own = rest.first(n_classes);
@@ -55,9 +51,9 @@ inline void apply_class_weights(const Targets& targets, std::span<const double> 
                                 std::span<double> row_weights) {
   require(class_weights.size() == targets.n_slots(), "there are ", class_weights.size(),
           " class weights for ", targets.n_slots(), " classes");
-  detail::for_each_class(targets, row_weights.size(), [&](std::size_t row, std::size_t slot) {
+  for_each_class(targets, row_weights.size(), [&](std::size_t row, std::size_t slot) {
     row_weights[row] *= class_weights[slot];
   });
 }
 
-}  // namespace hornbeam
+}  // namespace hornbeam::detail

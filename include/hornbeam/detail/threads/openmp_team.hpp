@@ -21,9 +21,9 @@
 #include <sched.h>
 #endif
 
-#include "hornbeam/detail/support/round_queue.hpp"
-#include "hornbeam/detail/support/team.hpp"
-#include "hornbeam/detail/support/thread_room.hpp"
+#include "hornbeam/detail/threads/round_queue.hpp"
+#include "hornbeam/detail/threads/team.hpp"
+#include "hornbeam/detail/threads/thread_room.hpp"
 
 namespace hornbeam::detail {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 #include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 #include "hornbeam/detail/model/tree_writer.hpp"
 #include "hornbeam/model/tree.hpp"
@@ -16,13 +16,13 @@ namespace hornbeam::detail {
 
 /// Holds nodes in the order in which they were made, which the finished Tree does not show. After
 /// the root they come in pairs: split s has the children 2s + 1 and 2s + 2.
-class Sapling {
+class GrowingTree {
  public:
-  explicit Sapling(const Shape& shape) : shape_(shape), values_(shape) {}
+  explicit GrowingTree(const Shape& shape) : shape_(shape), values_(shape) {}
 
-  /// The first `n_trunk_orders` indices of orders name those of the sapling that it will join.
-  void clear(std::size_t n_trunk_orders = 0) {
-    n_trunk_orders_ = static_cast<std::int32_t>(n_trunk_orders);
+  /// The first `n_shared_orders` indices of orders name those of the tree that it will join.
+  void clear(std::size_t n_shared_orders = 0) {
+    n_shared_orders_ = static_cast<std::int32_t>(n_shared_orders);
     stats_.clear();
     splits_.clear();
     parents_.clear();
@@ -47,23 +47,23 @@ class Sapling {
   /// Returns the index by which a SplitRule names it.
   std::int32_t add_order(LevelOrder order) {
     orders_.push_back(std::move(order));
-    return n_trunk_orders_ + static_cast<std::int32_t>(orders_.size() - 1);
+    return n_shared_orders_ + static_cast<std::int32_t>(orders_.size() - 1);
   }
 
-  /// Puts what grew from the root of `shoot` under the leaf `id`. Returns the number to add to the
-  /// shoot's other ids.
-  std::uint32_t graft(std::uint32_t id, const Sapling& shoot) {
+  /// Puts what grew from the root of `subtree` under the leaf `id`. Returns the number to add to
+  /// the subtree's other ids.
+  std::uint32_t attach(std::uint32_t id, const GrowingTree& subtree) {
     const auto id_offset = static_cast<std::uint32_t>(stats_.size() - 1);
-    for (std::size_t i = 0; i < shoot.splits_.size(); ++i) {
-      auto [rule, gain] = shoot.splits_[i];
-      if (rule.order >= shoot.n_trunk_orders_) {
-        rule.order += static_cast<std::int32_t>(orders_.size()) - shoot.n_trunk_orders_;
+    for (std::size_t i = 0; i < subtree.splits_.size(); ++i) {
+      auto [rule, gain] = subtree.splits_[i];
+      if (rule.order >= subtree.n_shared_orders_) {
+        rule.order += static_cast<std::int32_t>(orders_.size()) - subtree.n_shared_orders_;
       }
-      split(i == 0 ? id : shoot.parents_[i] + id_offset, rule, gain);
+      split(i == 0 ? id : subtree.parents_[i] + id_offset, rule, gain);
     }
-    stats_.insert(stats_.end(), shoot.stats_.begin() + 1, shoot.stats_.end());
-    for (std::size_t i = 1; i < shoot.stats_.size(); ++i) values_.push_back(shoot.values_[i]);
-    orders_.insert(orders_.end(), shoot.orders_.begin(), shoot.orders_.end());
+    stats_.insert(stats_.end(), subtree.stats_.begin() + 1, subtree.stats_.end());
+    for (std::size_t i = 1; i < subtree.stats_.size(); ++i) values_.push_back(subtree.values_[i]);
+    orders_.insert(orders_.end(), subtree.orders_.begin(), subtree.orders_.end());
     return id_offset;
   }
 
@@ -131,7 +131,7 @@ class Sapling {
   std::vector<std::uint32_t> parents_;  ///< Of each split, the node that it divides.
   ValueTable values_;
   std::vector<LevelOrder> orders_;
-  std::int32_t n_trunk_orders_ = 0;
+  std::int32_t n_shared_orders_ = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -5,7 +5,7 @@
 
 #include "hornbeam/detail/support/no_contraction.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam {
 
 /// SplitMix64 (Steele, Lea and Flood). Its state is one word, so every node can have its own.
 class Random {
@@ -35,6 +35,8 @@ class Random {
   std::uint64_t state_;
 };
 
+namespace detail {
+
 /// The high half of Knuth's MMIX congruence: a third of the work, and sound for the short run of
 /// draws that shuffles a node's features.
 class QuickRandom {
@@ -56,4 +58,6 @@ inline std::uint64_t derive_key(std::uint64_t parent, std::uint64_t branch) {
   return Random(parent ^ Random(branch).next()).next();
 }
 
-}  // namespace hornbeam::detail
+}  // namespace detail
+
+}  // namespace hornbeam

@@ -7,10 +7,12 @@
 
 #include "hornbeam/detail/support/compiler.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+namespace detail {
 
 /// Refuses the two halves of Clang's -ffinite-math-only, which show only in the code that it makes.
 inline void check_special_values() {
@@ -20,4 +22,6 @@ inline void check_special_values() {
   throw std::logic_error("compile Hornbeam without -fno-honor-nans and -fno-honor-infinities");
 }
 
-}  // namespace hornbeam::detail
+}  // namespace detail
+
+}  // namespace hornbeam

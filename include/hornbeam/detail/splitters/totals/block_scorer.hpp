@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/splitters/contest.hpp"
+#include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/splitters/totals/terms.hpp"
 #include "hornbeam/detail/splitters/zero_gain.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
@@ -26,7 +26,7 @@ struct CandidateRoom {
 
 /// Nodes are opened one after another, and a block may span many of them, or a part of one.
 template <class Source>
-class Judge {
+class BlockScorer {
  public:
   /// A node whose best split gains nothing, and the lowest score that ties with that split.
   struct ZeroGain {
@@ -42,7 +42,7 @@ class Judge {
     block_size_ = source.block_size();
     size_ = 0;
     n_trials_ = 0;
-    cases_.clear();
+    open_nodes_.clear();
     is_under_way_ = false;
     zero_gains_.clear();
     is_balancing_ = false;
@@ -50,10 +50,10 @@ class Judge {
 
   /// The candidates that follow are this node's. `record` is set by `finish_batch` at the latest.
   void open(const Node& node, const LoadedNode& loaded, SplitRecord& record) {
-    if (!cases_.empty()) cases_.back().end = size_;
+    if (!open_nodes_.empty()) open_nodes_.back().end = size_;
     if (loaded.width != width_ || n_trials_ > kMostTrialsKept) finish_batch();
     width_ = loaded.width;
-    cases_.emplace_back() = {&node, &record, loaded.unsplit_score, loaded.tie_band, 0};
+    open_nodes_.emplace_back() = {&node, &record, loaded.unsplit_score, loaded.tie_band, 0};
   }
 
   /// Those of the finished batch. Each may be reopened, for a second search in the same order.
@@ -63,8 +63,8 @@ class Judge {
   void reopen(const ZeroGain& zero_gain, const LoadedNode& loaded) {
     is_balancing_ = true;
     open(*zero_gain.node, loaded, *zero_gain.record);
-    cases_.back().tie_band = detail::kBalanceBand;
-    cases_.back().tied_from = zero_gain.tied_from;
+    open_nodes_.back().tie_band = kBalanceBand;
+    open_nodes_.back().tied_from = zero_gain.tied_from;
   }
 
   /// Starts the candidates of a feature, and returns the part that their ids share.
@@ -91,30 +91,30 @@ class Judge {
     const std::size_t used = size_ * width_;
     return {left_.extend(used, used + (n * width_)) + used,
             right_.extend(used, used + (n * width_)) + used,
-            ids_.extend(size_, size_ + n + Contest::kPadding) + size_};
+            ids_.extend(size_, size_ + n + CandidateSelector::kPadding) + size_};
   }
 
   void commit(std::size_t n) { size_ += n; }
 
   /// Enters candidates of the open node that were scored by other means.
   void enter_scored(const OrderedCuts& arranged, std::span<double> scores) {
-    if (!is_under_way_ || cases_.size() > 1) flush();
+    if (!is_under_way_ || open_nodes_.size() > 1) flush();
     if (is_balancing_) {
-      const Case& open = cases_.back();
-      detail::score_by_balance(open.node->rows, arranged, open.tied_from, scores);
+      const OpenNode& open = open_nodes_.back();
+      score_by_balance(open.node->rows, arranged, open.tied_from, scores);
     }
-    contest_.enter(scores, arranged.ids);
+    selector_.enter(scores, arranged.ids);
   }
 
-  /// Judges what is waiting. No candidate of the open node that scores below the result can win.
+  /// Scores what is waiting. No candidate of the open node that scores below the result can win.
   double floor() {
     flush();
-    return is_balancing_ ? cases_.back().tied_from : contest_.floor();
+    return is_balancing_ ? open_nodes_.back().tied_from : selector_.floor();
   }
 
   void finish_batch() {
-    judge_block(cases_.size());
-    cases_.clear();
+    score_block(open_nodes_.size());
+    open_nodes_.clear();
     n_trials_ = 0;
   }
 
@@ -126,7 +126,7 @@ class Judge {
     std::uint32_t feature;
   };
 
-  struct Case {
+  struct OpenNode {
     const Node* node;
     SplitRecord* record;
     double unsplit_score;
@@ -135,56 +135,56 @@ class Judge {
     double tied_from = 0;  ///< If reopened.
   };
 
-  /// Judges the block, but leaves the last node open.
+  /// Scores the block, but leaves the last node open.
   void flush() {
-    judge_block(cases_.size() - 1);
-    cases_.erase(cases_.begin(), cases_.end() - 1);
+    score_block(open_nodes_.size() - 1);
+    open_nodes_.erase(open_nodes_.begin(), open_nodes_.end() - 1);
   }
 
-  void judge_block(std::size_t n_complete) {
-    if (cases_.empty()) return;
-    cases_.back().end = size_;
-    const std::span<double> scores(scores_.take(size_ + Contest::kPadding), size_);
+  void score_block(std::size_t n_complete) {
+    if (open_nodes_.empty()) return;
+    open_nodes_.back().end = size_;
+    const std::span<double> scores(scores_.take(size_ + CandidateSelector::kPadding), size_);
     if (size_ > 0) source_->score(left_.data(), right_.data(), width_, scores);
     if (min_weight_leaf_ > 0) refuse_light_sides(scores);
     if (!settings_->monotonic_cst.empty() && size_ > 0) refuse_unordered_sides(scores);
     if (is_balancing_) score_by_balance(scores);
 
     std::size_t begin = 0;
-    for (std::size_t i = 0; i < cases_.size(); begin = cases_[i++].end) {
-      const Case& current = cases_[i];
-      if (!is_under_way_) contest_.start(*settings_->criterion, current.tie_band);
+    for (std::size_t i = 0; i < open_nodes_.size(); begin = open_nodes_[i++].end) {
+      const OpenNode& current = open_nodes_[i];
+      if (!is_under_way_) selector_.start(*settings_->criterion, current.tie_band);
       const std::span<const double> own = scores.subspan(begin, current.end - begin);
       is_under_way_ = i >= n_complete;
       if (is_under_way_) {
-        contest_.enter(own, ids_.data() + begin);
+        selector_.enter(own, ids_.data() + begin);
       } else {
-        decide(current, contest_.finish(own, ids_.data() + begin));
+        decide(current, selector_.finish(own, ids_.data() + begin));
       }
     }
     size_ = 0;
   }
 
-  void decide(const Case& judged, Contest::Result result) {
-    SplitRecord& record = *judged.record;
+  void decide(const OpenNode& decided, CandidateSelector::Result result) {
+    SplitRecord& record = *decided.record;
     if (!is_balancing_) record = {};
     if (result.score == -kInfinity) return;
     const Trial& trial = trials_[trial_of(result.id)];
     record.feature = trial.feature;
-    record.missing_left = has_gaps_left(result.id);
+    record.missing_left = has_missing_left(result.id);
     if (std::isnan(trial.threshold)) {
       record.last_left_rank = last_left_rank_of(result.id);
     } else {
-      record.threshold = (result.id & kGapsAlone) == 0 ? trial.threshold : kInfinity;
+      record.threshold = (result.id & kMissingAlone) == 0 ? trial.threshold : kInfinity;
     }
     if (is_balancing_) return;
-    const NodeSummary& node = judged.node->summary;
-    const double improvement = std::isnan(judged.unsplit_score)
+    const NodeSummary& node = decided.node->summary;
+    const double improvement = std::isnan(decided.unsplit_score)
                                    ? result.score
-                                   : (result.score - judged.unsplit_score) / node.weight;
-    record.improvement = accept_improvement(improvement, judged.tie_band, node);
-    if (detail::needs_balancing(*judged.node, record, judged.tie_band)) [[unlikely]] {
-      zero_gains_.push_back({judged.node, &record, contest_.floor()});
+                                   : (result.score - decided.unsplit_score) / node.weight;
+    record.improvement = accept_improvement(improvement, decided.tie_band, node);
+    if (needs_balancing(*decided.node, record, decided.tie_band)) [[unlikely]] {
+      zero_gains_.push_back({decided.node, &record, selector_.floor()});
     }
   }
 
@@ -195,7 +195,7 @@ class Judge {
 
   [[gnu::noinline]] void score_by_balance(std::span<double> scores) const {
     std::size_t i = 0;
-    for (const Case& current : cases_) {
+    for (const OpenNode& current : open_nodes_) {
       for (; i < current.end; ++i) {
         scores[i] = scores[i] >= current.tied_from ? lighter_side(i) : -kInfinity;
       }
@@ -214,7 +214,7 @@ class Judge {
     source_->last_values(left_.data(), settings_->n_values, left);
     source_->last_values(right_.data(), settings_->n_values, right);
     std::size_t i = 0;
-    for (const Case& current : cases_) {
+    for (const OpenNode& current : open_nodes_) {
       for (; i < current.end; ++i) {
         if (is_filler(ids_[i])) continue;
         const int direction = settings_->direction(trials_[trial_of(ids_[i])].feature);
@@ -240,11 +240,11 @@ class Judge {
 
   Scratch<Trial> trials_;
   std::size_t n_trials_ = 0;
-  std::vector<Case> cases_;
+  std::vector<OpenNode> open_nodes_;
   std::vector<ZeroGain> zero_gains_;
-  Contest contest_;
+  CandidateSelector selector_;
   bool is_balancing_ = false;
-  bool is_under_way_ = false;  ///< Whether the first case has candidates in the contest already.
+  bool is_under_way_ = false;  ///< Whether the first node has candidates in the selector already.
 };
 
 }  // namespace hornbeam::detail

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam::detail {
 

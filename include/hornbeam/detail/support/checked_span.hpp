@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace hornbeam {
+namespace hornbeam::detail {
 
 /// A read past the end of what a criterion was shown. The message is a sentence without its
 /// subject, which whoever called the criterion adds.
@@ -91,8 +91,6 @@ class CheckedSpan {
   bool* was_read_ = nullptr;
 };
 
-namespace detail {
-
 struct OutputsSubject {
   static std::string describe(const std::string& index, std::size_t size) {
     return "reads targets[" + index + "], but y has only " + std::to_string(size) +
@@ -109,15 +107,11 @@ struct SideDataSubject {
   }
 };
 
-}  // namespace detail
-
-using Outputs = CheckedSpan<detail::OutputsSubject>;
-using SideData = CheckedSpan<detail::SideDataSubject>;
-
-}  // namespace hornbeam
+}  // namespace hornbeam::detail
 
 template <class Subject>
-inline constexpr bool std::ranges::enable_borrowed_range<hornbeam::CheckedSpan<Subject>> = true;
+inline constexpr bool std::ranges::enable_borrowed_range<hornbeam::detail::CheckedSpan<Subject>> =
+    true;
 
 template <class Subject>
-inline constexpr bool std::ranges::enable_view<hornbeam::CheckedSpan<Subject>> = true;
+inline constexpr bool std::ranges::enable_view<hornbeam::detail::CheckedSpan<Subject>> = true;

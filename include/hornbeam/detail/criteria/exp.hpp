@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/criteria/math.hpp"
 
 namespace hornbeam::detail {
 

@@ -9,35 +9,19 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <thread>
 #include <utility>
 
-#include "hornbeam/detail/support/openmp_team.hpp"
-#include "hornbeam/detail/support/special_values.hpp"
-#include "hornbeam/detail/support/team.hpp"
+#include "hornbeam/data/execution.hpp"
+#include "hornbeam/data/special_values.hpp"
+#include "hornbeam/detail/threads/openmp_team.hpp"
+#include "hornbeam/detail/threads/team.hpp"
 
 namespace hornbeam::detail {
 
-/// How a long call runs. Nothing here changes its result.
-struct Execution {
-  /// 0 takes as many as OpenMP allows the calling thread. Without OpenMP there is always one.
-  std::size_t n_threads = 0;
-
-  /// Called about 20 times a second, on the calling thread, with the share of the work that is
-  /// done. Return false, or throw, to stop the work.
-  std::function<bool(double)> on_progress{};
-};
-
-/// Thrown by a call whose `on_progress` returned false.
-class Cancelled : public std::runtime_error {
- public:
-  Cancelled() : std::runtime_error("cancelled by on_progress") {}
-};
-
 /// The threads that OpenMP allows the calling thread.
 inline std::size_t available_threads() {
-  const detail::ThreadRuntime* runtime = detail::thread_runtime;
+  const ThreadRuntime* runtime = thread_runtime;
   return runtime == nullptr ? 1 : runtime->default_threads();
 }
 
@@ -46,8 +30,8 @@ inline std::size_t available_threads() {
 class Job {
  public:
   explicit Job(Execution execution = {}) : execution_(std::move(execution)) {
-    detail::prepare_to_throw();
-    detail::check_special_values();
+    prepare_to_throw();
+    check_special_values();
   }
 
   /// The workers worth using for `n_tasks` that take about `nanoseconds` in all.
@@ -95,17 +79,17 @@ class Job {
   }
 
   [[nodiscard]] std::size_t team_size() const {
-    const detail::ThreadRuntime* runtime = detail::thread_runtime;
+    const ThreadRuntime* runtime = thread_runtime;
     if (runtime == nullptr) return 1;
     const std::size_t asked = execution_.n_threads;
     return std::min(asked == 0 ? runtime->default_threads() : asked, runtime->most_threads());
   }
 
   /// It has all the threads that the call may use, as a later round may need more than this one.
-  detail::Team* team() {
+  Team* team() {
     if (!team_) {
       const std::size_t size = team_size();
-      team_ = size > 1 ? detail::thread_runtime.load()->open_team(size) : nullptr;
+      team_ = size > 1 ? thread_runtime.load()->open_team(size) : nullptr;
     }
     return team_->get();
   }
@@ -138,7 +122,7 @@ class Job {
   Clock::time_point next_report_ = Clock::now() + kReportInterval;
   std::atomic<std::size_t> done_ = 0;
   std::atomic<bool> stopped_ = false;
-  std::optional<std::unique_ptr<detail::Team>> team_;  ///< Null once none could be opened.
+  std::optional<std::unique_ptr<Team>> team_;  ///< Null once none could be opened.
 };
 
 }  // namespace hornbeam::detail

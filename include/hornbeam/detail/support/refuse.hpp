@@ -1,4 +1,4 @@
-// Checks of the caller's input.
+// The error for bad input.
 #pragma once
 
 #include <sstream>
@@ -14,13 +14,6 @@ template <class... Parts>
   std::ostringstream message;
   (message << ... << parts);
   throw std::invalid_argument(message.str());
-}
-
-template <class... Parts>
-void require(bool condition, const Parts&... parts) {
-  if (!condition) [[unlikely]] {
-    refuse(parts...);
-  }
 }
 
 }  // namespace hornbeam::detail

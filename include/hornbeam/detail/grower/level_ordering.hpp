@@ -17,6 +17,7 @@
 #include "hornbeam/detail/levels/principal_axis.hpp"
 #include "hornbeam/detail/levels/shrunken_means.hpp"
 #include "hornbeam/detail/model/level_order.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 
@@ -36,9 +37,9 @@ class LevelOrdering {
   LevelOrder order(const Rows& rows, std::uint32_t feature, std::uint64_t key) {
     const Column& column = training_->table().columns()[feature];
     if (training_->options().has_order(feature))
-      return LevelOrder::ascending(feature, column.gap_rank);
+      return LevelOrder::ascending(feature, column.missing_rank);
 
-    const bool has_many_levels = column.gap_rank > kMostFewLevels;
+    const bool has_many_levels = column.missing_rank > kMostFewLevels;
     trusts_means_ = training_->kind() == ModelKind::kSingleTree && !has_many_levels;
     key_ = derive_key(~key, feature);
     gather(rows, column, has_many_levels ? training_->copies().originals(feature) : Originals());
@@ -230,7 +231,7 @@ class LevelOrdering {
     std::vector<LevelOrder::Place> places(levels.size());
     std::uint32_t position = 0;
     for (const std::size_t i : ascending(kept)) places[i] = {levels[i], position++};
-    return {feature, training_->table().columns()[feature].gap_rank, std::move(places)};
+    return {feature, training_->table().columns()[feature].missing_rank, std::move(places)};
   }
 
   const Training* training_;

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "hornbeam/data/special_values.hpp"
 #include "hornbeam/detail/support/compiler.hpp"
 #include "hornbeam/detail/support/no_contraction.hpp"
-#include "hornbeam/detail/support/special_values.hpp"
 
-namespace hornbeam::detail {
+namespace hornbeam {
 
 /// `condition ? yes : no` on the bits, which leaves a compiler no branch to stop vectorising at.
 inline double select(bool condition, double yes, double no) {
@@ -49,13 +49,11 @@ HORNBEAM_FLATTEN inline double log(double x) {
   return select(x > 0, select(x < kInfinity, finite, x), select(x == 0, -kInfinity, kNaN));
 }
 
+namespace detail {
+
 /// x log x, continued to 0 at x = 0.
 HORNBEAM_FLATTEN inline double x_log_x(double x) { return x * log(select(x > 0, x, 1.0)); }
 
-/// A threshold that parts two neighbouring values: low <= threshold < high.
-inline double threshold_between(double low, double high) {
-  const double middle = low / 2 + high / 2;
-  return select((middle >= low) & (middle < high), middle, low);
-}
+}  // namespace detail
 
-}  // namespace hornbeam::detail
+}  // namespace hornbeam

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <mutex>
 
-#include "hornbeam/detail/support/team.hpp"
+#include "hornbeam/detail/threads/team.hpp"
 
 namespace hornbeam::detail {
 
