@@ -107,15 +107,6 @@ def test_the_example_serves_from_an_installed_package(compiler, prefix, tmp_path
         assert served == dict(zip(model.classes_, shares, strict=True))
 
 
-def test_serving_includes_nothing_of_training():
-    seen, waiting = set(), ["hornbeam/serve.hpp"]
-    while waiting:
-        seen.add(header := waiting.pop())
-        text = (ROOT / "include" / header).read_text(encoding="utf-8")
-        waiting += set(re.findall(r'#include "(.*)"', text)) - seen
-    assert {header.split("/")[1] for header in seen} == {"serve.hpp", "model", "data", "support"}
-
-
 def test_the_manual_shows_the_projects_that_are_built():
     page = (ROOT / "docs" / "serving.md").read_text(encoding="utf-8")
     (shown,) = re.findall(r"```cmake\n(.*?)```", page, re.DOTALL)

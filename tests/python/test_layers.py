@@ -1,4 +1,4 @@
-"""Includes between the folders of include/hornbeam point one way."""
+"""Includes between the layers of include/hornbeam point one way."""
 
 import graphlib
 import re
@@ -7,35 +7,82 @@ from pathlib import Path
 import pytest
 
 LIBRARY = Path(__file__).parents[2] / "include" / "hornbeam"
-INCLUDE = re.compile(r'^ *# *include *(?:"|<(?=hornbeam/))([^">]+)', re.MULTILINE)
-
-MAY_INCLUDE = {
-    "support": set(),
-    "data": {"support"},
-    "model": {"support", "data"},
-    "criteria": {"support", "data"},
-    "splitters": {"support", "data", "criteria"},
-    "plugin": {"support", "data", "criteria"},
-    "growth": {"support", "data", "model", "criteria", "splitters"},
-    "explain": {"support", "data", "model", "growth"},
-    "serve.hpp": {"model"},
-    "plugin.hpp": {"criteria", "plugin"},
+INCLUDE = re.compile(r'^ *# *include *(?:"(?:hornbeam/)?|<hornbeam/)([^">]+)', re.MULTILINE)
+INCLUDES = {
+    path.relative_to(LIBRARY).as_posix(): INCLUDE.findall(path.read_text(encoding="utf-8"))
+    for path in LIBRARY.rglob("*.hpp")
 }
 
+# A layer is one folder of detail/, with the public headers that present it, or public headers
+# alone. For each: its paths, and the layers that it rests on. It may include those, and theirs.
+LAYERS = {
+    "support": ("detail/support/", ""),
+    "data": ("data/", "support"),
+    "threads": ("detail/threads/", "data"),
+    "coding": ("detail/coding/", "data"),
+    "numbers": ("criteria/math.hpp sampling/random.hpp", "data"),
+    "checks": ("detail/data/", "numbers"),
+    "tree": ("model/ detail/model/", "coding"),
+    "traversal": ("detail/traversal/", "tree threads"),
+    "answers": ("detail/answers/", "traversal numbers"),
+    "forest": ("model/forest.hpp model/decision_path.hpp detail/forest/", "answers"),
+    "file": ("model/model_file.hpp detail/file/", "forest"),
+    "sampling": ("sampling/ detail/sampling/", "tree checks"),
+    "quantiles": ("model/quantile_forest.hpp", "forest sampling"),
+    "explain": ("explain/ detail/explain/", "forest sampling"),
+    "criteria": ("criteria/ detail/criteria/", "threads checks"),
+    "plugin": ("plugin.hpp plugin/ detail/plugin/", "criteria"),
+    "ranks": ("detail/ranks/", "threads checks"),
+    "splitters": ("splitters/ detail/splitters/", "criteria ranks"),
+    "levels": ("detail/levels/", "splitters"),
+    "grower": ("train/options.hpp detail/grower/", "levels forest"),
+    "train": ("train/", "grower sampling"),
+    "serve": ("serve.hpp", "file"),
+    "all": ("hornbeam.hpp", "serve train explain quantiles plugin"),
+}
+LAYER_OF_PATH = {path: layer for layer, (paths, _) in LAYERS.items() for path in paths.split()}
+RESTS_ON = {layer: below.split() for layer, (_, below) in LAYERS.items()}
 
-def test_every_folder_has_a_rule_and_the_rules_have_no_cycle():
-    assert {path.name for path in LIBRARY.iterdir()} == {*MAY_INCLUDE, "hornbeam.hpp"}
-    graphlib.TopologicalSorter(MAY_INCLUDE).prepare()
+
+def path_of(header):
+    """The longest path of the table that holds a header, so a file may leave its folder's layer."""
+    return max((path for path in LAYER_OF_PATH if header.startswith(path)), key=len, default=None)
 
 
-@pytest.mark.parametrize("layer", MAY_INCLUDE)
+def reached_from(start, edges):
+    seen, waiting = set(), [start]
+    while waiting:
+        seen.add(current := waiting.pop())
+        waiting += set(edges[current]) - seen
+    return seen
+
+
+def test_the_table_covers_the_headers_and_has_no_cycle():
+    assert [header for header in INCLUDES if path_of(header) is None] == []
+    assert {path_of(header) for header in INCLUDES} == set(LAYER_OF_PATH)
+    graphlib.TopologicalSorter(RESTS_ON).prepare()
+
+
+def test_no_header_includes_itself():
+    graphlib.TopologicalSorter(INCLUDES).prepare()
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_only_those_below_it(layer):
-    allowed = tuple(f"hornbeam/{folder}/" for folder in {layer, *MAY_INCLUDE[layer]})
-    includes = [
-        (header.name, included)
-        for header in LIBRARY.rglob("*.hpp")
-        if header.relative_to(LIBRARY).parts[0] == layer
-        for included in INCLUDE.findall(header.read_text(encoding="utf-8"))
+    allowed = reached_from(layer, RESTS_ON)
+    wrong = [
+        (header, included)
+        for header in INCLUDES
+        if LAYER_OF_PATH.get(path_of(header)) == layer
+        for included in INCLUDES[header]
+        if included not in INCLUDES or LAYER_OF_PATH.get(path_of(included)) not in allowed
     ]
-    assert includes
-    assert [pair for pair in includes if not pair[1].startswith(allowed) or ".." in pair[1]] == []
+    assert wrong == []
+
+
+def test_serving_includes_nothing_of_training():
+    headers = reached_from("serve.hpp", INCLUDES)
+    layers = {LAYER_OF_PATH[path_of(header)] for header in headers}
+    assert layers == reached_from("serve", RESTS_ON) - {"numbers"}
+    assert layers.isdisjoint({"checks", "sampling", "criteria", "ranks"})
+    assert "detail/support/no_contraction.hpp" not in headers
