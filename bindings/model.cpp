@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arrays.hpp"
-#include "hornbeam/detail/model/recoding.hpp"
+#include "hornbeam/detail/forest/recoding.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/model/decision_path.hpp"
 #include "hornbeam/model/forest.hpp"

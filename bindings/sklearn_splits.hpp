@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/model/level_order.hpp"
-#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/tree.hpp"
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/support/job.hpp"
 #include "hornbeam/detail/support/no_contraction.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/tree.hpp"
 

@@ -9,13 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/explain/leaf_losses.hpp"
 #include "hornbeam/detail/explain/training_leaves.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/math.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam {
 namespace detail {
@@ -95,20 +96,20 @@ inline std::vector<double> oob_permutation_importances(const Forest& forest, con
                                                        std::uint64_t seed = 0,
                                                        const Execution& execution = {}) {
   constexpr double kNanosecondsPerRow = 150;
-  check_features(forest.shape(), X.n_features());
+  detail::check_features(forest.shape(), X.n_features());
   require(X.n_rows() == bagging.n_rows(), "X has ", X.n_rows(),
           " rows, but the forest was fitted on ", bagging.n_rows());
-  check_targets(y, X.n_rows());
+  detail::check_targets(y, X.n_rows());
   require(y.n_outputs == forest.shape().n_outputs(), "y has ", y.n_outputs,
           " outputs, but the forest predicts ", forest.shape().n_outputs());
   const Description& description = forest.description();
   description.require_estimate_of_y("permutation importance");
   const auto checksum = description.facts.find(Description::kChecksumOfY);
-  require(
-      checksum == description.facts.end() || checksum->second == std::to_string(checksum_of_y(y)),
-      "y must be the targets that the forest was fitted on, in the same order");
+  require(checksum == description.facts.end() ||
+              checksum->second == std::to_string(detail::checksum_of_y(y)),
+          "y must be the targets that the forest was fitted on, in the same order");
 
-  Job job(execution);
+  detail::Job job(execution);
   const TableView table = X.by(Compressed::kRows);
   const auto n_trees = static_cast<double>(forest.n_trees());
   const std::size_t n_workers = job.workers_for(
@@ -116,7 +117,8 @@ inline std::vector<double> oob_permutation_importances(const Forest& forest, con
   std::vector<detail::LeafLosses> losses(n_workers, detail::LeafLosses(forest.shape(), y));
   std::vector<double> drops(forest.n_trees() * X.n_features());
   job.for_each(forest.n_trees(), n_workers, [&](std::size_t tree, std::size_t worker) {
-    const Random random(derive_key(derive_key(seed, tree), forest.tree(tree).seed()));
+    const Random random(
+        detail::derive_key(detail::derive_key(seed, tree), forest.tree(tree).seed()));
     detail::permute_in_tree(forest.trees()[tree], table, y, bagging, losses[worker], random, job,
                             std::span(drops).subspan(tree * X.n_features(), X.n_features()));
     job.advance(1 / n_trees);

@@ -10,8 +10,8 @@
 #include "hornbeam/detail/explain/shap_block.hpp"
 #include "hornbeam/detail/explain/shap_plan.hpp"
 #include "hornbeam/detail/support/cpu.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/row_blocks.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/detail/threads/row_blocks.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam {
@@ -47,13 +47,13 @@ inline void shap_values(const Forest& forest, const TableView& X, std::span<doub
   constexpr std::size_t kMostVectors = 8;
   constexpr double kNanosecondsPerNode = 3;
 
-  check_features(forest.shape(), X.n_features());
+  detail::check_features(forest.shape(), X.n_features());
   const std::size_t n_rows = X.n_rows();
   const std::size_t n_slots = forest.shape().n_values;
   const std::size_t width = X.n_features() * n_slots;
   require(out.size() == n_rows * width, "the output needs room for ", n_rows * width,
           " values, but has ", out.size());
-  Job job(execution);
+  detail::Job job(execution);
   const TableView table = X.by(Compressed::kRows);
   const detail::ShapPlan plan(forest, job);
 
@@ -64,7 +64,7 @@ inline void shap_values(const Forest& forest, const TableView& X, std::span<doub
   const auto explain_block = [&](detail::RowRange vectors, std::size_t) {
     const std::size_t first = vectors.first * kRowsPerVector;
     const std::size_t end = std::min(first + (vectors.size * kRowsPerVector), n_rows);
-    vectorized([&]<class Isa>(Isa) {
+    detail::vectorized([&]<class Isa>(Isa) {
       detail::ShapBlock<Isa> block(plan, table, first, end - first, n_slots);
       for (std::size_t tree = 0; tree < forest.n_trees(); ++tree) {
         block.add(forest.tree(tree).compact(), plan.points[tree], job);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hornbeam/data/table_view.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam {

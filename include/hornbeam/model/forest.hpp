@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/answers/mean_of_values.hpp"
-#include "hornbeam/detail/model/column_checks.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/detail/forest/column_checks.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/detail/traversal/combine_leaves.hpp"
 #include "hornbeam/detail/traversal/one_row.hpp"
 #include "hornbeam/model/description.hpp"
@@ -28,10 +28,10 @@ class Forest {
   /// `description` is the one that the trees were grown or stored with.
   Forest(std::vector<detail::SharedTree> trees, Description description)
       : trees_(std::move(trees)) {
-    detail::require(!trees_.empty(), "a forest needs at least one tree");
+    require(!trees_.empty(), "a forest needs at least one tree");
     for (const detail::SharedTree& tree : trees_) {
-      detail::require(tree != nullptr && tree->shape() == shape(),
-                      "the trees of a forest must have the same features, outputs and classes");
+      require(tree != nullptr && tree->shape() == shape(),
+              "the trees of a forest must have the same features, outputs and classes");
     }
     are_tiled_ = detail::have_tiles_for_one_row(trees_);
     set_description(std::move(description));
@@ -56,8 +56,8 @@ class Forest {
 
   /// Adds another forest's trees after these.
   void join(const Forest& other) {
-    detail::require(other.shape() == shape(),
-                    "only forests with the same features, outputs and classes can be joined");
+    require(other.shape() == shape(),
+            "only forests with the same features, outputs and classes can be joined");
     detail::check_levels(other.trees_, *description_);
     detail::check_new_categories(other.trees_, *description_, other.description());
     const std::vector<detail::SharedTree> added = other.trees_;  // `other` may be this forest.
@@ -136,8 +136,8 @@ class Forest {
   }
 
   void check_room(std::span<const double> out, std::size_t n_rows) const {
-    detail::require(out.size() == n_rows * shape().n_values, "the output needs room for ",
-                    n_rows * shape().n_values, " values, but has ", out.size());
+    require(out.size() == n_rows * shape().n_values, "the output needs room for ",
+            n_rows * shape().n_values, " values, but has ", out.size());
   }
 
   template <class T>

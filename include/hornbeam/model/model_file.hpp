@@ -15,7 +15,7 @@
 #include "hornbeam/detail/file/frame.hpp"
 #include "hornbeam/detail/file/replace_file.hpp"
 #include "hornbeam/detail/file/sections.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam {

@@ -11,8 +11,9 @@
 
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/answers/quantiles_of_rows.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/row_blocks.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/detail/threads/row_blocks.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
 
@@ -28,9 +29,9 @@ class QuantileForest {
                  const Execution& execution = {})
       : forest_(std::move(forest)), lists_(forest_.n_trees()) {
     forest_.description().require_estimate_of_y("a quantile forest");
-    detail::require(training_leaves.size() % lists_.size() == 0,
-                    "each training row needs a leaf in each tree");
-    check_targets(y, training_leaves.size() / lists_.size());
+    require(training_leaves.size() % lists_.size() == 0,
+            "each training row needs a leaf in each tree");
+    detail::check_targets(y, training_leaves.size() / lists_.size());
     rows_ = std::make_shared<const TrainingRows>(TrainingRows{
         {y.y.begin(), y.y.end()}, y.weights_or_ones(), {y.groups.begin(), y.groups.end()}});
     detail::Job job(execution);
@@ -60,9 +61,9 @@ class QuantileForest {
 
   /// Adds the trees of another quantile forest of the same training rows.
   void join(const QuantileForest& other) {
-    detail::require(other.rows_ == rows_ ||
-                        (other.rows_->y == rows_->y && other.rows_->weights == rows_->weights),
-                    "only quantile forests of the same targets and weights can be joined");
+    require(other.rows_ == rows_ ||
+                (other.rows_->y == rows_->y && other.rows_->weights == rows_->weights),
+            "only quantile forests of the same targets and weights can be joined");
     forest_.join(other.forest_);
     const std::vector<detail::SharedRowLists> added = other.lists_;  // `other` may be this forest.
     lists_.insert(lists_.end(), added.begin(), added.end());
@@ -71,8 +72,8 @@ class QuantileForest {
   /// The same lists for trees that have the same leaves, but may read their features otherwise.
   [[nodiscard]] QuantileForest with_trees(Forest forest) const {
     const auto n_leaves = [](const detail::SharedTree& tree) { return tree->n_leaves(); };
-    detail::require(std::ranges::equal(forest.trees(), forest_.trees(), {}, n_leaves, n_leaves),
-                    "the trees must have the leaves that were listed");
+    require(std::ranges::equal(forest.trees(), forest_.trees(), {}, n_leaves, n_leaves),
+            "the trees must have the leaves that were listed");
     return {std::move(forest), rows_, lists_};
   }
 
@@ -93,7 +94,7 @@ class QuantileForest {
   [[nodiscard]] std::vector<double> predict_out_of_bag(const Bagging& bagging,
                                                        std::span<const double> levels,
                                                        const Execution& execution = {}) const {
-    detail::require(bagging.n_rows() == n_rows(), "the bags are not those of the training rows");
+    require(bagging.n_rows() == n_rows(), "the bags are not those of the training rows");
     std::vector<double> quantiles = room_for(n_rows(), levels);
     detail::Job job(execution);
     const std::vector<std::vector<detail::LeafIndex>> leaves = leaves_out_of_bag(bagging, job);
@@ -155,8 +156,8 @@ class QuantileForest {
     std::vector<detail::LeafIndex> leaves(n_rows());
     for (std::size_t row = 0; row < n_rows(); ++row) {
       const NodeId node = training_leaves[(row * lists_.size()) + tree];
-      detail::require(node < own.n_nodes() && leaf_of_node[node] != detail::kNoLeaf, "tree ", tree,
-                      " has no leaf ", node);
+      require(node < own.n_nodes() && leaf_of_node[node] != detail::kNoLeaf, "tree ", tree,
+              " has no leaf ", node);
       leaves[row] = leaf_of_node[node];
     }
     lists_[tree] = std::make_shared<const detail::LeafLists<RowIndex>>(
@@ -180,8 +181,7 @@ class QuantileForest {
   [[nodiscard]] std::vector<double> room_for(std::size_t n_asked,
                                              std::span<const double> levels) const {
     for (const double level : levels) {
-      detail::require(level >= 0 && level <= 1, "quantiles must lie from 0 to 1, but one is ",
-                      level);
+      require(level >= 0 && level <= 1, "quantiles must lie from 0 to 1, but one is ", level);
     }
     return std::vector<double>(n_asked * n_outputs() * levels.size());
   }

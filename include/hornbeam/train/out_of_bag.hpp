@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/detail/sampling/leaf_checksum.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/math.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
 

@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "hornbeam/detail/model/tree_writer.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam {
 namespace {
+
+using namespace detail;
 
 /// Each split has a leaf on its left, and takes the features in turn.
 Forest chains(std::size_t n_trees, std::uint32_t depth, std::uint32_t n_features) {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "hornbeam/detail/model/tree_writer.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace {
 thread_local std::size_t n_allocations = 0;
@@ -38,6 +38,8 @@ thread_local std::size_t n_allocations = 0;
 namespace hornbeam {
 namespace {
 
+using namespace detail;
+
 std::uint64_t bits(double number) { return std::bit_cast<std::uint64_t>(number); }
 
 /// Ordinary numbers, and all those that arithmetic or a short form might change.
@@ -54,7 +56,7 @@ double plain_number(Random& random) { return random.uniform(); }
 /// A tree whose numbers have nothing to do with each other. Feature 1 is categorical.
 SharedTree any_tree(const Shape& shape, Random& random, double (*number)(Random&)) {
   TreeWriter writer(shape, {random.below(1U << 31)},
-                    {LevelOrder(1, 5, {{0, 2}, {1, LevelOrder::kGap}, {3, 0}}, 1)});
+                    {LevelOrder(1, 5, {{0, 2}, {1, LevelOrder::kMissing}, {3, 0}}, 1)});
   for (int n_nodes = 0; !writer.is_complete(); ++n_nodes) {
     std::vector<double> value(shape.n_values);
     for (double& entry : value) entry = random.below(2) == 0 ? number(random) : 0.0;

@@ -16,6 +16,8 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 NodeId leaf_by_rules(const Tree& tree, const MatrixView& X, std::size_t row) {
   NodeId node = 0;
   while (!tree.is_leaf(node)) {
@@ -54,21 +56,21 @@ TEST(OrderKeys, OrderAsTheirValuesDoAndGiveThemBack) {
     EXPECT_EQ(value_of_key(last), value);
   }
   EXPECT_EQ(order_key(-0.0), order_key(0.0));
-  EXPECT_EQ(order_key(-kNaN), kGapKey);
-  EXPECT_TRUE(std::isnan(value_of_key(kGapKey)));
+  EXPECT_EQ(order_key(-kNaN), kMissingKey);
+  EXPECT_TRUE(std::isnan(value_of_key(kMissingKey)));
 }
 
 TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
     Recipe recipe{.seed = seed,
                   .n_classes = std::array{2U, 3U, 9U}[seed % 3],
-                  .has_gaps = seed % 2 == 0,
+                  .has_missing = seed % 2 == 0,
                   .has_infinities = seed % 4 < 2};
     const RandomTable table(recipe);
     const Forest forest = grow_forest(table.view(), table.targets(), Gini{},
                                       {.n_trees = 3, .tree = {.min_samples_leaf = 1 + (seed / 6)}});
     recipe.seed += 100;
-    recipe.has_gaps = seed % 4 != 1;
+    recipe.has_missing = seed % 4 != 1;
     const RandomTable unseen(recipe);
     const std::vector<float> floats(unseen.values.begin(), unseen.values.end());
     for (const std::size_t n_rows : {1U, 3U, 4U, 8U, 9U, 200U}) {
@@ -79,7 +81,7 @@ TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
 }
 
 TEST(Prediction, FollowsTheRulesOfCategoriesWithFewOrdersAndWithMany) {
-  RandomTable table({.n_rows = 900, .has_gaps = true});
+  RandomTable table({.n_rows = 900, .has_missing = true});
   table.make_categorical(1, 12);
   table.make_categorical(4, 60);
   const TreeOptions options{.n_levels = {0, 12, 0, 0, 60, 0}};

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/table_view.hpp"
-#include "hornbeam/detail/support/math.hpp"
 
 namespace hornbeam::detail {
 

@@ -26,7 +26,7 @@ inline double cosine(double angle) {
 inline QuadraturePoint gauss_legendre_point(std::size_t index, std::size_t n_points) {
   constexpr int kNewtonSteps = 6;  // The first guess has two digits, and each step doubles them.
   const auto n = static_cast<double>(n_points);
-  double root = detail::cosine(std::numbers::pi * (static_cast<double>(index) + 0.75) / (n + 0.5));
+  double root = cosine(std::numbers::pi * (static_cast<double>(index) + 0.75) / (n + 0.5));
   double slope = 0;
   for (int step = 0; step < kNewtonSteps; ++step) {
     double lower = 1;

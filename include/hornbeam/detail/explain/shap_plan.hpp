@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "hornbeam/detail/explain/quadrature.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam::detail {

@@ -9,7 +9,7 @@
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/sampling/leaf_checksum.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/detail/traversal/leaf_finder.hpp"
 
 namespace hornbeam::detail {

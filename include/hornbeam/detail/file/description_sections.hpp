@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
 #include "hornbeam/model/description.hpp"
 #include "hornbeam/model/shape.hpp"
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/data/require.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
 #include "hornbeam/detail/file/crc32.hpp"
-#include "hornbeam/detail/support/require.hpp"
 
 namespace hornbeam::detail {
 

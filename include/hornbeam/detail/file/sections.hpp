@@ -15,7 +15,7 @@
 #include "hornbeam/detail/file/description_sections.hpp"
 #include "hornbeam/detail/file/tree_decoder.hpp"
 #include "hornbeam/detail/file/tree_encoder.hpp"
-#include "hornbeam/detail/support/job.hpp"
+#include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam::detail {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hornbeam/detail/file/reals.hpp"
+#include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/detail/model/value_table.hpp"
 #include "hornbeam/model/node.hpp"
 

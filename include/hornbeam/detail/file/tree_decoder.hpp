@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/file/bytes.hpp"
-#include "hornbeam/detail/file/reals.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
+#include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/detail/file/split_guess.hpp"
 #include "hornbeam/detail/model/tree_writer.hpp"
 

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hornbeam/detail/file/bytes.hpp"
-#include "hornbeam/detail/file/reals.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
+#include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/detail/file/split_guess.hpp"
 #include "hornbeam/model/tree.hpp"
 

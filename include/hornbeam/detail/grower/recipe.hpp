@@ -17,7 +17,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/training.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/splitters/built_in_splitters.hpp"
@@ -134,7 +135,7 @@ class Recipe {
   template <class Bits, class T>
   void add_array(const std::string& name, char type, std::span<const T> items) {
     if (items.empty()) return;
-    detail::ByteWriter out;
+    ByteWriter out;
     for (const T item : items) out.fixed(std::bit_cast<Bits>(item), sizeof(T));
     description_.arrays[name] = {type, sizeof(T), {items.size()}, std::move(out).finish()};
   }

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/file/reals.hpp"
+#include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/model/node.hpp"
 
 namespace hornbeam::detail {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/support/require.hpp"
-#include "hornbeam/detail/support/special_values.hpp"
+#include "hornbeam/data/require.hpp"
+#include "hornbeam/data/special_values.hpp"
 
 namespace hornbeam::detail {
 

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/model/derivable_columns.hpp"
-#include "hornbeam/detail/support/require.hpp"
 #include "hornbeam/model/tree.hpp"
 
 namespace hornbeam::detail {

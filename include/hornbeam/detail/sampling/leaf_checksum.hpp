@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/model/compact_tree.hpp"
-#include "hornbeam/detail/support/random.hpp"
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 

@@ -8,10 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/data/table_view.hpp"
-#include "hornbeam/detail/support/job.hpp"
-#include "hornbeam/detail/support/require.hpp"
-#include "hornbeam/detail/support/row_blocks.hpp"
+#include "hornbeam/detail/threads/job.hpp"
+#include "hornbeam/detail/threads/row_blocks.hpp"
 #include "hornbeam/detail/traversal/leaf_finder.hpp"
 #include "hornbeam/model/tree.hpp"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/data/require.hpp"
 #include "hornbeam/model/description.hpp"
 #include "hornbeam/model/tree.hpp"
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/model/column_checks.hpp"
+#include "hornbeam/detail/forest/column_checks.hpp"
 #include "hornbeam/detail/model/tree_writer.hpp"
 #include "hornbeam/model/forest.hpp"
 

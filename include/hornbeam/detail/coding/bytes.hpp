@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "hornbeam/detail/support/require.hpp"
+#include "hornbeam/data/require.hpp"
 
 namespace hornbeam::detail {
 

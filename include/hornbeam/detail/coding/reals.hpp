@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
 #include "hornbeam/detail/support/compiler.hpp"
 
 static_assert(FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 16,
