@@ -151,7 +151,7 @@ IMPOSSIBLE = [
     ("comes twice", stump([(b"NAME", b"\0")])),
     ("unknown tag", stump(WHAT=b"")),
     ("comes twice", stump(fact=b"\2" + b"\1a\0" * 2)),
-    ("more bags than trees", stump(bags=varint(2**40) + b"\1")),
+    ("more trees than there are", stump(bags=varint(2**40) + b"\1")),
     ("no kind or type 2", stump(bags=b"\1\2")),
     ("does not exist", stump(fact=b"\1" + string(b"ordered_features") + string(b"1"))),
     ("one text for each", stump(fact=b"\1" + string(b"headers") + string(b"[1]"))),
