@@ -58,10 +58,11 @@ class SklearnSplitReader {
 
     const auto found = left.find(rule.feature);
     const auto levels = found == left.end() ? all_levels(rule.feature) : found->second;
-    const auto rest = std::ranges::partition(
-        levels, [&](std::uint32_t level) { return split.sends_left(level); });
-    left[rule.feature] = levels.first(levels.size() - rest.size());
-    right[rule.feature] = levels.last(rest.size());
+    // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile libstdc++'s subrange.
+    const auto middle = std::partition(
+        levels.begin(), levels.end(), [&](std::uint32_t level) { return split.sends_left(level); });
+    left[rule.feature] = {levels.begin(), middle};
+    right[rule.feature] = {middle, levels.end()};
 
     // The listed levels are at position 0.
     rule.threshold = rule.missing_left ? -0.5 : 0.5;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -146,7 +145,8 @@ TEST(OutOfBag, RefusesOtherRowsOrTargetsAlsoAfterLoading) {
   const Bagging bagging = bagging_of(table.y, options);
   RandomTable other = table;
   std::ranges::reverse(other.y);
-  std::ranges::rotate(other.values, other.values.begin() + 6);
+  // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile libstdc++'s subrange.
+  std::rotate(other.values.begin(), other.values.begin() + 6, other.values.end());
   EXPECT_NO_THROW(oob_permutation_importances(forest, table.view(), table.y, bagging));
   EXPECT_THROW(oob_permutation_importances(forest, table.view(), other.y, bagging),
                std::invalid_argument);
