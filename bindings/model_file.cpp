@@ -59,6 +59,12 @@ Forest described(const Forest& forest, const py::dict& parts) {
   return {{forest.trees().begin(), forest.trees().end()}, std::move(description)};
 }
 
+/// Python keeps its own description. One that a file infers from its trees would miss the levels
+/// that only other trees split, and so keep forests from being joined.
+Forest bare(const Forest& forest) {
+  return Forest(std::vector(forest.trees().begin(), forest.trees().end()));
+}
+
 /// The bare trees, and their description apart.
 py::tuple taken_apart(const Forest& forest) {
   const Description& description = forest.description();
@@ -86,7 +92,7 @@ py::tuple taken_apart(const Forest& forest) {
   py::dict facts;
   for (const auto& [name, text] : description.facts) facts[py::bytes(name)] = py::bytes(text);
   return py::make_tuple(
-      Forest(std::vector(forest.trees().begin(), forest.trees().end())),
+      bare(forest),
       py::dict("names"_a = names, "columns"_a = columns, "classes"_a = classes, "arrays"_a = arrays,
                "facts"_a = facts, "estimator"_a = py::bytes(description.estimator),
                "parameters"_a = py::bytes(description.parameters)));
@@ -118,7 +124,7 @@ void bind_model_file(py::module_& module) {
   py::register_local_exception_translator(raise_os_error);
   py::reinterpret_borrow<py::class_<Forest>>(module.attr("Forest"))
       .def(py::pickle([](const Forest& forest) { return encoded(forest, 1); },
-                      [](const py::bytes& data) { return decoded(data, 1); }))
+                      [](const py::bytes& data) { return bare(decoded(data, 1)); }))
       // Below protocol 2 Python would make an instance of pybind11's base class, which aborts.
       .def("__reduce__", [](const py::object& forest) {
         return py::make_tuple(py::module_::import("copyreg").attr("__newobj__"),
