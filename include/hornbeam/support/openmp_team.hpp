@@ -49,7 +49,7 @@ class Affinity {
 class ParallelRegion {
  public:
   explicit ParallelRegion(std::size_t n_threads)
-      : leader_([this, n_threads] { lead(static_cast<int>(n_threads)); }),
+      : leader_(start_thread([this, n_threads] { lead(static_cast<int>(n_threads)); })),
         size_(rounds_.wait_for_members()) {}
 
   ~ParallelRegion() {
@@ -117,7 +117,7 @@ class OpenMpRuntime final : public ThreadRuntime {
       lent.splice(lent.end(), idle_, found);
     } else {
       // Threads of other sizes must not pile up. The latest stays, for calls that take turns.
-      while (idle_.size() > 1) idle_.pop_front();
+      while (idle_.size() >= kMostIdleRegions) idle_.pop_front();
       const std::size_t room = room_for_threads(n_threads, stack_size);
       if (room < 2) return nullptr;
       lent.emplace_back(room);
@@ -129,6 +129,8 @@ class OpenMpRuntime final : public ThreadRuntime {
   /// A list, as a region moves between lists without allocating.
   using Regions = std::list<ParallelRegion>;
 
+  static constexpr std::size_t kMostIdleRegions = 2;
+
   class Loan final : public Team {
    public:
     Loan(OpenMpRuntime& owner, Regions region, std::size_t n_asked)
@@ -138,7 +140,10 @@ class OpenMpRuntime final : public ThreadRuntime {
     ~Loan() override {
       if (region_.front().size() < n_asked_) return;
       const std::scoped_lock lock(owner_->mutex_);
-      owner_->idle_.splice(owner_->idle_.end(), region_);
+      Regions& idle = owner_->idle_;
+      idle.splice(idle.end(), region_);
+      // The oldest takes its place here, and so ends after the mutex is released.
+      if (idle.size() > kMostIdleRegions) region_.splice(region_.end(), idle, idle.begin());
     }
 
     void run(const Round& round) override { region_.front().run(round); }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdlib>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #ifdef __linux__
@@ -44,16 +46,19 @@ inline std::size_t requested_stack_size() {
   return bytes;
 }
 
+/// The body's type is erased, as GCC would export what `std::thread` makes of it from a plugin.
+inline std::thread start_thread(std::function<void()> body) { return std::thread(std::move(body)); }
+
 /// Holds what one thread of a team takes, until `gate` is unlocked and this is destroyed.
 class TrialThread {
  public:
   TrialThread(std::size_t stack_size, std::mutex& gate)
-      : addresses_(::operator new(kHeapSize + stack_size)), thread_([this, &gate] {
+      : addresses_(::operator new(kHeapSize + stack_size)), thread_(start_thread([this, &gate] {
 #ifdef __linux__
           id_ = syscall(SYS_gettid);
 #endif
           const std::scoped_lock lock(gate);
-        }) {
+        })) {
   }
 
   ~TrialThread() {

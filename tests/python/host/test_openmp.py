@@ -35,6 +35,10 @@ def test_threads_follow_the_caller_s_cores_do_not_pile_up_and_are_replaced_after
     assert output_of(__file__, "kept").split() == ["1", "True", "2"]
 
 
+def test_calls_that_overlapped_leave_two_regions():
+    assert output_of(__file__, "overlapping").split() == ["10", "4"]
+
+
 def cores_of_workers(n_jobs):
     """Fit a forest, and give the cores of each other thread that grew some of it."""
     import numpy as np
@@ -111,6 +115,37 @@ def kept():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(len(set.union(*cores_of_workers(2))), n_threads() - before < 20, flush=True)
     in_child(lambda: len(cores_of_workers(2)))
+
+
+def overlapping():
+    import time
+    from concurrent.futures import ThreadPoolExecutor
+
+    import numpy as np
+
+    import hornbeam as hb
+    from criteria.losses import Variance
+
+    barrier, waited = threading.Barrier(10, timeout=60), set()
+
+    class Waiting(Variance):
+        def impurity(self, totals):
+            is_worker = isinstance(threading.current_thread(), threading._DummyThread)
+            if is_worker and threading.get_native_id() not in waited:
+                waited.add(threading.get_native_id())
+                barrier.wait()  # Until five calls each have a region of two.
+            return super().impurity(totals)
+
+    def fit(X):
+        hb.RandomForestRegressor(8, criterion=Waiting(), max_depth=5, n_jobs=2).fit(X, X[:, 0])
+
+    before = n_threads()
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(fit, np.random.default_rng(0).random((5, 6000, 4))))
+    deadline = time.monotonic() + 10  # Threads leave /proc a moment after they are joined.
+    while n_threads() - before > 4 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    print(len(waited), n_threads() - before)
 
 
 if __name__ == "__main__":
