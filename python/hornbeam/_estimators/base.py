@@ -22,6 +22,7 @@ from .._intake import (
     read_side_data,
     read_weights,
     refuse_blank_lines,
+    refuse_unmatched_rows,
 )
 from .._progress import Progress
 from .._storage.storable import Storable
@@ -114,6 +115,9 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         earlier: Fitted | None = None,
     ) -> Problem:
         """Check the arguments of `fit`. X must have the columns of any `earlier` model."""
+        refuse_unmatched_rows(
+            X=X, y=y, sample_weight=sample_weight, side_data=side_data, groups=groups
+        )
         schema, matrix = learn_table(
             X, self.categorical_features, type(self).__name__, earlier.schema if earlier else None
         )
@@ -151,7 +155,7 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
             max_leaf_nodes=parameters.limit(self.max_leaf_nodes),
             min_impurity_decrease=self.min_impurity_decrease,
             ccp_alpha=self.ccp_alpha,
-            monotonic_cst=parameters.directions(self.monotonic_cst, len(n_levels)),
+            monotonic_cst=parameters.directions(self.monotonic_cst, problem.schema),
             n_levels=n_levels if any(n_levels) else [],
             ordered_features=[j for j, x in enumerate(problem.schema.columns) if x.is_ordered],
         )

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .. import _core
+from .._intake import Schema
 
 SEED_BOUND = 2**31 - 1
 
@@ -51,11 +52,11 @@ def seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(SEED_BOUND))
 
 
-def directions(monotonic_cst: Any, n_features: int) -> list[int]:
+def directions(monotonic_cst: Any, schema: Schema) -> list[int]:
     """Resolve `monotonic_cst`."""
     if monotonic_cst is None:
         return []
-    given = np.asarray(monotonic_cst)
+    given, n_features = np.asarray(monotonic_cst), len(schema.columns)
     if given.ndim == 1 and given.size != n_features:
         raise ValueError(
             f"monotonic_cst has shape {given.size} but the input data X has {n_features} features."
@@ -65,4 +66,12 @@ def directions(monotonic_cst: Any, n_features: int) -> list[int]:
         raise ValueError(
             f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {found}"
         )
+    for feature in np.flatnonzero(given).tolist():
+        if schema.columns[feature].levels and not schema.columns[feature].is_ordered:
+            name = schema.names[feature] if schema.names else feature
+            raise ValueError(
+                f"monotonic_cst constrains column {name!r}, whose categories have no order. Set "
+                "its entry to 0, or give the column an ordered dtype (pandas: "
+                "CategoricalDtype(levels, ordered=True); polars: Enum(levels))."
+            )
     return [int(direction) for direction in given]

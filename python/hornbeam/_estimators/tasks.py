@@ -9,7 +9,13 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
-from .._intake import Targets, read_classes, read_numbers
+from .._intake import (
+    Targets,
+    read_classes,
+    read_numbers,
+    refuse_respelt_classes,
+    refuse_unmatched_rows,
+)
 from .base import Model
 from .fitted import Fitted, refuse_other_than_y
 from .problem import Problem
@@ -87,8 +93,12 @@ class Classifier(ClassifierMixin, Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute the share of the rows, or of their weight, that `predict` gets right."""
-        _refuse_to_score(self._state())
-        return float(super().score(X, y, sample_weight))
+        fitted = self._state()
+        _refuse_to_score(fitted)
+        refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
+        accuracy = float(super().score(X, y, sample_weight))  # Also checks the shape of y.
+        refuse_respelt_classes(y, fitted.labels)
+        return accuracy
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -147,6 +157,7 @@ class Regressor(RegressorMixin, Model):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute R², the share of the variance of y that `predict` explains."""
         _refuse_to_score(self._state())
+        refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def _read_targets(self, y: Any, n_rows: int) -> Targets:

@@ -1,8 +1,10 @@
 """Turn the tables, targets and weights that users have into the arrays that the core reads."""
 
 from .blank_lines import refuse_blank_lines
+from .dask_graphs import refuse_unmatched_rows
 from .features import features_as_passed
 from .merging import merge_schemas
+from .readings import refuse_respelt_classes
 from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table, read_table_or_array
@@ -24,4 +26,6 @@ __all__ = [
     "read_table_or_array",
     "read_weights",
     "refuse_blank_lines",
+    "refuse_respelt_classes",
+    "refuse_unmatched_rows",
 ]

@@ -1,6 +1,8 @@
 """Learn how one column becomes floats, and apply that."""
 
 import warnings
+from collections.abc import Iterable
+from itertools import filterfalse
 
 import numpy as np
 
@@ -22,7 +24,8 @@ def learn_column(values: Values, name: str) -> Column:
         refuse_merged_integers(values.data, name)
         return Column(values.kind, has_zone=values.has_zone)
     refuse_misread_text(values, name)
-    levels = _spellings(values.labels if values.order is None else values.order)
+    labels = values.labels if values.order is None else values.order
+    levels = one_spelling_each(labels)
     column = Column(
         "category",
         sorted_levels(levels) if values.order is None else tuple(levels),
@@ -30,7 +33,7 @@ def learn_column(values: Values, name: str) -> Column:
         levels_recur=len(values.labels) < max(_FEWEST_IDS, values.n_labelled() / 2 + 1),
     )
     refuse_twin_levels(column, name)
-    return column
+    return column.spelt_also(labels) if len(levels) < len(labels) else column
 
 
 def encode(values: Values, column: Column, name: str) -> Array:
@@ -50,6 +53,12 @@ def encode(values: Values, column: Column, name: str) -> Array:
     codes = list(map(column.code, labels.labels))
     unseen = [label for label, code in zip(labels.labels, codes, strict=True) if code is None]
     check_unseen_labels(unseen, column, name)
+    if (misfit := next(filterfalse(column.could_hold, unseen), None)) is not None:
+        # Alone in a table, its row would be refused as a change of kind.
+        raise ValueError(
+            f"At fit time {name} held only {'numbers' if isinstance(misfit, str) else 'text'}, but "
+            f"now it holds {misfit!r:.80} too. Load or convert it as you did then."
+        )
     if column.levels_recur and len(unseen) == len(codes):
         _warn_of_no_known_level(labels, column, name)
     return spread(codes, labels.positions, np.float32 if len(column.levels) <= 2**24 else float)
@@ -90,8 +99,8 @@ def describe_content(values: Values, expected: Column) -> str:
     return f"{content} ({find_spoiler(values, is_date=expected.kind != 'number')})"
 
 
-def _spellings(labels: list[Label]) -> list[Label]:
-    """Keep one spelling of each level: the plain one if it occurs, as C++ and ONNX will see it."""
+def one_spelling_each(labels: Iterable[Label]) -> list[Label]:
+    """Keep one spelling of each level: the plain one if it occurs, as C++ will see it."""
     chosen: dict[Label, Label] = {}
     for label in labels:
         plain = identity(label)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from scipy import sparse
 from .cells import to_label
 from .schema import Array
 from .sparse_input import from_sparse_frame
-from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series
+from .values import EXACT_INTEGER_LIMIT, Labels, Values, from_array, from_series
 
 
 class Table(ABC):
@@ -33,6 +34,10 @@ class Table(ABC):
 
     def other_headers(self) -> tuple[str, ...] | None:
         """Write out a data frame's column names if they are not text."""
+        return None
+
+    def pandas_objects_in(self, index: int) -> str | None:
+        """Name the objects of pandas that a column of Arrow holds in the form of numbers."""
         return None
 
     def column_name(self, index: int) -> str:
@@ -60,7 +65,8 @@ class ArrayTable(Table):
 
     def column(self, index: int) -> Values:
         """Read one column."""
-        return from_array(self._array[:, index], self.column_name(index))
+        values = from_array(self._array[:, index], self.column_name(index))
+        return replace(values, is_of_array=True) if isinstance(values, Labels) else values
 
 
 class SparseTable(ArrayTable):
@@ -117,6 +123,14 @@ class FrameTable(Table):
     def other_headers(self) -> tuple[str, ...] | None:
         """Write out the column names if they are not text."""
         return None if self.names else tuple(str(to_label(header)) for header in self.headers)
+
+    def pandas_objects_in(self, index: int) -> str | None:
+        """Recognise bins and periods, also as the labels of a category."""
+        if not self._frame.implementation.is_pyarrow():
+            return None
+        arrow_type = self._frame.to_native().schema.types[index]
+        extension = getattr(getattr(arrow_type, "value_type", arrow_type), "extension_name", "")
+        return {"pandas.interval": "bins", "pandas.period": "periods"}.get(extension)
 
     @cached_property
     def _plain_columns(self) -> dict[int, Array]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .containers import Table, is_frame, open_frame
+from .identity import identity
 from .schema import Schema
 
 _NAMES_SHOWN = 5
@@ -20,6 +21,7 @@ def match_columns(table: Table, schema: Schema, estimator_name: str) -> Sequence
                 "The feature names should match those that were passed during fit.\n"
                 + _listing("unseen at fit time", {*table.names} - {*schema.names})
                 + _listing("seen at fit time, yet now missing", {*schema.names} - {*table.names})
+                + _lookalike_names(table.names, schema.names)
             )
         positions = {name: position for position, name in enumerate(table.names)}
         return [positions[name] for name in schema.names]
@@ -100,6 +102,18 @@ def _check_other_headers(now: tuple[str, ...] | None, then: tuple[str, ...] | No
     if set(now) == set(then):
         raise ValueError(message)
     warnings.warn(message, stacklevel=5)  # They may be a window of years that has moved on.
+
+
+def _lookalike_names(now: Sequence[str], then: Sequence[str]) -> str:
+    """Explain why one name seems to be listed as both unseen and missing, if any is."""
+    missing = {identity(name): name for name in sorted({*then} - {*now})}
+    for name in sorted({*now} - {*then}):
+        if (twin := missing.get(identity(name))) is not None:
+            return (
+                f"{name!a:.80} and {twin!a:.80} differ only by the spaces around them or by the "
+                "encoding of their accents. Spell the names as in feature_names_in_.\n"
+            )
+    return ""
 
 
 def _listing(title: str, names: set[str]) -> str:

@@ -42,7 +42,7 @@ def merge_columns(columns: Sequence[Column], name: str) -> Column:
     )
     if len(merged.levels) > len(first.levels):
         refuse_twin_levels(merged, name)
-    return merged
+    return merged.spelt_also(label for column in filled for label in column.labels)
 
 
 def _merged_levels(columns: Sequence[Column], name: str) -> tuple[Label, ...]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -46,6 +47,8 @@ _MOMENT = (
 
 _is_number = re.compile(rf"{_AMOUNT}|[-+]?inf(?:inity)?", re.IGNORECASE).fullmatch
 _is_date = re.compile(_MOMENT, re.IGNORECASE).fullmatch
+_is_time = re.compile(_TIME, re.IGNORECASE).fullmatch
+_split_years = re.compile(rf"({_YEAR})[-/](\d\d)").fullmatch
 _is_plain_number = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?").fullmatch
 _is_gap_marker = re.compile(
     r"\W*|n\.?/?[ad]\.?|na[nt]|<na>|null|none|missing|unknown|\\n|#[a-z/0]+[!?]?", re.IGNORECASE
@@ -61,6 +64,10 @@ _is_separator_note = re.compile(r"sep=\W?").fullmatch
 _IF_CATEGORIES = (
     "If they really are categories, give the column a category dtype or list it in "
     "categorical_features."
+)
+_IF_CATEGORIES_IN_ARRAY = (
+    "If they really are categories, list the column's position in categorical_features, or put a "
+    "letter before each label. A category dtype is lost in an array, such as RFE and bagging pass."
 )
 _DIAGNOSES = [
     (
@@ -95,10 +102,12 @@ def refuse_misread_text(column: Labels, name: str) -> None:
         candidates = _without_unit(texts) if matches is _is_number else texts
         fits = np.array([bool(matches(text)) for text in candidates], bool)
         if _is_nearly_all(fits[is_value], counts[is_value]):
-            if matches is _is_number and _are_ordinary_labels(column, texts, counts):
+            is_label = _is_number if matches is _is_number else _is_hour_or_season
+            may_be_labels = matches is _is_number or all(map(is_label, compress(texts, fits)))
+            if may_be_labels and _are_ordinary_labels(column, texts, counts, is_label):
                 return
             example = find_spoiler(column, is_date=matches is _is_date)
-            raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
+            raise ValueError(f"Found {content} in {name}: {example}. {fix} {_advice(column)}")
 
 
 def find_spoiler(column: Labels, is_date: bool = False) -> str:
@@ -123,7 +132,22 @@ def refuse_unsplit_header(names: Sequence[str]) -> None:
         )
 
 
-def _are_ordinary_labels(column: Labels, texts: list[str], counts: Array) -> bool:
+def _advice(column: Labels) -> str:
+    advice = _IF_CATEGORIES_IN_ARRAY if column.is_of_array else _IF_CATEGORIES
+    if any(str(label).startswith(" ") and _is_gap_marker(_text(label)) for label in column.labels):
+        return f"Spaces hide some of its missing values (pandas: skipinitialspace=True). {advice}"
+    return advice
+
+
+def _is_hour_or_season(text: str) -> bool:
+    """Recognise "08:00" and "2010-11". Real dates are no labels, as new rows bring later ones."""
+    years = _split_years(text)
+    return (int(years[1]) + 1) % 100 == int(years[2]) if years else bool(_is_time(text))
+
+
+def _are_ordinary_labels(
+    column: Labels, texts: list[str], counts: Array, is_label: Callable[[str], object]
+) -> bool:
     """Recognise a few repeated labels, such as "0", "1" and "2+", with no trace of a misreading."""
     if len(column.labels) > _MOST_FEW_LABELS or counts.sum() < 2 * len(texts):
         return False
@@ -137,7 +161,7 @@ def _are_ordinary_labels(column: Labels, texts: list[str], counts: Array) -> boo
         is_on_top = position in column.positions[: _ROWS_ABOVE_DATA + 1]
         return bool(is_on_top and counts[position] == 1 and not text[0].isdigit())
 
-    others = [position for position, text in enumerate(texts) if not _is_number(text)]
+    others = [position for position, text in enumerate(texts) if not is_label(text)]
     return not others or not all(map(is_trace, others))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .identity import Label, identity, number_in
-from .schema import Column, as_float32
+from .schema import Array, Column, as_float32
 
 
 def refuse_lookalike_classes(labels: Iterable[Any]) -> None:
@@ -21,6 +21,21 @@ def refuse_lookalike_classes(labels: Iterable[Any]) -> None:
                     f"Found both {first!a:.80} and {label!a:.80} in y. They differ only by the "
                     "spaces around them or by the encoding of their accents: apply str.strip and "
                     "str.normalize('NFC') to all. If they are meant to differ, rename one."
+                )
+
+
+def refuse_respelt_classes(y: Any, classes: Sequence[Array]) -> None:
+    """Raise if y spells one of a model's classes otherwise, which would count as a wrong answer."""
+    for output, known in enumerate(classes):
+        texts = {label for label in known.tolist() if isinstance(label, str)}
+        by_identity = {identity(text): text for text in texts if text.strip()}
+        given = np.asarray(y).reshape(-1, len(classes))[:, output].tolist() if texts else ()
+        for label in dict.fromkeys(given):
+            if label not in texts and (twin := by_identity.get(identity(label))):
+                raise ValueError(
+                    f"At fit time y held {twin!a:.80}, but now it holds {label!a:.80}. They differ "
+                    "only by the spaces around them or by the encoding of their accents. Spell the "
+                    "classes as in classes_ (pandas: str.strip, str.normalize)."
                 )
 
 

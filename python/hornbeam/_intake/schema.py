@@ -1,6 +1,6 @@
 """What a model remembers of the table that it was fitted on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -55,6 +55,8 @@ class Column:
         Whether such labels were left out of `levels`, because no split sorts them.
     has_zone : bool or None
         Whether dates had a time zone, if that is known.
+    other_spellings : tuple of str
+        Labels that training had beside `levels`, and that stand for one of them.
     """
 
     kind: Kind = "number"
@@ -64,6 +66,7 @@ class Column:
     omits_text: bool = False
     omits_numbers: bool = False
     has_zone: bool | None = None
+    other_spellings: tuple[str, ...] = ()
 
     @cached_property
     def codes(self) -> dict[Label, int]:
@@ -118,7 +121,18 @@ class Column:
             levels=tuple(self.levels[code] for code in codes),
             omits_text=self.omits_text or True in omitted,
             omits_numbers=self.omits_numbers or False in omitted,
-        )
+        ).spelt_also(self.other_spellings)
+
+    def spelt_also(self, labels: Iterable[Label]) -> Self:
+        """Take for `other_spellings` those of the labels that are such."""
+        unlisted = {str(label) for label in labels if label not in self.codes}
+        others = tuple(sorted(text for text in unlisted if self.code(text) is not None))
+        return self if others == self.other_spellings else replace(self, other_spellings=others)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The levels, and then their other spellings."""
+        return self.levels + self.other_spellings
 
     @property
     def omits_labels(self) -> bool:

@@ -1,6 +1,7 @@
 """Read X, for fitting and for prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -131,7 +132,22 @@ def _reordered(numbers: Any, order: Sequence[int]) -> Any:
 def _read_column(table: Table, index: int, column: Column) -> Array:
     if column.kind == "empty":
         return np.full(table.shape[0], np.nan, np.float32)
-    return encode(table.column(index), column, table.column_name(index))
+    with _blaming_arrow(table, index):
+        return encode(table.column(index), column, table.column_name(index))
+
+
+@contextmanager
+def _blaming_arrow(table: Table, index: int) -> Iterator[None]:
+    """Name the cause if a column is refused for what the conversion from pandas made of it."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if (objects := table.pandas_objects_in(index)) is None:
+            raise
+        raise type(error)(
+            f"The {objects} of pandas in {table.column_name(index)} are bare numbers in an Arrow "
+            "table. Pass the frame of pandas instead."
+        ) from error
 
 
 def _learn_columns(
@@ -139,8 +155,9 @@ def _learn_columns(
 ) -> tuple[tuple[Column, ...], Array]:
     columns, coded = [], []
     for index, old in known.items():
-        values, name = table.column(index), table.column_name(index)
-        refuse_changed_kind(values, old, name)
+        with _blaming_arrow(table, index):
+            values, name = table.column(index), table.column_name(index)
+            refuse_changed_kind(values, old, name)
         was_category = old.levels or old.omits_labels
         if index in listed or (was_category and values.kind in ("category", "number")):
             values = as_labels(values, name)

@@ -38,6 +38,7 @@ class Labels:
     is_declared: bool  # The user said that these are categories, whatever they look like.
     order: list[Label] | None = None  # All the levels of an ordered dtype, used or not.
     float_dtype: np.dtype[Any] | None = None  # If they came as floats, which may have rounded them.
+    is_of_array: bool = False  # Rather than of a data frame, whose columns have their own dtypes.
 
     def is_empty(self) -> bool:
         """Tell whether there are only gaps."""

@@ -12,6 +12,7 @@ Facts: TypeAlias = dict[bytes, bytes]
 
 KEEPS_CLASS_ORDER = b"keeps_class_order"
 _HEADERS = b"headers"
+_OTHER_SPELLINGS = b"other_spellings"
 _CHECKSUM_OF_Y = b"checksum_of_y"
 _CRITERION_NOT_OF_Y = b"criterion_not_of_y"
 
@@ -34,6 +35,8 @@ def facts_of(fitted: Fitted) -> Facts:
         for name, (field, value, _) in _FEATURE_LISTS.items()
     }
     texts[_HEADERS] = "" if headers is None else json.dumps(headers, separators=(",", ":"))
+    if any(spellings := [column.other_spellings for column in columns]):
+        texts[_OTHER_SPELLINGS] = json.dumps(spellings, separators=(",", ":"))
     texts[_CRITERION_NOT_OF_Y] = fitted.criterion_not_of_y or ""
     texts[KEEPS_CLASS_ORDER] = "" if all(map(are_sorted, fitted.classes or ())) else "1"
     if fitted.bags is not None and fitted.bags.checksum_of_y is not None:
@@ -43,7 +46,7 @@ def facts_of(fitted: Fitted) -> Facts:
 
 def with_facts(fitted: Fitted, facts: Facts) -> Fitted:
     """Undo `facts_of`. Names that this release does not know are skipped."""
-    columns = _with_feature_lists(list(fitted.schema.columns), facts)
+    columns = _with_spellings(_with_feature_lists(list(fitted.schema.columns), facts), facts)
     schema = replace(fitted.schema, columns=tuple(columns), headers=_headers(facts, len(columns)))
     bags = fitted.bags
     if bags is not None and _CHECKSUM_OF_Y in facts:
@@ -60,6 +63,16 @@ def _with_feature_lists(columns: list[Column], facts: Facts) -> list[Column]:
             if columns[feature].kind in kinds:  # A C++ program may have described it anew.
                 columns[feature] = replace(columns[feature], **{field: value})  # type: ignore[arg-type]
     return columns
+
+
+def _with_spellings(columns: list[Column], facts: Facts) -> list[Column]:
+    if _OTHER_SPELLINGS not in facts:
+        return columns
+    lists = json.loads(facts[_OTHER_SPELLINGS])
+    is_shaped = isinstance(lists, list) and list(map(type, lists)) == [list] * len(columns)
+    if not is_shaped or not all(isinstance(text, str) for texts in lists for text in texts):
+        raise ValueError("the other spellings must be a list of texts for each feature")
+    return list(map(Column.spelt_also, columns, lists))
 
 
 def _headers(facts: Facts, n_features: int) -> tuple[str, ...] | None:

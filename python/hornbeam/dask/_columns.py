@@ -6,7 +6,7 @@ from typing import Any
 from scipy import sparse
 
 from .._intake import Column, Schema, learn_table, merge_schemas
-from .._intake.coding import learn_column
+from .._intake.coding import learn_column, one_spelling_each
 from .._intake.containers import open_table
 from .._intake.features import listed_columns
 from .._intake.merging import merge_columns
@@ -89,7 +89,9 @@ def _merged(findings: tuple[_Finding, ...]) -> Column:
     misread = [finding for finding in filled if finding.misreading]
     if misread and _n_rows(misread) >= _MISREAD_SHARE * _n_rows(filled):
         raise ValueError(f"{misread[0].misreading} (Rows count from the start of a partition.)")
-    return merge_columns([finding.column for finding in filled], name)
+    merged = merge_columns([finding.column for finding in filled], name)
+    # The spelling that a local fit shows, rather than that of the first partition.
+    return replace(merged, levels=tuple(one_spelling_each(merged.labels))).spelt_also(merged.labels)
 
 
 def _n_rows(findings: list[_Finding]) -> int:

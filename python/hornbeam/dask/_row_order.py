@@ -4,11 +4,8 @@ Dask optimises a frame anew for each array, and each separate computation, that 
 such plans give the same rows in the same order except in two cases, which their graphs show.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from numbers import Real
 from typing import Any, Self
@@ -18,24 +15,10 @@ import dask.array as da
 from dask.base import collections_to_expr
 from dask.core import flatten
 from dask.optimization import cull
-from dask.task_spec import Task
 from distributed import Client, Future
 
+from .._intake.dask_graphs import ordering_tasks
 from ._collections import is_frame, with_whole_rows
-
-# Patterns for the full names of Dask's own functions.
-_SHUFFLES_ON_DISK = re.compile(r"\.DiskShuffle\.")
-_READS_PARQUET = re.compile("parquet", re.IGNORECASE)
-_ORDERS_BY_PARTITION = re.compile(
-    r"^distributed\.shuffle\.|[._]groupby\.|\.SortValuesBlockwise\."
-    r"|\.(_shuffle_group|_merge_chunk_wrapper|sample|pd_split)$"
-)
-
-_DISK = "a shuffle on disk, which orders the rows differently each time"
-_PARQUET = (
-    "a shuffle, sort, join, grouping or sample of Parquet files, whose order of rows depends on "
-    "the columns that are read"
-)
 
 
 @dataclass(frozen=True)
@@ -72,18 +55,9 @@ class Plan:
 
     def ordering_tasks(self, argument: str) -> dict[Any, str]:
         """Find the tasks whose order of rows another plan need not repeat, each with the cause."""
-        callers = defaultdict(list)
-        for key, task in cull(self.graph, self.keys[argument])[0].items():
-            for function in set(_functions_of_dask(task)):
-                callers[function].append(key)
-
-        def calling(pattern: re.Pattern[str]) -> list[Any]:
-            return [key for name in filter(pattern.search, callers) for key in callers[name]]
-
-        # Dask reads the more files into one partition, the fewer of their columns it needs.
-        by_partition = calling(_ORDERS_BY_PARTITION) if calling(_READS_PARQUET) else []
-        on_disk = calling(_SHUFFLES_ON_DISK)
-        return dict.fromkeys(by_partition, _PARQUET) | dict.fromkeys(on_disk, _DISK)
+        # The partitions of a persisted array are on the cluster, and not in the graph.
+        keys = [key for key in self.keys[argument] if key in self.graph]
+        return ordering_tasks(cull(self.graph, keys)[0])
 
 
 def matched_plan(arguments: Mapping[str, Any]) -> Plan:
@@ -104,19 +78,3 @@ def matched_plan(arguments: Mapping[str, Any]) -> Plan:
                 "before you take them, with table = table.persist()."
             )
     return plan
-
-
-def _functions_of_dask(task: Any) -> Iterator[str]:
-    """Name those that a task calls, also within the tasks that were fused into it."""
-    if isinstance(task, Task | partial):
-        task = (task.func, *task.args)
-    elif isinstance(task, dict):
-        task = tuple(task.values())
-    if isinstance(task, tuple):
-        for part in task:
-            yield from _functions_of_dask(part)
-    elif callable(task):
-        named = task if hasattr(task, "__qualname__") else type(task)
-        name = f"{getattr(named, '__module__', '')}.{named.__qualname__}"
-        if name.startswith(("dask.dataframe.", "distributed.shuffle.")):
-            yield name

@@ -143,6 +143,36 @@ def test_parts_of_one_array_are_paired(sources):
     assert_paired(array[:, :1], array[:, 1], sample_weight=2)
 
 
+def test_persisted_arrays_are_paired(sources, rows):
+    X, y = da.from_array(rows[FEATURES].to_numpy(), 100), da.from_array(rows["y"].to_numpy(), 80)
+    assert_paired(X.persist(), y.persist())
+    assert_paired(X.persist() + 1, y.persist(), sample_weight=y.persist() + 1)
+    table = sources["pandas"]()
+    assert_paired(table[FEATURES].values.persist(), table["y"].values.persist())
+
+
+@pytest.mark.parametrize(("source", "method"), [("pandas", "disk"), ("fsspec", "tasks")])
+def test_an_estimator_s_own_methods_refuse_until_an_order_is_persisted(sources, source, method):
+    with shuffling(method):
+        table = STEPS["merge"](sources[source]())
+        X, y = table[FEATURES].values, table["y"].values
+        table = table.persist()
+    fixed = SEPARATELY["lengths"](table[FEATURES], table["y"])
+    regressor = hb.RandomForestRegressor(2, max_depth=4, random_state=0).fit(*fixed)
+    assert regressor.score(*fixed) > 0.98
+    classifier = hb.DecisionTreeClassifier().fit(fixed[0], fixed[1] > 50)
+    for call in regressor.fit, regressor.score, classifier.fit, classifier.score:
+        with pytest.raises(ValueError, match=r"rows of X can't be matched.*table\.persist"):
+            call(X, y > 50)
+
+
+def test_an_estimator_s_own_fit_takes_parts_of_one_array(sources):
+    with shuffling("tasks"):
+        array = STEPS["merge"](sources["fsspec"]())[["x", "y"]].to_dask_array()
+    model = hb.DecisionTreeRegressor().fit(array[:, :1], array[:, 1])
+    assert_array_equal(model.predict([[3.0], [70.25]]), [3, 70.25])
+
+
 @pytest.fixture(scope="module")
 def model(rows):
     return hb.DecisionTreeRegressor().fit(rows[FEATURES], rows["y"])

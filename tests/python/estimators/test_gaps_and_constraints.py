@@ -108,7 +108,7 @@ def test_a_constrained_split_bounds_its_subtrees_at_the_midpoint():
     [
         ([0, 1, 2], [0, 1, 2], "multiclass"),
         ([0, 1, 2], [[0, 1], [1, 0], [1, 1]], "multiple outputs"),
-        (["a", "b", "c"], [0, 1, 1], "categories have no order"),
+        (["a", "b", "c"], [0, 1, 1], "column .*, whose categories have no order.*ordered dtype"),
     ],
 )
 def test_constraints_without_a_meaning_are_refused(kind, X, y, message):

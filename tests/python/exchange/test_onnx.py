@@ -169,6 +169,14 @@ def test_a_bin_is_known_however_pandas_writes_it():
     assert_array_equal(run(model, written)[0].ravel(), [0, 0, 1, 2])
 
 
+def test_every_spelling_of_training_is_known(tmp_path):
+    X = pd.DataFrame({"x": ["Oslo", " Oslo", "Malm\xf6", "Malmo\u0308", "Lima"] * 8})
+    model = fitted(hb.RandomForestRegressor, X, [1, 1, 5, 5, 9] * 8, warm_start=True)
+    more = X.replace("Lima", "Lima ")
+    model.set_params(n_estimators=8).fit(more, [1, 1, 5, 5, 9] * 8).save(tmp_path / "model")
+    assert_served_alike(hb.load(tmp_path / "model"), pd.concat([X, more]))
+
+
 def long_texts(n_rows):
     texts = np.array([f"{row % 50} " + "ø" * 400 for row in range(n_rows)])
     return pd.DataFrame({"x" * 9000: texts}), texts

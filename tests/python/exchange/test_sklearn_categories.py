@@ -151,6 +151,21 @@ def test_an_export_knows_the_bins_of_a_column_with_a_missing_value():
 
 
 @needs_categories
+def test_an_export_knows_every_spelling_of_training():
+    X, y = pd.DataFrame({"x": ["Oslo", " Oslo", "Lima", "Lima", "Lima"]}), [1, 1, 5, 5, 5]
+    assert_array_equal(ours("DecisionTreeRegressor").fit(X, y).to_sklearn().predict(X), y)
+
+
+@pytest.mark.skipif(HAS_CATEGORIES, reason="needs scikit-learn 1.9")
+def test_an_export_to_1_9_needs_numbers_in_a_text_column_that_no_split_reads():
+    X = pd.DataFrame({"x": range(40), "id": [f"u{i}" for i in range(40)]})
+    exported = ours("DecisionTreeRegressor").fit(X, X["x"]).to_sklearn()
+    assert_array_equal(exported.predict(X.assign(id=0)), X["x"])
+    with pytest.raises(ValueError, match="could not convert string"):
+        exported.predict(X)
+
+
+@needs_categories
 def test_a_tree_of_a_forest_is_imported_with_the_forests_codes():
     X, y = table("", 20, 0)
     forest = theirs("RandomForestRegressor").fit(X, y)

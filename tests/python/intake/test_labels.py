@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import BaggingRegressor
+from sklearn.feature_selection import RFE
 
 import hornbeam as hb
 
@@ -102,6 +103,15 @@ def test_a_level_that_changed_its_type_is_refused(then, now, cause, n_rows):
         fitted(then, categorical_features=["c"]).predict(now[:n_rows])
 
 
+@pytest.mark.parametrize(("levels", "misfit"), [(["a", "b"], 7), ([1, 2], "a")])
+def test_a_label_of_another_type_is_refused_in_a_batch_as_it_is_alone(levels, misfit):
+    model = fitted(frame(levels), categorical_features=["c"])
+    batch = frame([levels[0], misfit])
+    for rows in batch, batch[1:]:
+        with pytest.raises(ValueError, match="At fit time column 'c' held"):
+            model.predict(rows)
+
+
 def test_a_number_that_is_spelt_otherwise_gets_a_warning():
     model = fitted(frame(["007", "012"] * 2))
     with pytest.warns(UserWarning, match="held '007', but now it holds '7.0'"):
@@ -170,6 +180,55 @@ def test_a_few_repeated_labels_may_look_like_numbers(labels):
 def test_a_few_repeated_numbers_that_were_misread_are_still_refused(labels):
     with pytest.raises(ValueError, match="numbers as text"):
         fitted(frame(labels))
+
+
+def test_rfe_takes_text_only_with_a_category_dtype():
+    X = pd.DataFrame({"noise": 0.0, "kids": ["0", "1", "3+"] * 9})
+    selector, y = RFE(hb.DecisionTreeRegressor()), [0, 1, 3] * 9
+    assert (
+        selector.fit(X.astype({"kids": "category"}), y).score(X.astype({"kids": "category"}), y)
+        == 1
+    )
+    with pytest.raises(ValueError, match="could not convert string to float"):
+        selector.fit(X, y)
+
+
+def test_the_advice_for_an_array_works_inside_a_wrapper():
+    y = np.arange(300) % 50
+    X = frame((10_000 + 37 * y).astype(str), dtype="category")
+    bagged = BaggingRegressor(hb.DecisionTreeRegressor(), 2, bootstrap=False)
+    with pytest.raises(ValueError, match="list the column's position in categorical_features"):
+        bagged.fit(X, y)
+    assert bagged.set_params(estimator__categorical_features=[0]).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("dtype", ["period[M]", "category"])
+def test_periods_that_arrow_made_numbers_are_named(dtype):
+    X = frame(pd.period_range("2020", periods=3, freq="M")).astype(dtype)
+    with pytest.raises(ValueError, match=r"periods of pandas in column 'c'.*Arrow"):
+        fitted(X).predict(pa.table(X))
+
+
+def test_bins_that_arrow_made_numbers_are_named():
+    X = frame(pd.cut([1, 7], [0, 5, 10]))
+    for call in fitted, fitted(X).predict:
+        with pytest.raises(TypeError, match=r"bins of pandas in column 'c'.*Arrow"):
+            call(pa.table(X))
+
+
+@pytest.mark.parametrize("name", ["cafe\u0301", " caf\xe9"])
+def test_a_name_that_is_spelt_otherwise_is_explained(name):
+    with pytest.raises(ValueError, match=r"and 'caf\\xe9' differ only by the spaces"):
+        fitted(pd.DataFrame({"caf\xe9": [1, 2]})).predict(pd.DataFrame({name: [1, 2]}))
+
+
+@pytest.mark.parametrize("container", [list, pd.Series, pl.Series, pd.DataFrame])
+@pytest.mark.parametrize("label", [" caf\xe9", "cafe\u0301"])
+def test_score_refuses_a_class_that_is_spelt_otherwise(container, label):
+    model = hb.DecisionTreeClassifier().fit([[0], [1]], ["caf\xe9", "tea"])
+    assert model.score([[0], [1]], container(["milk", "tea"])) == 0.5
+    with pytest.raises(ValueError, match=r"y held 'caf\\xe9', but now it holds"):
+        model.score([[0], [1]], container([label, "tea"]))
 
 
 def test_one_class_is_not_taken_for_two():

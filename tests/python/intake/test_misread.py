@@ -65,7 +65,7 @@ def test_the_message_quotes_the_spoiler_and_both_fixes(values, spoiler):
     ],
 )
 def test_dates_in_any_spelling_are_refused(spelling):
-    dates = pd.date_range("2024-01-01", periods=20, freq="500h")
+    dates = pd.date_range("2024-01-01", periods=20, freq="500h7min")
     with pytest.raises(ValueError, match="dates or times as text in column 'c'"):
         learn(column([moment.strftime(spelling) for moment in dates]))
 
@@ -83,10 +83,27 @@ def test_dates_in_any_spelling_are_refused(spelling):
         ["1st", "2nd", "4WD"],
         ["Action|Comedy", "Drama", "Paris, France"],
         ["+", "-", "?"],
+        ["2010-11", "2011-12"],
+        ["08:00", "12:00", "18:00"],
     ],
 )
 def test_real_categories_pass(labels):
     assert learn(column(labels * 5))[0].n_levels == [len(labels)]
+
+
+@pytest.mark.parametrize(
+    "labels", [["2024-01-01", "2024-01-02"], ["2010-11", "2010-12"], ["08:00", "12:00", "?"]]
+)
+def test_a_few_repeated_dates_are_refused(labels):
+    with pytest.raises(ValueError, match="dates or times as text"):
+        learn(column(labels * 20))
+
+
+def test_cells_of_spaces_get_their_own_fix():
+    text = "a,c\n" + "".join(f"1, {number}\n" for number in [*NUMBERS, ""])
+    with pytest.raises(ValueError, match=r"numbers as text.*skipinitialspace=True"):
+        learn(pd.read_csv(io.StringIO(text)))
+    assert learn(pd.read_csv(io.StringIO(text), skipinitialspace=True))[0].is_numeric
 
 
 def test_declared_categories_pass_whatever_they_look_like():

@@ -154,6 +154,7 @@ IMPOSSIBLE = [
     ("more bags than trees", stump(bags=varint(2**40) + b"\1")),
     ("no kind or type 2", stump(bags=b"\1\2")),
     ("does not exist", stump(fact=b"\1" + string(b"ordered_features") + string(b"1"))),
+    ("list of texts", stump(fact=b"\1" + string(b"other_spellings") + string(b"[[1]]"))),
     ("one text for each", stump(fact=b"\1" + string(b"headers") + string(b"[1]"))),
     ("left over", stump(NAME=b"\0\0")),
     ("exceeds the bytes left", stump(COLS=varint(2**40))),
