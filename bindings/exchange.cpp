@@ -111,7 +111,6 @@ void bind_exchange(py::module_& module) {
              "seed"_a);
   module.def("split_rules", &split_rules);
   module.def("level_orders", &level_orders);
-  module.def("levels_told_apart", &levels_told_apart);
   module.def("sklearn_bitsets", [](const Tree& tree,
                                    const std::vector<std::vector<std::uint32_t>>& listed) {
     return to_numpy(sklearn_bitsets(tree, listed), {tree.n_nodes(), SklearnSplit::kWords});

@@ -132,7 +132,7 @@ void bind_model(py::module_& module) {
              for (const SharedTree& tree : forest.trees()) singles.emplace_back(std::vector{tree});
              return singles;
            })
-      .def("sorted_levels", &detail::sorted_levels)
+      .def("ordered_levels", &detail::ordered_levels, "only_if_told_apart"_a)
       .def("recode_levels", &detail::recode_levels)
       .def("reorder_values",
            [](Forest& forest, const Array<std::uint32_t>& sources) {

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
-#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -128,30 +127,6 @@ inline std::vector<std::uint32_t> sklearn_bitsets(
     }
   }
   return words;
-}
-
-/// The levels of a feature that some split parts from the missing values. The search ends once it
-/// has found more than a split has bits.
-inline std::vector<std::uint32_t> levels_told_apart(const Forest& forest, std::uint32_t feature) {
-  std::set<std::uint32_t> found;
-  for (const SharedTree& tree : forest.trees()) {
-    const detail::Splits& splits = tree->compact().splits;
-    for (const detail::Split& split : splits.all()) {
-      if (found.size() > SklearnSplit::kBits) break;
-      const SplitRule rule = splits.rule(split);
-      if (rule.feature != feature || !rule.is_categorical()) continue;
-      const LevelOrder& order = splits.order(rule);
-      const auto look_at = [&](std::uint32_t level) {
-        if (tree->goes_left(rule, level) != rule.missing_left) found.insert(level);
-      };
-      if (order.pool_position() == LevelOrder::kMissing) {
-        for (const LevelOrder::Place& place : order.places()) look_at(place.level);
-      } else {
-        for (std::uint32_t level = 0; level < order.n_levels(); ++level) look_at(level);
-      }
-    }
-  }
-  return {found.begin(), found.end()};
 }
 
 }  // namespace hornbeam::python

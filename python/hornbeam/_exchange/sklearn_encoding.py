@@ -93,7 +93,8 @@ def _codes(fitted: Fitted, feature: int) -> dict[Label, int]:
     column, names = fitted.schema.columns[feature], fitted.schema.names
     codes = spellings(column, range(len(column.levels)))
     if _obstacle(codes):  # A level that always goes as missing values do may as well be unseen.
-        codes = spellings(column, _core.levels_told_apart(fitted.forest, feature))
+        told_apart = fitted.forest.ordered_levels(only_if_told_apart=True)
+        codes = spellings(column, told_apart.get(feature, ()))
     if obstacle := _obstacle(codes):
         raise ValueError(
             f"The model splits the categorical feature {names[feature] if names else feature!r} "

@@ -1,6 +1,7 @@
 """How the levels of a category are ordered: by trust, by the criterion, or by their dtype."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -176,3 +177,41 @@ def test_frequent_levels_stay_while_ids_beside_them_go(rng):
     model = small(hb.RandomForestRegressor).fit(X, y)
     assert b"example.test" not in pickle.dumps(model)
     assert_allclose(model.predict(X), y)
+
+
+@each([hb.RandomForestRegressor, hb.ExtraTreesRegressor])
+def test_a_new_id_goes_with_the_earlier_ones_and_not_with_a_common_label(kind, rng):
+    has_mail = rng.random(2000) < 0.5
+    mails = np.where(has_mail, [f"u{i}@example.test" for i in range(2000)], "none")
+    X, y = pd.DataFrame({"mail": mails, "x": rng.random(2000)}), has_mail + rng.normal(0, 0.2, 2000)
+    model = small(kind).fit(X[:1000], y[:1000])
+    assert model.score(X[1000:], y[1000:]) > 0.7
+    assert b"example.test" not in pickle.dumps(model)
+
+
+def test_recurring_labels_that_no_split_tells_from_an_unseen_one_are_left_out():
+    X = pd.DataFrame({"mail": [f"u{i}@example.test" for i in range(200)] * 8})
+    y = X["mail"] == "u0@example.test"
+    model = hb.DecisionTreeClassifier().fit(X, y)
+    assert pickle.dumps(model).count(b"example.test") == 1
+    assert model.score(X, y) == 1
+    with warnings.catch_warnings(action="error"):
+        assert not model.predict(X[1:200]).any()
+
+
+@each([hb.DecisionTreeClassifier, hb.RandomForestClassifier])
+def test_nested_categories_are_not_taken_for_copied_ids(kind, rng):
+    shop = rng.integers(0, 200, 5000)
+    X = pd.DataFrame({"shop": shop, "town": shop // 2}).astype("category").assign(size=shop % 20)
+    y = rng.integers(0, 2, 200)[shop]
+    assert small(kind).fit(X, y).score(X, y) > 0.99
+
+
+def test_a_constraint_holds_for_ordered_levels_that_a_warm_start_adds():
+    def table(levels):
+        return pd.DataFrame({"grade": pd.Categorical([*levels] * 20, [*levels], ordered=True)})
+
+    model = hb.RandomForestRegressor(20, monotonic_cst=[1], warm_start=True, random_state=0)
+    model.fit(table("bdef"), [1, 3, 4, 5] * 20)
+    model.set_params(n_estimators=25).fit(table("abcdefg"), [*range(7)] * 20)
+    assert (np.diff(model.predict(table("abcdefg")[:7])) > 0).all()

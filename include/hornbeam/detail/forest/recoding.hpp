@@ -20,21 +20,49 @@ namespace hornbeam::detail {
 /// A list of codes for each of some features.
 using CodesByFeature = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 
-/// The codes that some split sorts. All other levels go as unseen ones do.
-inline CodesByFeature sorted_levels(const Forest& forest) {
-  std::map<std::uint32_t, std::vector<bool>> is_sorted;
+/// The positions that all splits on an order send where they send a missing value.
+struct PositionsAsMissing {
+  double above = -kInfinity;
+  double up_to = kInfinity;
+
+  void narrow(const Split& split) {
+    split.missing_left() ? up_to = std::min(up_to, split.threshold())
+                         : above = std::max(above, split.threshold());
+  }
+  [[nodiscard]] bool holds(double position) const {
+    return !(position <= above || position > up_to);
+  }
+};
+
+/// The codes that some tree has put in order, or only those that some split parts from the missing
+/// values. All other levels go as unseen ones do.
+inline CodesByFeature ordered_levels(const Forest& forest, bool only_if_told_apart) {
+  std::map<std::uint32_t, std::vector<bool>> is_listed;
   for (const SharedTree& tree : forest.trees()) {
-    for (const LevelOrder& order : tree->compact().splits.orders()) {
-      std::vector<bool>& own = is_sorted[order.feature()];
+    const Splits& splits = tree->compact().splits;
+    std::vector<PositionsAsMissing> by_order(splits.orders().size());
+    for (const Split& split : splits.all().first(by_order.empty() ? 0 : splits.size())) {
+      if (split.input() >= splits.n_features())
+        by_order[split.input() - splits.n_features()].narrow(split);
+    }
+    auto as_missing = by_order.begin();
+    for (const LevelOrder& order : splits.orders()) {
+      std::vector<bool>& own = is_listed[order.feature()];
       own.resize(std::max<std::size_t>(own.size(), order.n_levels()));
-      if (order.pool_position() != LevelOrder::kMissing) {
-        std::fill_n(own.begin(), order.n_levels(), true);
+      const auto look_at = [&](std::uint32_t level) {
+        if (!only_if_told_apart || !as_missing->holds(order.position_of_level(level)))
+          own[level] = true;
+      };
+      if (order.pool_position() == LevelOrder::kMissing) {
+        for (const LevelOrder::Place& place : order.places()) look_at(place.level);
+      } else {
+        for (std::uint32_t level = 0; level < order.n_levels(); ++level) look_at(level);
       }
-      for (const LevelOrder::Place& place : order.places()) own[place.level] = true;
+      ++as_missing;
     }
   }
   CodesByFeature codes;
-  for (const auto& [feature, own] : is_sorted) {
+  for (const auto& [feature, own] : is_listed) {
     for (std::uint32_t code = 0; code < own.size(); ++code) {
       if (own[code]) codes[feature].push_back(code);
     }

@@ -50,7 +50,8 @@ class LevelOrdering {
     const bool are_ids = has_many_levels && 4 * (grouped.rows.size() - n_levels) + 1 < n_levels;
     best_ = {};
     if (n_levels > 1 && !are_ids) try_candidates();
-    if (!best_.positions.empty()) return placed(feature, best_.positions, 1);
+    if (!best_.positions.empty())
+      return placed(feature, best_.positions, has_many_levels ? kFewestRowsInOrder : 1);
 
     std::vector<double> draws;
     for (const Rank level : grouped.levels)
@@ -60,6 +61,9 @@ class LevelOrdering {
 
  private:
   using Originals = std::span<const RowIndex>;
+
+  /// Among many levels, those of one row go as unseen ones do, and so teach the tree where that is.
+  static constexpr std::size_t kFewestRowsInOrder = 2;
 
   /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
   static constexpr std::size_t kFewestRowsAtRandom = 5;

@@ -60,7 +60,7 @@ class Training {
       return options.n_levels[feature] > kMostFewLevels && !options.has_order(feature);
     };
     if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
-      copies_ = RowCopies(table_, targets_, job);
+      copies_ = RowCopies(table_, targets_, may_hold_ids, job);
     }
   } catch (const ReadPastEnd& error) {
     refuse_read(criterion, error);

@@ -25,16 +25,28 @@ class RowCopies {
  public:
   RowCopies() = default;
 
-  RowCopies(const RankedTable& table, const Targets& targets, Job& job) : table_(&table) {
-    std::vector<std::pair<std::uint64_t, RowIndex>> hashed(targets.n_rows());
-    for (const Column& column : table.columns()) {
-      for (RowIndex row = 0; row < hashed.size(); ++row) {
-        hashed[row] = {Random(hashed[row].first + column.codes[row]).next(), row};
+  /// `may_hold_ids(feature)` marks the columns that could be dropped as IDs.
+  template <class MayHoldIds>
+  RowCopies(const RankedTable& table, const Targets& targets, const MayHoldIds& may_hold_ids,
+            Job& job)
+      : table_(&table) {
+    std::vector<HashedRow> hashed(targets.n_rows());
+    const auto add_columns = [&](bool of_ids) {
+      for (std::size_t feature = 0; feature < table.columns().size(); ++feature) {
+        if (may_hold_ids(feature) != of_ids) continue;
+        const Column& column = table.columns()[feature];
+        for (RowIndex row = 0; row < hashed.size(); ++row) {
+          hashed[row] = {Random(hashed[row].first + column.codes[row]).next(), row};
+        }
+        job.checkpoint();
       }
-      n_combinations_ = std::min(n_combinations_ * n_values(column), kPlenty);
-      job.checkpoint();
-    }
-    std::ranges::sort(hashed);
+    };
+    add_columns(false);
+    std::vector<HashedRow> without_ids = hashed;
+    add_columns(true);
+    n_distinct_ = sort_and_count(hashed);
+    if (n_distinct_ == hashed.size()) return;
+    other_columns_suffice_ = 10 * sort_and_count(without_ids) >= 9 * n_distinct_;
 
     for (auto first = hashed.begin(); first != hashed.end();) {
       const auto end = std::find_if(
@@ -49,22 +61,29 @@ class RowCopies {
     }
   }
 
-  /// For each row, the first of its copies. It is empty if there are none, or if the features
-  /// besides this one take so few values that rows of one level often agree by chance.
+  /// For each row, the first of its copies. It is empty if there are none, or if a level's rows may
+  /// be alike only because the table has little else to tell them apart by.
   [[nodiscard]] std::span<const RowIndex> originals(std::size_t feature) const {
+    constexpr std::size_t kFewestRowsPerLevel = 4;
     if (originals_.empty()) return {};
-    const double n_others = n_combinations_ / n_values(table_->columns()[feature]);
-    return n_others >= kFewestCombinations ? originals_ : std::span<const RowIndex>();
+    const std::size_t n_levels = table_->columns()[feature].missing_rank;
+    const bool are_copies = other_columns_suffice_ || n_distinct_ >= kFewestRowsPerLevel * n_levels;
+    return are_copies ? originals_ : std::span<const RowIndex>();
   }
 
  private:
-  static constexpr double kFewestCombinations = 16;
-  static constexpr double kPlenty = 1e30;
+  using HashedRow = std::pair<std::uint64_t, RowIndex>;
 
-  static double n_values(const Column& column) { return std::max(column.missing_rank, Rank{1}); }
+  /// Returns the count of distinct hashes.
+  static std::size_t sort_and_count(std::span<HashedRow> rows) {
+    std::ranges::sort(rows);
+    std::size_t count = 1;
+    for (std::size_t i = 1; i < rows.size(); ++i)
+      count += rows[i].first != rows[i - 1].first ? 1 : 0;
+    return count;
+  }
 
-  template <class HashedRows>
-  static bool have_same_targets(const Targets& targets, const HashedRows& rows) {
+  static bool have_same_targets(const Targets& targets, std::span<const HashedRow> rows) {
     const auto agree_in = [&](std::span<const double> table, std::size_t width) {
       return std::ranges::all_of(rows, [&](const auto& row) {
         return std::ranges::equal(table.subspan(row.second * width, width),
@@ -76,7 +95,8 @@ class RowCopies {
   }
 
   const RankedTable* table_ = nullptr;
-  double n_combinations_ = 1;
+  std::size_t n_distinct_ = 0;
+  bool other_columns_suffice_ = false;  ///< They tell the distinct rows apart without any IDs.
   std::vector<RowIndex> originals_;
 };
 
