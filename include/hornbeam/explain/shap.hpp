@@ -19,7 +19,7 @@ namespace hornbeam {
 /// What the forest predicts with no feature known: its leaves' mean, by their training weight.
 inline std::vector<double> expected_values(const Forest& forest) {
   std::vector<double> means(forest.shape().n_values);
-  detail::ByLink shares;
+  detail::ByLink<double> shares;
   for (const detail::SharedTree& shared : forest.trees()) {
     const detail::CompactTree& tree = shared->compact();
     detail::find_training_shares(tree, shares);

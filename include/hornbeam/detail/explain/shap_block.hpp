@@ -232,7 +232,7 @@ class ShapBlock {
   std::vector<Cell> credits_;           ///< By column and slot.
   std::vector<std::size_t> last_edge_;  ///< By column, the depth of its last edge on the path.
 
-  ByLink shares_;
+  ByLink<double> shares_;
   std::span<const QuadraturePoint> points_;
   std::vector<Edge> path_;     ///< By depth.
   std::vector<Cell> follows_;  ///< By depth, the o of the edge's feature.

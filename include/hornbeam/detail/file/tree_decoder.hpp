@@ -76,7 +76,7 @@ class TreeDecoder {
       if (node.is_split) {
         require(orphans_.size() >= 2, "a split lacks a child");
         are_derived ? skip_statistics(in, head) : read_statistics(in, head, node);
-        node.rule = read_rule(in, head, orders);
+        read_rule(in, head, orders, node.rule);
         node.gain = read_real(in, {are_derived ? 0 : guess_.gain(node.stats, root_weight_)});
         orphans_.pop_back();
         orphans_.back() = i;
@@ -128,17 +128,18 @@ class TreeDecoder {
     }
   }
 
-  SplitRule read_rule(ByteReader& in, std::uint64_t head,
-                      std::span<const LevelOrder> orders) const {
+  /// The rule is filled in place: a copy would wait for the stores of its fields.
+  void read_rule(ByteReader& in, std::uint64_t head, std::span<const LevelOrder> orders,
+                 SplitRule& rule) const {
     const std::uint64_t input = head >> 3;
     require(input < shape_->n_features + orders.size(), "a split's feature is out of range");
-    SplitRule rule{static_cast<std::uint32_t>(input), read_real(in, kThresholdHint),
-                   (head & 2) != 0};
-    if (input >= shape_->n_features) {
-      rule.order = static_cast<std::int32_t>(input - shape_->n_features);
-      rule.feature = orders[input - shape_->n_features].feature();
-    }
-    return rule;
+    const bool is_number = input < shape_->n_features;
+    rule.feature = is_number ? static_cast<std::uint32_t>(input)
+                             : orders[input - shape_->n_features].feature();
+    rule.order =
+        is_number ? SplitRule::kNumeric : static_cast<std::int32_t>(input - shape_->n_features);
+    rule.missing_left = (head & 2) != 0;
+    rule.threshold = read_real(in, kThresholdHint);
   }
 
   void read_value(ByteReader& in, SplitGuess* guess, Node& node) {

@@ -42,11 +42,21 @@ class DerivableColumns {
     for (std::size_t at = 0; at < splits.size(); ++at) {
       const auto [left, right] = splits[at].children;
       const NodeStats own = stats(static_cast<Link>(at));
-      mixture.mix(stats(left), value(left), stats(right), value(right));
-      compare_stats(own, mixture.stats());
+      const NodeStats on_left = stats(left);
+      const NodeStats on_right = stats(right);
+      n_rows_ &= own.n_rows == on_left.n_rows + on_right.n_rows;
+      weights_ &= matches(own.weight, on_left.weight + on_right.weight, own.weight / 1e10);
+      const double gain = given.gains[at];
+      const double slack = slack_of_loss(own.impurity * own.weight / root_.weight);
+      gains_by_impurities_ =
+          gains_by_impurities_ &&
+          matches(gain, gain_by_impurities(own, on_left, on_right, root_.weight), slack);
+      if (!values_ && !impurities_) continue;
+
+      mixture.mix(on_left, value(left), on_right, value(right));
+      impurities_ &= matches(own.impurity, mixture.stats().impurity, slack_of_loss(own.impurity));
+      gains_by_mixture_ &= matches(gain, mixture.gain(root_.weight), slack);
       if (values_) compare_values(given.values[at], mixture.value());
-      compare_gains(given.gains[at], own, mixture.gain(root_.weight),
-                    gain_by_impurities(own, stats(left), stats(right), root_.weight));
     }
   }
 
@@ -73,22 +83,10 @@ class DerivableColumns {
     return (std::abs(own) / 1e9) + (std::abs(root_.impurity) / 1e11);
   }
 
-  void compare_stats(const NodeStats& given, const NodeStats& derived) {
-    n_rows_ &= given.n_rows == derived.n_rows;
-    weights_ &= matches(given.weight, derived.weight, given.weight / 1e10);
-    impurities_ &= matches(given.impurity, derived.impurity, slack_of_loss(given.impurity));
-  }
-
   void compare_values(ValueView given, ValueView derived) {
     for_each_slot_of_both(given, derived, [&](std::uint32_t, double one, double other) {
       values_ &= matches(one, other, (spread_of_values_ / 1e11) + (std::abs(one) / 1e15));
     });
-  }
-
-  void compare_gains(double given, const NodeStats& node, double by_mixture, double by_impurities) {
-    const double slack = slack_of_loss(node.impurity * node.weight / root_.weight);
-    gains_by_mixture_ &= matches(given, by_mixture, slack);
-    gains_by_impurities_ &= matches(given, by_impurities, slack);
   }
 
   bool is_exact_;

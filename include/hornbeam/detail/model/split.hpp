@@ -3,7 +3,9 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace hornbeam::detail {
 
@@ -16,6 +18,30 @@ using Link = std::int32_t;
 constexpr bool is_leaf(Link link) { return link < 0; }
 constexpr Link link_to_leaf(LeafIndex leaf) { return ~static_cast<Link>(leaf); }
 constexpr LeafIndex leaf_of(Link link) { return static_cast<LeafIndex>(~link); }
+
+/// Something for each node of a tree, found by the Link to it.
+template <class T>
+class ByLink {
+ public:
+  void assign(std::size_t n_splits, const T& item) {
+    n_leaves_ = static_cast<std::ptrdiff_t>(n_splits) + 1;
+    items_.assign((2 * n_splits) + 1, item);
+  }
+
+  T& operator[](Link link) { return items_[static_cast<std::size_t>(n_leaves_ + link)]; }
+  const T& operator[](Link link) const {
+    return items_[static_cast<std::size_t>(n_leaves_ + link)];
+  }
+
+ private:
+  std::ptrdiff_t n_leaves_ = 0;
+  std::vector<T> items_;
+};
+
+struct SubtreeSize {
+  std::uint32_t n_rows = 0;  ///< Of training.
+  std::uint32_t n_splits = 0;
+};
 
 /// Twenty bytes. Leaves take none: a split names them itself.
 class Split {

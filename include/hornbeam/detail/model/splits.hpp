@@ -23,18 +23,18 @@ class Splits {
   /// The most orders of levels that are worth applying to each row before it walks.
   static constexpr std::size_t kMostStagedOrders = 256;
 
-  /// `splits` are in preorder, and `n_rows` has the training rows of each.
+  /// `splits` are in preorder.
   Splits(std::size_t n_features, std::vector<LevelOrder> orders, std::vector<Split> splits,
-         std::span<const std::uint32_t> n_rows)
+         const ByLink<SubtreeSize>& sizes)
       : n_features_(n_features),
         orders_(std::move(orders)),
         has_tiles_(suits_tiles(splits.size())) {
     if (!has_tiles_ || splits.empty()) {
       splits_.assign(splits.begin(), splits.end());
     } else if (n_inputs() <= kMostNarrowInputs) {
-      std::tie(tiles_, splits_) = TileCutter<std::uint8_t>(splits, n_rows).finish();
+      std::tie(tiles_, splits_) = TileCutter<std::uint8_t>(splits, sizes).finish();
     } else {
-      std::tie(tiles_, splits_) = TileCutter<std::uint16_t>(splits, n_rows).finish();
+      std::tie(tiles_, splits_) = TileCutter<std::uint16_t>(splits, sizes).finish();
     }
   }
 

@@ -50,118 +50,103 @@ struct Tiles {
   Link root = link_to_leaf(0);
 };
 
-/// Grows each tile from its top by the split that most training rows passed, so that a usual walk
-/// meets few. Tiles lie breadth first, which keeps the busiest together.
+/// Cuts a tree in one pass from the root down. A split shares the lanes that are left in its tile
+/// between its children by their training rows, so that a usual walk meets few tiles.
 template <class Input>
 class TileCutter {
  public:
-  /// `n_rows` has the rows of each split.
-  TileCutter(std::span<const Split> splits, std::span<const std::uint32_t> n_rows)
-      : splits_(splits), n_rows_(n_rows), places_(splits.size()) {
-    ordered_.reserve(splits.size());
-    words_.resize(1 + (4 * splits.size()) + kMostWords);
-    waiting_.resize(splits.size() + 1);
-    for (std::size_t next = 0; next < n_waiting_; ++next) add_tile(waiting_[next]);
-    for (Split& split : ordered_) {
-      for (Link& child : split.children) {
-        const Link place = places_[static_cast<std::size_t>(std::max(child, 0))];
-        child = is_leaf(child) ? child : place;
-      }
-    }
+  /// `splits` are in preorder, and there is at least one.
+  TileCutter(std::span<const Split> splits, const ByLink<SubtreeSize>& sizes)
+      : sizes_(&sizes), seats_(splits.size()), ordered_(splits.begin(), splits.end()) {
+    // A tile with empty lanes is a whole subtree, and a full one has nine children at most.
+    const std::size_t most_tiles = 1 + (9 * splits.size() / 16);
+    words_.resize((2 * splits.size()) + (most_tiles * (1 + Layout::kThresholds)) + kLanes);
+    start_tile(0);
+    for (std::size_t at = 0; at < splits.size(); ++at) add(splits[at], seats_[at]);
   }
 
   /// The tiles, and the splits in the order that they refer to.
   std::pair<Tiles, std::vector<Split>> finish() && {
     // The last tile's thresholds are read as a whole vector.
-    return {{{words_.data(), words_.data() + n_words_ + Layout::kLanes}, words_.front()},
+    return {{{words_.data(), words_.data() + n_words_ + kLanes}, static_cast<Link>(seats_[0].tile)},
             std::move(ordered_)};
   }
 
  private:
   using Layout = TileLayout<Input>;
-  static constexpr std::size_t kLanes = Layout::kLanes;
-  static constexpr std::size_t kMostWords = Layout::kThresholds + (3 * kLanes) + 1;
+  static constexpr std::uint32_t kLanes = Layout::kLanes;
 
-  /// A split that starts a tile, and the word that is to hold that tile's place.
-  struct Waiting {
-    Link split = 0;
-    std::uint32_t exit_word = 0;
+  /// Where a split goes, and what the part of its subtree that shares its tile gets there.
+  struct Seat {
+    std::uint32_t tile;
+    std::uint32_t first_split;  ///< Of the tile.
+    std::uint32_t lane;
+    std::uint32_t n_lanes;
+    std::uint32_t first_exit;
+    std::uint32_t left_lanes;  ///< Those that lead to it by going left.
   };
 
-  /// The exits of a growing tile, in the order of their making. Taking in the split at one exit
-  /// leaves its left child there, and makes a new exit for the right.
-  struct Frontier {
-    std::array<Link, kLanes + 1> links{};
-    std::array<std::uint32_t, kLanes + 1> bids{};  ///< Rows above the exit's number; 0 at a leaf.
-    std::array<std::uint8_t, kLanes + 1> left_lanes{};
-    std::array<std::uint8_t, kLanes + 1> next_right{};
-  };
-
-  void open(Frontier& frontier, std::uint32_t exit, Link link) const {
-    const std::uint32_t n_rows = n_rows_[static_cast<std::size_t>(std::max(link, 0))];
-    const std::uint32_t bid = ((std::min(n_rows, 1U << 27) + 1) << 4) | exit;
-    frontier.links[exit] = link;
-    frontier.bids[exit] = bid & ~static_cast<std::uint32_t>(link >> 31);
+  const Seat& start_tile(Link top) {
+    const std::uint32_t size = std::min((*sizes_)[top].n_splits, kLanes);
+    Seat& seat =
+        seats_[static_cast<std::size_t>(top)] = {n_words_ + size + 1, n_ordered_, 0, size, 0, 0};
+    n_words_ = seat.tile + std::uint32_t{Layout::kThresholds} + size;
+    n_ordered_ += size;
+    words_[seat.tile + Layout::kFirstSplit] = static_cast<std::int32_t>(seat.first_split);
+    return seat;
   }
 
-  /// Appends the tile's splits to `ordered_`, and returns their count.
-  std::uint32_t choose_splits(Link top, Frontier& frontier) {
-    open(frontier, 0, top);
-    std::uint32_t lane = 0;
-    for (std::uint32_t best = frontier.bids[0]; best != 0 && lane < kLanes; ++lane) {
-      const std::uint32_t exit = best & 15;
-      const auto at = static_cast<std::size_t>(frontier.links[exit]);
-      places_[at] = static_cast<Link>(ordered_.size());
-      ordered_.push_back(splits_[at]);
+  static std::uint32_t lanes_for_left(std::uint32_t n_lanes, SubtreeSize left, SubtreeSize right) {
+    // Each of the n_lanes + 1 counts gets an equal range of shares, so a rare side gets no lane.
+    const std::uint64_t wanted = std::uint64_t{left.n_rows} * (n_lanes + 1) /
+                                 (std::uint64_t{left.n_rows} + right.n_rows + 1);
+    return std::clamp(static_cast<std::uint32_t>(wanted),
+                      n_lanes - std::min(n_lanes, right.n_splits),
+                      std::min(n_lanes, left.n_splits));
+  }
 
-      const auto added = static_cast<std::uint8_t>(lane + 1);
-      frontier.left_lanes[added] = frontier.left_lanes[exit];
-      frontier.left_lanes[exit] |= static_cast<std::uint8_t>(1U << lane);
-      frontier.next_right[added] = std::exchange(frontier.next_right[exit], added);
-      open(frontier, exit, splits_[at].children[0]);
-      open(frontier, added, splits_[at].children[1]);
-      best = 0;
-      for (const std::uint32_t bid : frontier.bids) best = std::max(best, bid);
+  void add(const Split& split, const Seat& seat) {
+    std::int32_t* tile = &words_[seat.tile];
+    const auto input =
+        static_cast<Input>(split.input() | (split.missing_left() ? 0U : Layout::kMissingRight));
+    std::memcpy(reinterpret_cast<std::byte*>(tile + Layout::kInputs) + (seat.lane * sizeof input),
+                &input, sizeof input);
+    tile[Layout::kThresholds + seat.lane] =
+        std::bit_cast<std::int32_t>(round_down(split.threshold()));
+
+    const auto [left, right] = split.children;
+    const std::uint32_t n_left =
+        lanes_for_left(seat.n_lanes - 1, (*sizes_)[left], (*sizes_)[right]);
+    Split& ordered = ordered_[seat.first_split + seat.lane] = split;
+    ordered.children[0] = seat_child(left, {seat.tile, seat.first_split, seat.lane + 1, n_left,
+                                            seat.first_exit, seat.left_lanes | (1U << seat.lane)});
+    ordered.children[1] = seat_child(
+        right, {seat.tile, seat.first_split, seat.lane + 1 + n_left, seat.n_lanes - 1 - n_left,
+                seat.first_exit + 1 + n_left, seat.left_lanes});
+  }
+
+  /// A child without a lane is an exit. Returns its Link among the ordered splits.
+  [[gnu::always_inline]] Link seat_child(Link child, const Seat& seat) {
+    if (seat.n_lanes > 0) {
+      seats_[static_cast<std::size_t>(child)] = seat;
+      return static_cast<Link>(seat.first_split + seat.lane);
     }
-    return lane;
+    // The ninth exit needs no lane to go left, and has no byte.
+    reinterpret_cast<std::uint8_t*>(&words_[seat.tile])[seat.first_exit % kLanes] |=
+        static_cast<std::uint8_t>(seat.left_lanes);
+    Link& exit = words_[seat.tile - 1 - seat.first_exit];
+    if (is_leaf(child)) return exit = child;
+    const Seat& top = start_tile(child);
+    exit = static_cast<Link>(top.tile);
+    return static_cast<Link>(top.first_split);
   }
 
-  void add_tile(Waiting top) {
-    if (words_.size() < n_words_ + kMostWords) words_.resize((2 * n_words_) + kMostWords);
-    const std::size_t first_split = ordered_.size();
-    Frontier frontier;
-    const std::uint32_t size = choose_splits(top.split, frontier);
-    const std::uint32_t place = n_words_ + size + 1;
-    std::int32_t* tile = &words_[place];
-    words_[top.exit_word] = static_cast<Link>(place);
-    n_words_ = place + static_cast<std::uint32_t>(Layout::kThresholds) + size;
-
-    std::array<std::uint8_t, kLanes + 1> left_lanes{};
-    std::array<Input, kLanes> inputs{};
-    for (std::uint32_t i = 0, exit = 0;; ++i, exit = frontier.next_right[exit]) {
-      left_lanes[i] = frontier.left_lanes[exit];
-      words_[place - 1 - i] = frontier.links[exit];
-      waiting_[n_waiting_] = {frontier.links[exit], place - 1 - i};
-      n_waiting_ += is_leaf(frontier.links[exit]) ? 0 : 1;
-      if (i == size) break;
-      const Split& split = ordered_[first_split + i];
-      inputs[i] =
-          static_cast<Input>(split.input() | (split.missing_left() ? 0U : Layout::kMissingRight));
-      tile[Layout::kThresholds + i] = std::bit_cast<std::int32_t>(round_down(split.threshold()));
-    }
-    std::memcpy(tile, left_lanes.data(), kLanes);
-    std::memcpy(tile + Layout::kInputs, inputs.data(), sizeof inputs);
-    tile[Layout::kFirstSplit] = static_cast<std::int32_t>(first_split);
-  }
-
-  std::span<const Split> splits_;
-  std::span<const std::uint32_t> n_rows_;
-  std::vector<Link> places_;  ///< Of each given split among the ordered ones.
+  const ByLink<SubtreeSize>* sizes_;
+  std::vector<Seat> seats_;  ///< By given split.
   std::vector<Split> ordered_;
-  std::vector<std::int32_t> words_;  ///< The first is the root's place.
-  std::uint32_t n_words_ = 1;
-  std::vector<Waiting> waiting_;
-  std::size_t n_waiting_ = 1;
+  std::vector<std::int32_t> words_;
+  std::uint32_t n_ordered_ = 0;
+  std::uint32_t n_words_ = 0;
 };
 
 }  // namespace hornbeam::detail

@@ -94,8 +94,8 @@ class TreeWriter {
       require(given_.gains.size() == splits_.size(), "all splits need statistics, or none");
       DerivableColumns(shape_, splits_, given_, leaves_, values_, match).drop_from(given_);
     }
-    const std::vector<std::uint32_t> n_rows = rows_of_splits();
-    return Tree({Splits(shape_.n_features, std::move(orders_), std::move(splits_), n_rows),
+    const ByLink<SubtreeSize> sizes = subtree_sizes();
+    return Tree({Splits(shape_.n_features, std::move(orders_), std::move(splits_), sizes),
                  LeafValues(shape_, std::move(values_)), shape_, bag_, depth_,
                  PackedIntegers(left_turns_), LeafStatistics(leaves_), std::move(given_)});
   }
@@ -159,15 +159,17 @@ class TreeWriter {
     }
   }
 
-  /// The leaves' counts come first, so that any Link finds its own without a branch.
-  [[nodiscard]] std::vector<std::uint32_t> rows_of_splits() const {
-    std::vector<std::uint32_t> counts(leaves_.size() + splits_.size());
-    std::ranges::transform(leaves_.rbegin(), leaves_.rend(), counts.begin(), &NodeStats::n_rows);
-    std::uint32_t* by_link = counts.data() + leaves_.size();
-    for (std::size_t at = splits_.size(); at-- > 0;) {
-      by_link[at] = by_link[splits_[at].children[0]] + by_link[splits_[at].children[1]];
+  [[nodiscard]] ByLink<SubtreeSize> subtree_sizes() const {
+    ByLink<SubtreeSize> sizes;
+    sizes.assign(splits_.size(), {});
+    for (LeafIndex leaf = 0; leaf < leaves_.size(); ++leaf)
+      sizes[link_to_leaf(leaf)].n_rows = leaves_[leaf].n_rows;
+    for (auto at = static_cast<Link>(splits_.size()); at-- > 0;) {
+      const auto [left, right] = splits_[static_cast<std::size_t>(at)].children;
+      sizes[at] = {sizes[left].n_rows + sizes[right].n_rows,
+                   1 + sizes[left].n_splits + sizes[right].n_splits};
     }
-    return {by_link, by_link + splits_.size()};
+    return sizes;
   }
 
   Shape shape_;
