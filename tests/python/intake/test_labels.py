@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import BaggingRegressor
 from sklearn.feature_selection import RFE
@@ -182,15 +183,15 @@ def test_a_few_repeated_numbers_that_were_misread_are_still_refused(labels):
         fitted(frame(labels))
 
 
-def test_rfe_takes_text_only_with_a_category_dtype():
-    X = pd.DataFrame({"noise": 0.0, "kids": ["0", "1", "3+"] * 9})
+@pytest.mark.parametrize("dtype", ["category", str, object])
+def test_rfe_takes_text_with_a_category_dtype_and_since_1_10_without(dtype):
+    X = pd.DataFrame({"noise": 0.0, "kids": pd.Series(["0", "1", "3+"] * 9, dtype=dtype)})
     selector, y = RFE(hb.DecisionTreeRegressor()), [0, 1, 3] * 9
-    assert (
-        selector.fit(X.astype({"kids": "category"}), y).score(X.astype({"kids": "category"}), y)
-        == 1
-    )
-    with pytest.raises(ValueError, match="could not convert string to float"):
-        selector.fit(X, y)
+    if dtype != "category" and sklearn.__version__.startswith("1.9."):
+        with pytest.raises(ValueError, match="could not convert string to float"):
+            selector.fit(X, y)
+    else:
+        assert selector.fit(X, y).score(X, y) == 1
 
 
 def test_the_advice_for_an_array_works_inside_a_wrapper():
