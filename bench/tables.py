@@ -1,4 +1,4 @@
-"""The tables that compare.py times: generated ones, or a file of the user's."""
+"""The tables that the benchmarks time: generated ones, or a file of the user's."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -38,19 +38,16 @@ def generate_table(name: str, n_rows: int) -> Table:
     return Table(name, X.astype(np.float32), y, is_classification=y.dtype.kind == "i")
 
 
-def _as_numbers(column: pd.Series) -> pd.Series:
+def as_numbers(column: pd.Series) -> pd.Series:
+    """Turn text and dates into ordered codes, and a missing number into the median."""
     if not pd.api.types.is_numeric_dtype(column):
         return pd.Series(pd.factorize(column, sort=True)[0], index=column.index)
     numbers = column.astype(np.float64)
     return numbers.fillna(numbers.median())
 
 
-def read_table(path: Path, target: str, *, is_classification: bool) -> Table:
-    """Read a Parquet or CSV file, less the rows without a target and the empty columns.
-
-    The libraries differ on categories and gaps, so to give them equal work, text and dates become
-    ordered codes and a gap in a numeric column becomes its median.
-    """
+def read_frame(path: Path, target: str, *, is_classification: bool) -> tuple[pd.DataFrame, NDArray]:
+    """Read a Parquet or CSV file, less the rows without a target and the empty columns."""
     frame = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
     if target not in frame:
         raise ValueError(f"{path} has no column {target!r}; it has {list(frame.columns)}")
@@ -62,5 +59,10 @@ def read_table(path: Path, target: str, *, is_classification: bool) -> Table:
         y = labels.to_numpy(np.float64)
     else:
         raise ValueError(f"column {target!r} is not numeric, so regression can't predict it")
-    X = frame.dropna(axis="columns", how="all").apply(_as_numbers).to_numpy(np.float32)
-    return Table(path.stem, X, y, is_classification)
+    return frame.dropna(axis="columns", how="all"), y
+
+
+def read_table(path: Path, target: str, *, is_classification: bool) -> Table:
+    """Read a file as numbers, since the libraries differ on categories and missing values."""
+    frame, y = read_frame(path, target, is_classification=is_classification)
+    return Table(path.stem, frame.apply(as_numbers).to_numpy(np.float32), y, is_classification)
