@@ -56,8 +56,10 @@ class Split {
   [[nodiscard]] bool missing_left() const { return input_ < kMissingRight; }
 
   [[nodiscard]] bool sends_right(double value) const {
-    return (value > threshold()) |
-           ((value != value) & !missing_left());  // NOLINT(misc-redundant-*)
+    const bool is_above = value > threshold();
+    const bool is_missing = value != value;  // NOLINT(misc-redundant-expression)
+    const bool missing_right = !missing_left();
+    return is_above | (is_missing & missing_right);  // NOLINT(*-implicit-bool-*): no branch
   }
 
   /// The left and the right one. A split comes before those below it.
