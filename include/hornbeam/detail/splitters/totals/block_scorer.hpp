@@ -101,7 +101,7 @@ class BlockScorer {
     if (!is_under_way_ || open_nodes_.size() > 1) flush();
     if (is_balancing_) {
       const OpenNode& open = open_nodes_.back();
-      score_by_balance(open.node->rows, arranged, open.tied_from, scores);
+      detail::score_by_balance(open.node->rows, arranged, open.tied_from, scores);
     }
     selector_.enter(scores, arranged.ids);
   }
