@@ -3,19 +3,20 @@
 from importlib.metadata import version as _version
 
 from . import _threads, criteria  # noqa: F401  # _threads loads the core, and must come first.
-from ._criteria.check import check_criterion
 from ._criteria.custom import AdditiveCriterion, Criterion
 from ._display.boundary import plot_decision_boundary
 from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
 from ._display.text import export_text
 from ._display.tree_plot import plot_tree
+from ._estimators.check_criterion import check_criterion
 from ._estimators.forests import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from ._estimators.loading import from_sklearn, load
 from ._estimators.quantile_forest import RandomForestQuantileRegressor
 from ._estimators.trees import (
     DecisionTreeClassifier,
@@ -23,9 +24,7 @@ from ._estimators.trees import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
-from ._exchange.sklearn_import import from_sklearn
 from ._plugins.loading import compile_criteria, load_criteria
-from ._storage.storable import load
 
 __version__ = _version("hornbeam")
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from hornbeam._paths import cmake_dir, include_dir
+from ._paths import cmake_dir, include_dir
 
 
 def main() -> None:

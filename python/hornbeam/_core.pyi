@@ -1,12 +1,11 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from ._intake import Matrix
-from ._storage.description import Description
-
+Matrix: TypeAlias = NDArray[np.floating[Any]] | sparse.csc_array | sparse.csr_array
 _Floats: TypeAlias = NDArray[np.float64]
 _Groups: TypeAlias = NDArray[np.uint32]
 _OnProgress: TypeAlias = Callable[[float], object] | None
@@ -92,6 +91,16 @@ def oob_permutation_importances(
 ) -> _Floats: ...
 
 # model_file.cpp
+
+@type_check_only
+class Description(TypedDict):
+    estimator: bytes
+    parameters: bytes
+    names: list[bytes]
+    columns: list[tuple[int, list[tuple[int, bytes]]]]
+    classes: list[tuple[bytes, list[tuple[int, bytes]]]]
+    arrays: list[tuple[bytes, str, int, list[int], bytes]]  # Name, type, item size, shape, items.
+    facts: dict[bytes, bytes]
 
 def to_bytes(forest: Forest, description: Description, n_threads: int, /) -> bytes: ...
 def from_bytes(data: bytes, n_threads: int, /) -> tuple[Forest, Description]: ...

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hornbeam import _core
+from . import _core
 
 # CMake installs them beside the compiled module. In an editable install this file is elsewhere.
 _PREFIX = Path(_core.__file__).parent

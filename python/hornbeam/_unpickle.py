@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-import hornbeam
+ESTIMATORS: dict[str, Any] = {}
+"""The public classes, by the names that files and pickles hold. Each adds itself."""
 
 
 @dataclass(frozen=True)
@@ -15,4 +16,4 @@ class SavedByName:
 
 def estimator(name: str) -> Any:
     """Make a blank estimator of a public class, wherever that is now defined."""
-    return object.__new__(getattr(hornbeam, name))
+    return object.__new__(ESTIMATORS[name])

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from . import _core
 from ._criteria.base import CriterionBase
 from ._criteria.views import Rows, Totals
-from ._estimators.problem import Problem
+from ._intake import Problem
 
 __all__ = ["Hellinger", "Quantile", "Rows", "Totals", "Tweedie", "Uplift"]
 

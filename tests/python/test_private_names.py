@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeRegressor
 
 import hornbeam as hb
-from hornbeam._storage.parameters import check_parameters
+from hornbeam._estimators.constraints import check_stored
 
 X, Y = [[0], [1], [2], [3]], [0, 0, 1, 1]
 IMPORTED = {
@@ -79,9 +79,9 @@ def test_the_names_and_constraints_of_parameters_are_checked_in_a_file(tmp_path)
     tree.save(tmp_path / "tree")
     assert hb.load(tmp_path / "tree").get_params() == tree.get_params()
     with pytest.raises(ValueError, match="'max_depth' parameter"):
-        check_parameters(type(tree), {"max_depth": 0})
+        check_stored(type(tree), {"max_depth": 0})
     with pytest.raises(ValueError, match="no parameter 'depth'"):
-        check_parameters(type(tree), {"depth": 1})
+        check_stored(type(tree), {"depth": 1})
 
 
 def test_html_repr_puts_the_tree_above_the_parameters():

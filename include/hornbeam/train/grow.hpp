@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/grower/describe_training.hpp"
 #include "hornbeam/detail/grower/growth_order.hpp"
-#include "hornbeam/detail/grower/recipe.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
 #include "hornbeam/sampling/class_weights.hpp"
@@ -119,8 +119,9 @@ Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criter
   Job job(options.execution);
   const Training training(detail::kind_of(options), X, y, criterion, starter_of(splitter),
                           options.tree, job);
-  return detail::Recipe(training, options.seed, detail::kIsRandomSplitter<S>)
-      .describe_forest(detail::grow_forest(training, options), options);
+  const Forest forest = detail::grow_forest(training, options);
+  return {{forest.trees().begin(), forest.trees().end()},
+          detail::describe_forest(training, options, detail::splitter_name<S>())};
 }
 
 /// Grows a random forest.
@@ -138,8 +139,9 @@ Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterio
   Job job(execution);
   const Training training(ModelKind::kSingleTree, X, y, criterion, starter_of(splitter), options,
                           job);
-  return detail::Recipe(training, seed, detail::kIsRandomSplitter<S>)
-      .describe_tree(detail::grow_tree(training, seed));
+  const Forest tree = detail::grow_tree(training, seed);
+  return {{tree.trees().begin(), tree.trees().end()},
+          detail::describe_tree(training, seed, detail::splitter_name<S>())};
 }
 
 /// Grows one tree with the best splits.

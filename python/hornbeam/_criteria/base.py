@@ -1,14 +1,11 @@
 """What every object that can be an estimator's `criterion` has in common."""
 
 from abc import ABCMeta, abstractmethod
-from typing import TYPE_CHECKING
 
 from sklearn.base import BaseEstimator
 
 from .. import _core
-
-if TYPE_CHECKING:
-    from .._estimators.problem import Problem
+from .._intake import Problem
 
 
 class CriterionBase(BaseEstimator, metaclass=ABCMeta):
@@ -26,5 +23,5 @@ class CriterionBase(BaseEstimator, metaclass=ABCMeta):
     estimates_y = True
 
     @abstractmethod
-    def _to_core(self, problem: "Problem") -> _core.Criterion:
+    def _to_core(self, problem: Problem) -> _core.Criterion:
         """Make the core's criterion for one fit, and leave this object as it is."""

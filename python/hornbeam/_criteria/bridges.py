@@ -1,15 +1,13 @@
 """Between the core and a criterion written in Python: ask its methods, and check the answers."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._intake import Problem
 from .views import Rows, Totals, read_only
-
-if TYPE_CHECKING:
-    from .._estimators.problem import Problem
 
 Floats = NDArray[np.float64]
 
@@ -17,7 +15,7 @@ Floats = NDArray[np.float64]
 class Bridge:
     """Lasts for one fit."""
 
-    def __init__(self, criterion: Any, problem: "Problem") -> None:
+    def __init__(self, criterion: Any, problem: Problem) -> None:
         self.criterion = criterion
         self.name = type(criterion).__name__
         self.estimates_y = bool(criterion.estimates_y)
@@ -80,7 +78,7 @@ class _WatchedRows(Rows):
 class AdditiveBridge(Bridge):
     """A block has a row of weights and one for each sum, and a column for each group."""
 
-    def __init__(self, criterion: Any, problem: "Problem", has_gain: bool, has_value: bool) -> None:
+    def __init__(self, criterion: Any, problem: Problem, has_gain: bool, has_value: bool) -> None:
         super().__init__(criterion, problem)
         self.has_gain = has_gain
         self.has_value = has_value
@@ -143,7 +141,7 @@ class AdditiveBridge(Bridge):
 class RowwiseBridge(Bridge):
     """The core names rows by their indices, with their weights in the tree at hand."""
 
-    def __init__(self, criterion: Any, problem: "Problem", has_proxy: bool) -> None:
+    def __init__(self, criterion: Any, problem: Problem, has_proxy: bool) -> None:
         super().__init__(criterion, problem)
         self.has_proxy = has_proxy
         root = _locked(self.all_rows[self.all_rows.weight > 0])

@@ -1,18 +1,16 @@
 """The two classes that a criterion written in Python derives from."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._intake import Problem
 from .base import CriterionBase
 from .bridges import AdditiveBridge, RowwiseBridge
 from .views import Rows, Totals
-
-if TYPE_CHECKING:
-    from .._estimators.problem import Problem
 
 
 class AdditiveCriterion(CriterionBase):
@@ -58,7 +56,7 @@ class AdditiveCriterion(CriterionBase):
         """
         raise NotImplementedError
 
-    def _to_core(self, problem: "Problem") -> _core.Criterion:
+    def _to_core(self, problem: Problem) -> _core.Criterion:
         has_impurity, has_gain, has_value = (
             getattr(type(self), method) is not getattr(AdditiveCriterion, method)
             for method in ("impurity", "gain", "value")
@@ -114,5 +112,5 @@ class Criterion(CriterionBase):
     def _has_proxy(self) -> bool:
         return type(self).proxy_impurity_improvement is not Criterion.proxy_impurity_improvement
 
-    def _to_core(self, problem: "Problem") -> _core.Criterion:
+    def _to_core(self, problem: Problem) -> _core.Criterion:
         return _core.PythonRowwise(RowwiseBridge(self, problem, self._has_proxy()))

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, validate_params
 
-from .._estimators.fitted import Fitted
-from .._estimators.levels import with_schema
-from .._estimators.tasks import by_output
+from .._fitted.levels import with_schema
+from .._fitted.state import Fitted, by_output, state_of
 from .._intake import features_as_passed, learn_table, read_classes, read_numbers
 from .._intake.containers import is_frame
 from . import colors
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import fitted_state, name_classes, name_features
+from .names import name_classes, name_features
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,7 +76,7 @@ def plot_decision_boundary(
     -------
     matplotlib Axes
     """
-    fitted = fitted_state(model)
+    fitted = state_of(model)
     n_features, n_outputs = fitted.forest.n_features, fitted.forest.n_outputs
     if n_features != 2:
         raise ValueError(

@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import HasMethods, validate_params
 
 from . import colors
 from .cards import PICTURE_CONSTRAINTS, Card, Deck, Style
-from .outline import Outline
+from .outline import Outline, tree_state
 
 
 @validate_params(  # type: ignore[untyped-decorator]
@@ -81,7 +81,9 @@ def export_graphviz(
         shows_class=class_names is not False,
         at_most="≤" if special_characters else "<=",
     )
-    deck = Deck(Outline(decision_tree, feature_names, class_names, precision), style, max_depth)
+    fitted = tree_state(decision_tree)
+    outline = Outline(fitted, decision_tree.criterion, feature_names, class_names, precision)
+    deck = Deck(outline, style, max_depth)
     font = f'fontname={_quoted([fontname])}, fontcolor="{colors.INK}"'
     statements = [
         f"graph [{font}, rankdir={'LR' if rotate else 'TB'}, ordering=out]",

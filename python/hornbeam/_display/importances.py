@@ -8,9 +8,10 @@ import numpy as np
 from narwhals.dependencies import is_pandas_series
 from sklearn.utils._param_validation import Interval, validate_params
 
+from .._fitted.state import state_of
 from . import colors
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import fitted_state, name_features, name_keys
+from .names import name_features, name_keys
 from .rounding import places_between, write_number
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def plot_importances(
     """
     if isinstance(model, Mapping):
         raise TypeError("The names come from the model: call plot_importances(model, importances).")
-    fitted = fitted_state(model)
+    fitted = state_of(model)
     keys, whiskers, title = None, None, "Importance"
     if importances is None:
         importances, title = fitted.forest.impurity_importances(), "Impurity importance"

@@ -4,20 +4,8 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from .._estimators.base import Model
-from .._estimators.fitted import Fitted
+from .._fitted.state import Fitted
 from .._intake.cells import to_label
-
-
-def fitted_state(model: Any) -> Fitted:
-    """Reach into a fitted tree or forest, refusing anything else."""
-    if not isinstance(model, Model):
-        raise TypeError(
-            f"Expected a Hornbeam model, got {type(model).__name__}. Pass the last step of a "
-            "pipeline or the best_estimator_ of a search, and convert a scikit-learn model with "
-            "hornbeam.from_sklearn."
-        )
-    return model._state()
 
 
 def name_features(fitted: Fitted, given: Any, pattern: str = "x[{}]") -> Sequence[str]:

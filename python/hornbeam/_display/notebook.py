@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from .._fitted.state import Fitted
 from . import colors
 from .cards import Style
 from .layout import CORNER_RADIUS, LINE_HEIGHT, Band, Box, Text, deepest_layout
@@ -15,9 +16,10 @@ _ROOM = (116, 80)  # In font sizes. A narrower page scales the picture down.
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 
-def tree_html(model: Any) -> str:
+def tree_html(fitted: Fitted, criterion: Any) -> str:
     """Draw as much of a fitted tree as a notebook's page can hold."""
-    layout = deepest_layout(Outline(model), Style(filled=True), _estimate_width, *_ROOM)
+    outline = Outline(fitted, criterion)
+    layout = deepest_layout(outline, Style(filled=True), _estimate_width, *_ROOM)
     elements = [*map(_band, layout.bands), *map(_box, layout.boxes)]
     for text in [*layout.labels, *(box.details for box in layout.boxes)]:
         elements.extend(_lines(text))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimators.tree_view import TreeView
-from .names import fitted_state, name_classes, name_features
+from .._fitted.state import Fitted, state_of
+from .._fitted.tree_view import TreeView
+from .names import name_classes, name_features
 from .rules import LEFT, RIGHT, LevelRule, Rule, Side, ThresholdRule
 
 
@@ -64,6 +65,15 @@ class _Reach:
         return reach
 
 
+def tree_state(model: Any) -> Fitted:
+    """Take the state of a fitted tree, refusing a forest and anything else."""
+    if (fitted := state_of(model)).is_forest:
+        raise TypeError(
+            f"{type(model).__name__} is a forest. Pass one of its trees: forest.estimators_[0]."
+        )
+    return fitted
+
+
 class Outline:
     """Reads a fitted tree in the words of its table.
 
@@ -79,23 +89,20 @@ class Outline:
 
     def __init__(
         self,
-        model: Any,
+        fitted: Fitted,
+        criterion: Any,
         feature_names: Any = None,
         class_names: Any = None,
         decimals: int | None = 3,
         unnamed: str = "x[{}]",
     ) -> None:
-        self._fitted = fitted_state(model)
-        if not hasattr(model, "tree_"):
-            raise TypeError(
-                f"{type(model).__name__} is a forest. Pass one of its trees: forest.estimators_[0]."
-            )
+        self._fitted = fitted
         self._feature_names = name_features(self._fitted, feature_names, unnamed)
         self.tree = TreeView(self._fitted.forest, self._fitted.schema)
         self.values = self.tree.value
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)
-        self.impurity_name = model.criterion if isinstance(model.criterion, str) else "impurity"
+        self.impurity_name = criterion if isinstance(criterion, str) else "impurity"
         self.has_shares = bool(
             self.class_names and self.values.min() >= 0 and np.allclose(self.values.sum(axis=2), 1)
         )

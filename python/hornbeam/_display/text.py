@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.utils._param_validation import Interval, validate_params
 
 from .cards import COUNT_OR_NONE, value_places
-from .outline import Node, Outline
+from .outline import Node, Outline, tree_state
 from .rounding import write_number
 
 
@@ -56,7 +56,8 @@ def export_text(
     -------
     str
     """
-    outline = Outline(decision_tree, feature_names, class_names, decimals, "feature_{}")
+    fitted = tree_state(decision_tree)
+    outline = Outline(fitted, None, feature_names, class_names, decimals, "feature_{}")
     nodes = outline.nodes(max_depth)
     places = value_places(outline, nodes)
 

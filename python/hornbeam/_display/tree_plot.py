@@ -8,7 +8,7 @@ from sklearn.utils._param_validation import Interval, validate_params
 from .axes import axes_or_current, pyplot
 from .cards import PICTURE_CONSTRAINTS, Deck, Style
 from .layout import Layout, deepest_layout
-from .outline import Outline
+from .outline import Outline, tree_state
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,7 +82,8 @@ def plot_tree(
     list of matplotlib Annotation
         The boxes with their details, in preorder, and then the headings and other labels.
     """
-    outline = Outline(decision_tree, feature_names, class_names, precision)
+    fitted = tree_state(decision_tree)
+    outline = Outline(fitted, decision_tree.criterion, feature_names, class_names, precision)
     style = Style(
         label=label,
         filled=filled,

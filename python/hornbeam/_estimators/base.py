@@ -1,41 +1,33 @@
-"""What trees and forests share: the parameters of growth, and reading a fitted model."""
+"""What all estimators share: the parameters of growth, the fitted state, and storing it."""
 
+import os
 from abc import ABCMeta, abstractmethod
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from .. import _core
-from .._exchange.methods import Exports
-from .._intake import (
-    Matrix,
-    Targets,
-    learn_table,
-    read_groups,
-    read_side_data,
-    read_weights,
-    refuse_blank_lines,
-)
+from .. import _core, _intake, _unpickle
+from .._criteria.lookup import REGISTERED
+from .._fitted.state import Fitted
+from .._intake import Matrix, Problem, Targets, parameters
 from .._progress import Progress
-from .._storage.storable import Storable
+from .._storage import model_file
+from .._storage.parameters import decode_parameters, encode_parameters
 from .._threads import n_threads
-from . import parameters
-from .criterion_lookup import plugin_named
-from .fitted import Fitted
-from .named_criterion import CarriesPlugin
-from .problem import Problem
+from .constraints import check_stored
+from .declaration import with_parameters
+
+_PLUGINS_KEY = "_plugin_criteria"
+"""Where an estimator from another process keeps the criterion that it names."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
-    """The fields of this dataclass and its subclasses are the estimators' parameters."""
+@with_parameters
+class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
+    """Holds parameters and one `Fitted`, from which all its learnt attributes follow."""
 
     criterion: Any = None
     max_depth: int | None = None
@@ -49,31 +41,6 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
     monotonic_cst: Any = None
     categorical_features: Any = "from_dtype"
     random_state: int | np.random.RandomState | np.random.Generator | None = None
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "max_depth": [Interval(Integral, 1, None, closed="left"), None],
-        "min_samples_split": [
-            Interval(Integral, 2, None, closed="left"),
-            Interval(RealNotInt, 0.0, 1.0, closed="right"),
-        ],
-        "min_samples_leaf": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(RealNotInt, 0.0, 1.0, closed="neither"),
-        ],
-        "min_weight_fraction_leaf": [Interval(Real, 0.0, 0.5, closed="both")],
-        "max_features": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(RealNotInt, 0.0, 1.0, closed="right"),
-            StrOptions({"sqrt", "log2"}),
-            None,
-        ],
-        "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
-        "min_impurity_decrease": [Interval(Real, 0.0, None, closed="left")],
-        "ccp_alpha": [Interval(Real, 0.0, None, closed="left")],
-        "monotonic_cst": ["array-like", None],
-        "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
-        "random_state": ["random_state", np.random.Generator],
-    }
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -89,11 +56,87 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         mask = np.array(self._state().schema.n_levels) > 0
         return mask if mask.any() else None
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `hornbeam.load` and C++ programs read.
+
+        A file that is already there stays whole until the new one is. Parameters that are Python
+        objects, such as a criterion, are saved by name only, and a subclass of your own is saved
+        as the Hornbeam estimator that it extends. A pickle keeps both.
+
+        Parameters
+        ----------
+        path : str or path-like
+            By custom it ends in ".hbm".
+        """
+        fitted, (name, given) = self._state(), self._as_stored()
+        written = encode_parameters(given, fitted.tree_parameters)
+        check_stored(_unpickle.ESTIMATORS[name], *decode_parameters(written, fitted.forest.n_trees))
+        model_file.save(path, name, given, fitted, self._n_threads())
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if type(self) in _unpickle.ESTIMATORS.values():
+            return _unpickle.estimator, (type(self).__name__,), self.__getstate__()
+        return super().__reduce_ex__(protocol)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        state.pop(_PLUGINS_KEY, None)
+        if (criterion := self._criterion()) is not self.criterion:
+            state[_PLUGINS_KEY] = {self.criterion: criterion}
+        if (fitted := state.pop("_fitted", None)) is None:
+            return state
+        for name, derived in self._attributes_of(fitted).items():
+            if name.startswith("_") or model_file.is_unchanged(state.get(name), derived):
+                state.pop(name, None)
+        return state | model_file.packed(*self._as_stored(), fitted)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        fitted = model_file.unpack(state)
+        super().__setstate__(state)
+        if fitted is not None:
+            with model_file.refused_as_invalid():
+                self._set_fitted(fitted)
+            self.__dict__ = vars(self) | state
+
+    def __sklearn_clone__(self) -> Self:
+        clone: Self = super().__sklearn_clone__()
+        self._hand_plugin_to(clone)
+        return clone
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
         return tags
+
+    def _as_stored(self) -> tuple[str, dict[str, Any]]:
+        """Give the name and the parameters of the public class, which a user's may extend."""
+        cls: Any = next(x for x in type(self).__mro__ if x in _unpickle.ESTIMATORS.values())
+        return cls.__name__, {name: getattr(self, name) for name in cls._get_param_names()}
+
+    def _validate_params(self) -> None:
+        for parameter, value in self.get_params(deep=False).items():
+            if isinstance(value, _unpickle.SavedByName):
+                raise ValueError(
+                    f"This model was loaded from a file, which holds only the name of its "
+                    f"{parameter}, {value.name}. To fit it again, pass that object with "
+                    f"set_params({parameter}=...)."
+                )
+        super()._validate_params()
+
+    def _criterion(self) -> Any:
+        """Resolve a plugin's name: in this process, or else by what a pickle or clone brought."""
+        name = self.criterion
+        if not isinstance(name, str):
+            return name
+        if name in REGISTERED:
+            return REGISTERED[name]()
+        return vars(self).get(_PLUGINS_KEY, {}).get(name, name)
+
+    def _hand_plugin_to(self, other: "Model") -> None:
+        if _PLUGINS_KEY in vars(self):
+            setattr(other, _PLUGINS_KEY, vars(self)[_PLUGINS_KEY])
 
     @abstractmethod
     def _read_targets(self, y: Any, n_rows: int) -> Targets: ...
@@ -108,28 +151,24 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         self,
         X: Any,
         y: Any,
-        sample_weight: Any,
+        weights: Any,
         side_data: Any,
         groups: Any = None,
         earlier: Fitted | None = None,
     ) -> Problem:
         """Check the arguments of `fit`. X must have the columns of any `earlier` model."""
-        schema, matrix = learn_table(
-            X, self.categorical_features, type(self).__name__, earlier.schema if earlier else None
-        )
+        name, known = type(self).__name__, earlier.schema if earlier else None
+        schema, matrix = _intake.learn_table(X, self.categorical_features, name, known)
         n_rows = matrix.shape[0]
         targets = self._read_targets(y, n_rows)
         if earlier is not None:
             targets = targets.numbered_as(earlier.classes) or targets
-        refuse_blank_lines(X, matrix, targets)
+        _intake.refuse_blank_lines(X, matrix, targets)
+        weights = _intake.read_weights(weights, n_rows)
+        side_data = _intake.read_side_data(side_data, n_rows)
+        groups = _intake.read_groups(groups, n_rows)
         problem = Problem(
-            schema,
-            matrix,
-            targets.values,
-            targets.classes,
-            read_weights(sample_weight, n_rows),
-            read_side_data(side_data, n_rows),
-            read_groups(groups, n_rows),
+            schema, matrix, targets.values, targets.classes, weights, side_data, groups
         )
         return self._weighted(problem)
 
@@ -168,7 +207,7 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
 
     def _criterion_not_of_y(self) -> str | None:
         """Name the criterion if it says that its value is no estimate of y."""
-        criterion = plugin_named(self) or self.criterion
+        criterion = self._criterion()
         return None if getattr(criterion, "estimates_y", True) else type(criterion).__name__
 
     def _set_fitted(self, fitted: Fitted) -> None:
@@ -178,28 +217,20 @@ class Model(Storable, CarriesPlugin, Exports, MultiOutputMixin, BaseEstimator, m
         kept = {name: value for name, value in own.items() if name not in stale}
         self.__dict__ = kept | self._attributes_of(fitted) | {"_fitted": fitted}
 
-    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
-        attributes: dict[str, Any] = {
-            "n_features_in_": fitted.forest.n_features,
-            "n_outputs_": fitted.forest.n_outputs,
-        }
-        if fitted.schema.names is not None:
-            attributes["feature_names_in_"] = np.array(fitted.schema.names, dtype=object)
-        return attributes
+    @abstractmethod
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]: ...
 
     def _state(self) -> Fitted:
         """Take the model. A call must do so only once, since another thread may be refitting."""
-        return self._state_in(self._attributes())
+        attributes = self._attributes()
+        fitted: Fitted = attributes["_fitted"]
+        return fitted if fitted.classes is None else fitted.with_labels(attributes["classes_"])
 
     def _attributes(self) -> dict[str, Any]:
         """Give the attributes of one fit. The next replaces the dict, and leaves this one alone."""
         if "_fitted" not in self.__dict__:
             check_is_fitted(self, "_fitted")
         return self.__dict__
-
-    def _state_in(self, attributes: dict[str, Any]) -> Fitted:
-        fitted: Fitted = attributes["_fitted"]
-        return fitted
 
     def _read(self, fitted: Fitted, X: Any) -> Matrix:
         return fitted.read(X, type(self).__name__)

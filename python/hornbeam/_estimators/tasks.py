@@ -1,32 +1,21 @@
 """What tells a classifier from a regressor: its targets, its criteria and its answers."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, TypeAlias
+import warnings
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import StrOptions
 
-from .._intake import Targets, read_classes, read_numbers
+from .._fitted.state import Fitted, by_output, one_or_all, refuse_other_than_y, squeezed
+from .._intake import Problem, Targets, read_classes, read_numbers
+from . import methods
 from .base import Model
-from .fitted import Fitted, refuse_other_than_y
-from .problem import Problem
+from .declaration import with_parameters
 
 Shares: TypeAlias = NDArray[np.float64] | list[NDArray[np.float64]]
-
-
-def by_output(values: NDArray[np.float64], classes: list[NDArray[Any]]) -> list[NDArray[Any]]:
-    """Cut the shares of all classes into one array for each output."""
-    if len(classes) == 1:
-        return [values]
-    return np.split(values, np.cumsum([len(labels) for labels in classes[:-1]]), axis=1)
-
-
-def squeezed(values: NDArray[Any]) -> NDArray[Any]:
-    """Drop the last axis if it has one entry."""
-    return values[..., 0] if values.shape[-1] == 1 else values
 
 
 def _refuse_to_score(fitted: Fitted) -> None:
@@ -34,17 +23,17 @@ def _refuse_to_score(fitted: Fitted) -> None:
     refuse_other_than_y(fitted.criterion_not_of_y, "score", way_out)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@with_parameters
 class Classifier(ClassifierMixin, Model):
     """Predicts labels from the class shares in the leaves."""
 
     criterion: Any = "gini"
     class_weight: Any = None
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **Model._parameter_constraints,
-        "class_weight": [dict, list, StrOptions({"balanced"}), None],
-    }
+    expected_value_ = property(methods.expected_value)
+    shap_values = methods.shap_values
+    to_sklearn = methods.to_sklearn
+    to_onnx = methods.to_onnx
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the likeliest class.
@@ -77,8 +66,10 @@ class Classifier(ClassifierMixin, Model):
         ndarray of shape (n_rows, n_classes), or a list with one for each output
         """
         fitted = self._state()
-        shares = by_output(self._predict_values(fitted, X), fitted.classes or [])
-        return shares[0] if len(shares) == 1 else shares
+        shares: Shares = one_or_all(
+            by_output(self._predict_values(fitted, X), fitted.classes or [])
+        )
+        return shares
 
     def predict_log_proba(self, X: Any) -> Shares:
         """Predict the logarithm of `predict_proba`."""
@@ -99,37 +90,45 @@ class Classifier(ClassifierMixin, Model):
         return read_classes(y, n_rows)
 
     def _weighted(self, problem: Problem) -> Problem:
-        if self.class_weight is None:
-            return problem
-        if isinstance(self.class_weight, str):
-            return self._balanced(problem)
-        return problem.weighted(problem.listed_weights(self.class_weight))
+        return problem.with_class_weight(None if self._balances_each_tree() else self.class_weight)
 
-    def _balanced(self, problem: Problem) -> Problem:
-        return problem.weighted(problem.balancing_weights())
+    # The rest serves only forests.
 
-    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
-        classes = fitted.labels
-        n_classes = [len(labels) for labels in classes]
-        is_single = len(classes) == 1
-        return super()._attributes_of(fitted) | {
-            "classes_": classes[0] if is_single else classes,
-            "n_classes_": n_classes[0] if is_single else n_classes,
-        }
+    def _balances_each_tree(self) -> bool:
+        return bool(self.class_weight == "balanced_subsample" and self.bootstrap)
 
-    def _state_in(self, attributes: dict[str, Any]) -> Fitted:
-        fitted, shown = super()._state_in(attributes), attributes["classes_"]
-        if shown is fitted.labels[0] or shown is fitted.labels:
-            return fitted
-        renamed = [shown] if len(fitted.labels) == 1 else shown
-        return replace(fitted, renamed_classes=list(map(np.asarray, renamed)))
+    def _check_problem(self, problem: Problem) -> None:
+        n_classes = [len(labels) for labels in problem.classes or ()]
+        if self.oob_score and len(n_classes) > 1 and set(n_classes) != {2}:
+            raise ValueError(
+                "The type of target cannot be used to compute OOB estimates: with several "
+                f"outputs each must have two classes, but they have {n_classes}."
+            )
+        if self.warm_start and isinstance(self.class_weight, str):
+            warnings.warn(
+                'class_weight presets "balanced" or "balanced_subsample" are not recommended for '
+                "warm_start if the fitted data differs from the full dataset: each fit balances "
+                "only its own y. Pass a dict of weights instead.",
+                stacklevel=4,
+            )
+
+    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
+        outputs = by_output(values, problem.classes or [])
+        predicted = np.column_stack([shares.argmax(axis=1) for shares in outputs])
+        scorer = self.oob_score if callable(self.oob_score) else accuracy_score
+        return float(scorer(squeezed(problem.y.astype(np.intp)), squeezed(predicted)))
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@with_parameters
 class Regressor(RegressorMixin, Model):
     """Predicts the values in the leaves."""
 
     criterion: Any = "squared_error"
+
+    expected_value_ = property(methods.expected_value)
+    shap_values = methods.shap_values
+    to_sklearn = methods.to_sklearn
+    to_onnx = methods.to_onnx
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Predict the targets.
@@ -151,3 +150,7 @@ class Regressor(RegressorMixin, Model):
 
     def _read_targets(self, y: Any, n_rows: int) -> Targets:
         return read_numbers(y, n_rows)
+
+    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
+        scorer = self.oob_score if callable(self.oob_score) else r2_score
+        return float(scorer(squeezed(problem.y), squeezed(values)))

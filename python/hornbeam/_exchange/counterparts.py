@@ -1,30 +1,25 @@
 """Which estimator of scikit-learn stands for which of ours."""
 
 import copy
+from collections.abc import Collection
 from typing import Any
 
 from sklearn import ensemble, tree
 
-from .._estimators import forests, quantile_forest, trees
-
-_NAMESAKES: dict[type, type] = {
-    trees.DecisionTreeClassifier: tree.DecisionTreeClassifier,
-    trees.DecisionTreeRegressor: tree.DecisionTreeRegressor,
-    trees.ExtraTreeClassifier: tree.ExtraTreeClassifier,
-    trees.ExtraTreeRegressor: tree.ExtraTreeRegressor,
-    forests.RandomForestClassifier: ensemble.RandomForestClassifier,
-    forests.RandomForestRegressor: ensemble.RandomForestRegressor,
-    forests.ExtraTreesClassifier: ensemble.ExtraTreesClassifier,
-    forests.ExtraTreesRegressor: ensemble.ExtraTreesRegressor,
+NAMESAKES: dict[str, Any] = {
+    family + task: getattr(module, family + task)
+    for module, families in (
+        (tree, ("DecisionTree", "ExtraTree")),
+        (ensemble, ("RandomForest", "ExtraTrees")),
+    )
+    for family in families
+    for task in ("Classifier", "Regressor")
 }
-HORNBEAM_OF = {theirs: ours for ours, theirs in _NAMESAKES.items()}
-SKLEARN_OF = _NAMESAKES | {
-    quantile_forest.RandomForestQuantileRegressor: ensemble.RandomForestRegressor
-}
+SKLEARN_OF = NAMESAKES | {"RandomForestQuantileRegressor": ensemble.RandomForestRegressor}
 
 
-def convertible_base(model: Any, known: dict[type, type]) -> type:
-    """Find the model's class among `known`, or a base of it that predicts the same."""
+def convertible_name(model: Any, known: Collection[type]) -> str:
+    """Name the model's class among `known`, or a base of it that predicts the same."""
     own = type(model)
     base = next((cls for cls in own.__mro__ if cls in known), None)
     if base is None or any(
@@ -36,17 +31,12 @@ def convertible_base(model: Any, known: dict[type, type]) -> type:
             f"{own.__module__}.{own.__name__} can't be converted: it does not predict as one of "
             f"{library}'s {', '.join(cls.__name__ for cls in known)}."
         )
-    return base
+    return base.__name__
 
 
-def counterpart(model: Any, known: dict[type, type]) -> Any:
-    """Make the other library's unfitted estimator, with the parameters that both have."""
-    other = known[convertible_base(model, known)]()
-    given = model.get_params(deep=False)
+def counterpart(estimator_class: Any, given: dict[str, Any]) -> Any:
+    """Make an unfitted estimator, with those of the other library's parameters that it has."""
+    other = estimator_class()
     shared = given.keys() & other.get_params(deep=False).keys()
-    return other.set_params(
-        **{
-            name: given[name] if name == "criterion" else copy.deepcopy(given[name])
-            for name in shared
-        }
-    )
+    own = {x: given[x] if x == "criterion" else copy.deepcopy(given[x]) for x in shared}
+    return other.set_params(**own)

@@ -11,9 +11,7 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("to_onnx needs onnx: pip install 'hornbeam[onnx]'") from error
 
-from .._estimators.base import Model
-from .._estimators.fitted import Fitted
-from .counterparts import SKLEARN_OF, convertible_base
+from .._fitted.state import Fitted
 from .flat_forest import flatten
 from .onnx_graph import ML_DOMAIN, Graph, declare, text_bytes
 from .onnx_inputs import read_inputs
@@ -24,10 +22,9 @@ _IR_VERSION = 10
 _MOST_HEADER_BYTES = 64  # The opsets and the IR version, and the frames of the properties.
 
 
-def to_onnx(model: Model) -> onnx.ModelProto:
+def to_onnx(fitted: Fitted, name: str) -> onnx.ModelProto:
     """Write the model as a graph of standard operators."""
-    convertible_base(model, SKLEARN_OF)
-    graph, properties = _graph_of(model, model._state())
+    graph, properties = _graph_of(fitted, name)
     producer = {"producer_name": "hornbeam", "producer_version": version("hornbeam")}
     texts = [*producer.values(), *properties, *properties.values()]
     _refuse_past_size_limit(graph.most_bytes() + text_bytes(texts) + _MOST_HEADER_BYTES)
@@ -41,7 +38,7 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     return proto
 
 
-def _graph_of(model: Model, fitted: Fitted) -> tuple[Graph, dict[str, str]]:
+def _graph_of(fitted: Fitted, name: str) -> tuple[Graph, dict[str, str]]:
     """Give the finished graph, and the features of each of its inputs."""
     forest = flatten(fitted.forest)
     graph = Graph()
@@ -53,7 +50,7 @@ def _graph_of(model: Model, fitted: Fitted) -> tuple[Graph, dict[str, str]]:
         outputs = [declare("prediction", np.float64, ["rows", fitted.forest.n_outputs])]
     else:
         outputs = _classify(graph, graph.add("Div", sums, n_trees), fitted.labels)
-    return graph.finish(inputs.declared, outputs, type(model).__name__), inputs.columns
+    return graph.finish(inputs.declared, outputs, name), inputs.columns
 
 
 def _classify(graph: Graph, shares: str, classes: list[NDArray[Any]]) -> list[onnx.ValueInfoProto]:

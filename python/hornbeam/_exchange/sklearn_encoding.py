@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 from sklearn.utils import check_array
 
 from .. import _core
-from .._estimators.fitted import Fitted
+from .._fitted.state import Fitted
 from .._intake.identity import Label
 from .sklearn_layout import MOST_LEVELS
 from .spellings import spellings

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
-from .._estimators import parameters
-from .._estimators.base import Model
-from .._estimators.ensemble import Ensemble
-from .._estimators.fitted import Fitted
-from .._estimators.tree_view import TreeView
+from .._fitted.members import members_of
+from .._fitted.state import Fitted
+from .._fitted.tree_view import TreeView
 from .._intake import Schema
+from .._intake.parameters import seed
 from .._unpickle import SavedByName
 from .counterparts import SKLEARN_OF, counterpart
 from .float32 import rounded_down
@@ -21,55 +20,40 @@ from .sklearn_encoding import Encoding
 from .sklearn_layout import BITSET, LEAF, NUMERIC, holds_categories
 
 _SKLEARN_CRITERIA = ("gini", "entropy", "log_loss", "squared_error", "absolute_error", "poisson")
-_SHARED_ATTRIBUTES = (
-    "classes_",
-    "feature_names_in_",
-    "max_features_",
-    "n_classes_",
-    "n_features_in_",
-    "n_outputs_",
-    "oob_decision_function_",
-    "oob_prediction_",
-    "oob_score_",
-)
 
 
-def to_sklearn(model: Model) -> Any:
-    """Make scikit-learn's estimator, which shares no memory with `model`."""
-    fitted = model._state()
-    converted = _without_trees(model, fitted)
+def to_sklearn(fitted: Fitted, name: str, parameters: dict[str, Any]) -> Any:
+    """Make scikit-learn's counterpart of a named estimator. It shares no memory with ours."""
     encoding = Encoding.of(fitted) if holds_categories(NODE_DTYPE) else None
-    if encoding:
-        vars(converted).update(encoding.attributes(is_member=False))
-    if not isinstance(model, Ensemble):
-        converted.tree_ = _write_tree(fitted, encoding)
-        return converted
-
-    converted.estimator_ = clone(converted.estimator)
-    converted.estimators_ = []
-    for member in model._members(fitted):
-        state = member._state()
-        tree = _without_trees(member, state)
-        if encoding:
-            vars(tree).update(encoding.attributes(is_member=True))
-        tree.tree_ = _write_tree(state, encoding)
-        vars(tree).pop("feature_names_in_", None)  # The forest hands its trees bare arrays.
-        converted.estimators_.append(tree)
+    converted = _converted(SKLEARN_OF[name], parameters, fitted, encoding, is_member=False)
+    if fitted.is_forest:
+        converted.estimator_ = clone(converted.estimator)
+        converted.estimators_ = [
+            _converted(type(converted.estimator), given, state, encoding, is_member=True)
+            for given, state in members_of(fitted)
+        ]
     return converted
 
 
-def _without_trees(model: Model, fitted: Fitted) -> Any:
-    converted = counterpart(model, SKLEARN_OF)
+def _converted(
+    cls: type, given: dict[str, Any], fitted: Fitted, encoding: Encoding | None, is_member: bool
+) -> Any:
+    """Convert a tree, or all of a forest but its trees."""
+    converted = counterpart(cls, given)
     if converted.criterion not in _SKLEARN_CRITERIA:
-        converted.criterion = "gini" if is_classifier(model) else "squared_error"
+        converted.criterion = "gini" if fitted.classes else "squared_error"
     for name, value in converted.get_params(deep=False).items():
         if isinstance(value, SavedByName):
             setattr(converted, name, True if name == "oob_score" else None)
     if isinstance(converted.random_state, np.random.Generator):
-        converted.random_state = parameters.seed(converted.random_state)
-    for name, value in model._attributes_of(fitted).items():
-        if name in _SHARED_ATTRIBUTES:
-            setattr(converted, name, copy.deepcopy(value))
+        converted.random_state = seed(converted.random_state)
+    vars(converted).update(copy.deepcopy(fitted.attributes()))
+    if encoding:
+        vars(converted).update(encoding.attributes(is_member))
+    if is_member:
+        vars(converted).pop("feature_names_in_", None)  # The forest hands its trees bare arrays.
+    if not fitted.is_forest:
+        converted.tree_ = _write_tree(fitted, encoding)
     return converted
 
 

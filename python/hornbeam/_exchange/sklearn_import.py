@@ -9,36 +9,15 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
-from .._estimators.fitted import Fitted, OutOfBag
+from .._fitted.state import Fitted, OutOfBag
 from .._intake import Column, Schema
 from .._intake.cells import is_gap, kind_of, to_label
-from .counterparts import HORNBEAM_OF, counterpart
 from .float32 import with_cast_folded_in
 from .sklearn_layout import BITSET_WORDS, NUMERIC, holds_categories
 
 
-def from_sklearn(model: Any) -> Any:
-    """Convert a fitted tree or forest of scikit-learn.
-
-    The result predicts as `model` does, down to its cast of the input to float32.
-
-    Parameters
-    ----------
-    model : estimator
-        A DecisionTree, ExtraTree, RandomForest or ExtraTrees Classifier or Regressor.
-
-    Returns
-    -------
-    estimator
-        Hornbeam's class of the same name, with the same parameters. Nodes are numbered in
-        preorder, which differs from `model` if it was grown with `max_leaf_nodes`.
-
-    Raises
-    ------
-    ValueError
-        If a split is of an unknown kind, or is on a category whose levels include None or times.
-    """
-    converted = counterpart(model, HORNBEAM_OF)
+def read_sklearn(model: Any) -> Fitted:
+    """Copy a fitted tree or forest."""
     check_is_fitted(model)
     classes = None
     if is_classifier(model):
@@ -48,10 +27,7 @@ def from_sklearn(model: Any) -> Any:
     n_classes = [len(labels) for labels in classes or ()]
     schema = _schema(model, members)
     forest = _core.Forest.joined([_read_tree(member, schema, n_classes) for member in members])
-    converted._set_fitted(
-        Fitted(forest, schema, classes, int(members[0].max_features_), None, _out_of_bag(model))
-    )
-    return converted
+    return Fitted(forest, schema, classes, int(members[0].max_features_), None, _out_of_bag(model))
 
 
 def _schema(model: Any, members: list[Any]) -> Schema:

@@ -3,6 +3,7 @@
 from .blank_lines import refuse_blank_lines
 from .features import features_as_passed
 from .merging import merge_schemas
+from .problem import Problem
 from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table, read_table_or_array
@@ -11,6 +12,7 @@ from .targets import Targets, read_classes, read_numbers
 __all__ = [
     "Column",
     "Matrix",
+    "Problem",
     "Schema",
     "Targets",
     "features_as_passed",

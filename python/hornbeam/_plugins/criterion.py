@@ -3,16 +3,14 @@
 from dataclasses import make_dataclass
 from functools import cache
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeAlias
+from typing import Any, ClassVar, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from .._criteria.base import CriterionBase
+from .._intake import Problem
 from .library import Library, offers_of
-
-if TYPE_CHECKING:
-    from .._estimators.problem import Problem
 
 Defaults: TypeAlias = tuple[tuple[str, float], ...]
 
@@ -29,7 +27,7 @@ class PluginCriterion(CriterionBase):
         """What the C++ method of this name answers."""
         return self._create().estimates_y
 
-    def _to_core(self, problem: "Problem") -> _core.Criterion:
+    def _to_core(self, problem: Problem) -> _core.Criterion:
         return self._create()
 
     def _create(self) -> _core.Criterion:

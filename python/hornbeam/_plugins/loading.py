@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from .._estimators.criterion_lookup import CLASSIFICATION, REGISTERED, REGRESSION
+from .._criteria.lookup import CLASSIFICATION, REGISTERED, REGRESSION
 from .build import Build
 from .compiler import Project
 from .criterion import PluginCriterion, criterion_class

@@ -1,1 +1,1 @@
-"""Estimators as model files and pickles. The bytes themselves are the core's work."""
+"""The fitted state as model files and in pickles. The bytes themselves are the core's work."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._estimators.fitted import Fitted
+from .._fitted.state import Fitted
 from .labels import are_sorted
 from .parameters import Parameters
 

@@ -1,23 +1,15 @@
 """All of a fitted model but its trees, in the form that the core writes and reads."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._estimators.fitted import Bags, Fitted, OutOfBag
+from .._fitted.state import Bags, Fitted, OutOfBag
 from .._intake.schema import Column, Kind, Schema
-from .facts import Facts, facts_of, with_facts
-from .labels import (
-    Labels,
-    decode_classes,
-    decode_labels,
-    decode_text,
-    encode_classes,
-    encode_labels,
-    encode_text,
-)
+from . import labels
+from .facts import facts_of, with_facts
 from .parameters import encode_parameters
 
 _MOST_ROWS = 2**30
@@ -25,39 +17,30 @@ _KINDS: tuple[Kind, ...] = ("number", "category", "date", "duration", "empty")
 """In the order of their codes in a file."""
 
 
-class Description(TypedDict):
-    """The core's `Description`. An array is its name, type, item size, shape and bytes."""
-
-    estimator: bytes
-    parameters: bytes
-    names: list[bytes]
-    columns: list[tuple[int, Labels]]
-    classes: list[tuple[bytes, Labels]]
-    arrays: list[tuple[bytes, str, int, list[int], bytes]]
-    facts: Facts
-
-
-def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> Description:
+def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> "_core.Description":
     """Gather what a file holds beside the trees."""
     schema = fitted.schema
-    return Description(
-        estimator=estimator.encode(),
-        parameters=encode_parameters(parameters, fitted.tree_parameters),
-        names=[encode_text(name) for name in schema.names or ()],
-        columns=[(_KINDS.index(each.kind), encode_labels(each.levels)) for each in schema.columns],
-        classes=[encode_classes(labels) for labels in fitted.classes or ()],
-        arrays=[_encode_array(name, array) for name, array in _arrays_of(fitted).items()],
-        facts=facts_of(fitted),
-    )
+    return {
+        "estimator": estimator.encode(),
+        "parameters": encode_parameters(parameters, fitted.tree_parameters),
+        "names": [labels.encode_text(name) for name in schema.names or ()],
+        "columns": [(_KINDS.index(x.kind), labels.encode_labels(x.levels)) for x in schema.columns],
+        "classes": [labels.encode_classes(output) for output in fitted.classes or ()],
+        "arrays": [_encode_array(name, array) for name, array in _arrays_of(fitted).items()],
+        "facts": facts_of(fitted),
+    }
 
 
-def fitted_of(forest: _core.Forest, description: Description) -> Fitted:
+def fitted_of(forest: _core.Forest, description: "_core.Description") -> Fitted:
     """Undo `describe`, refusing parts that do not suit each other."""
     schema = Schema(
-        tuple(map(decode_text, description["names"])) or None,
-        tuple(Column(_KINDS[kind], tuple(decode_labels(x))) for kind, x in description["columns"]),
+        tuple(map(labels.decode_text, description["names"])) or None,
+        tuple(
+            Column(_KINDS[kind], tuple(labels.decode_labels(x)))
+            for kind, x in description["columns"]
+        ),
     )
-    classes = [decode_classes(*output) for output in description["classes"]]
+    classes = [labels.decode_classes(*output) for output in description["classes"]]
     arrays = {
         name.decode(): np.frombuffer(data, f"<{kind}{size}").astype(f"{kind}{size}").reshape(shape)
         for name, kind, size, shape, data in description["arrays"]

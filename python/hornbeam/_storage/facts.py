@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import TypeAlias
 
-from .._estimators.fitted import Fitted
+from .._fitted.state import Fitted
 from .._intake import Column
 from .labels import are_sorted, decode_text, encode_text
 

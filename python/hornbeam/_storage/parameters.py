@@ -6,21 +6,12 @@ from itertools import chain, groupby
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.utils._param_validation import validate_parameter_constraints
 
 from .._unpickle import SavedByName
 
 Parameters: TypeAlias = dict[str, Any]
 
 _TREES_KEY = "estimators_"
-_MAY_BE_OBJECTS = {
-    "categorical_features",
-    "class_weight",
-    "criterion",
-    "monotonic_cst",
-    "oob_score",
-    "random_state",
-}
 
 
 class _NotDataError(Exception):
@@ -47,21 +38,6 @@ def decode_parameters(text: bytes, n_trees: int) -> tuple[Parameters, tuple[Para
     if runs and (sum(counts) != n_trees or min(counts) < 1):
         raise ValueError("it needs one set of parameters for each tree")
     return _read(written), tuple(chain.from_iterable([_read(each)] * n for n, each in runs))
-
-
-def check_parameters(estimator_class: Any, parameters: Parameters) -> None:
-    """Raise unless a class takes these parameters."""
-    name = estimator_class.__name__
-    if unknown := parameters.keys() - estimator_class._get_param_names():
-        raise ValueError(f"in this release {name} has no parameter {min(unknown)!r}")
-    plain = {
-        key: value
-        for key, value in parameters.items()
-        if not (key in _MAY_BE_OBJECTS and isinstance(value, SavedByName))
-    }
-    validate_parameter_constraints(estimator_class._parameter_constraints, plain, name)
-    if parameters.get("n_jobs") is not None and not 0 < abs(parameters["n_jobs"]) < 2**31:
-        raise ValueError(f"n_jobs cannot be {parameters['n_jobs']}")
 
 
 def _write(parameters: Parameters) -> dict[str, Any]:

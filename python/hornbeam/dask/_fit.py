@@ -7,20 +7,20 @@ import dask
 from distributed import Client, default_client
 
 from .. import _core
-from .._estimators.ensemble import Ensemble
-from .._estimators.problem import Problem
+from .._estimators.forest_base import Forest
 from .._estimators.quantile_forest import RandomForestQuantileRegressor
+from .._intake import Problem
 from ._collections import is_partitioned, shared
 from ._growth import grow_on_workers, rows_of
 from ._intake import read_partitions
 from ._row_order import matched_plan
 from ._shuffle import deal_out
 
-Forest = TypeVar("Forest", bound=Ensemble)
+AnyForest = TypeVar("AnyForest", bound=Forest)
 
 
 def fit(
-    forest: Forest,
+    forest: AnyForest,
     X: Any,
     y: Any,
     client: Client | None = None,
@@ -28,7 +28,7 @@ def fit(
     sample_weight: Any = None,
     groups: Any = None,
     side_data: Any = None,
-) -> Forest:
+) -> AnyForest:
     """Grow a forest's trees on the workers of a Dask cluster.
 
     Parameters
@@ -51,7 +51,7 @@ def fit(
     forest
         An ordinary fitted forest, which needs the cluster no more.
     """
-    if not isinstance(forest, Ensemble):
+    if not isinstance(forest, Forest):
         raise TypeError(
             "hornbeam.dask.fit shares out the trees of a Hornbeam forest, such as "
             f"hornbeam.RandomForestClassifier(), but got {forest!r} of {type(forest).__module__}."
@@ -63,7 +63,7 @@ def fit(
     return forest
 
 
-def _fit_whole(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> None:
+def _fit_whole(client: Client, forest: Forest, arguments: dict[str, Any]) -> None:
     def grow(problem: Problem, trees: range, seed: int) -> _core.Forest:
         table = shared(client, rows_of(problem))
         return grow_on_workers(client, forest, problem, [table], trees, seed)
@@ -74,7 +74,7 @@ def _fit_whole(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> N
     forest._fit(grow, **arguments | dict(zip(lazy, computed, strict=True)))
 
 
-def _fit_partitions(client: Client, forest: Ensemble, arguments: dict[str, Any]) -> None:
+def _fit_partitions(client: Client, forest: Forest, arguments: dict[str, Any]) -> None:
     def grow(outline: Problem, trees: range, seed: int) -> _core.Forest:
         n_parts = min(len(arrays["X"].futures), len(trees))
         parts = deal_out(client, forest, outline, arrays, n_parts, seed)
@@ -88,7 +88,7 @@ def _fit_partitions(client: Client, forest: Ensemble, arguments: dict[str, Any])
     forest._set_fitted(replace(fitted, n_rows=None, bags=None))
 
 
-def _refuse_what_needs_all_rows(forest: Ensemble) -> None:
+def _refuse_what_needs_all_rows(forest: Forest) -> None:
     if isinstance(forest, RandomForestQuantileRegressor):
         raise ValueError(
             "A quantile forest keeps every training row's leaves, so it can't be fitted on a Dask "

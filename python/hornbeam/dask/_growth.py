@@ -12,10 +12,8 @@ from distributed import Client, as_completed
 from numpy.typing import NDArray
 
 from .. import _core
-from .._estimators.criterion_lookup import plugin_named
-from .._estimators.ensemble import Ensemble
-from .._estimators.problem import Problem
-from .._intake import Schema
+from .._estimators.forest_base import Forest
+from .._intake import Problem, Schema
 from ._collections import shared
 
 Rows: TypeAlias = dict[str, Any]
@@ -34,16 +32,16 @@ def outline_of(schema: Schema, classes: list[NDArray[Any]] | None) -> Problem:
     return Problem(schema, no_X, no_y, classes, None, None, None)
 
 
-def blank_copy(forest: Ensemble) -> Ensemble:
+def blank_copy(forest: Forest) -> Forest:
     """Copy the parameters alone. Unlike `clone`, this keeps the criterion exactly as it is."""
     blank = type(forest)(**forest.get_params(deep=False))
-    blank.criterion = plugin_named(forest) or forest.criterion
+    blank.criterion = forest._criterion()
     blank.verbose = 0
     return blank
 
 
 def grow_on_workers(
-    client: Client, forest: Ensemble, problem: Problem, parts: list[Any], trees: range, seed: int
+    client: Client, forest: Forest, problem: Problem, parts: list[Any], trees: range, seed: int
 ) -> _core.Forest:
     """Grow an equal share of the trees on each of `parts`, which are futures of `Rows`."""
     n_threads = client.nthreads() or {None: 1}  # An adaptive cluster has none until there is work.
@@ -90,7 +88,7 @@ def _shares(trees: range, n_parts: int, n_threads: dict[Any, int]) -> list[tuple
 
 
 def _grow(
-    forest: Ensemble, outline: Problem, rows: Rows, trees: range, seed: int, n_threads: int
+    forest: Forest, outline: Problem, rows: Rows, trees: range, seed: int, n_threads: int
 ) -> _core.Forest:
     forest = copy(forest)
     if (forest.n_jobs or -1) < 0:

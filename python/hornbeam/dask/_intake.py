@@ -9,10 +9,10 @@ import numpy as np
 from distributed import Client
 from sklearn.base import is_classifier
 
-from .._estimators.ensemble import Ensemble
-from .._estimators.problem import Problem
+from .._estimators.forest_base import Forest
 from .._intake import (
     Matrix,
+    Problem,
     Targets,
     read_classes,
     read_groups,
@@ -32,7 +32,7 @@ from ._row_order import matched_plan
 
 
 def read_partitions(
-    client: Client, forest: Ensemble, arguments: dict[str, Any]
+    client: Client, forest: Forest, arguments: dict[str, Any]
 ) -> tuple[Problem, dict[str, Partitions]]:
     """Return a problem without rows, and its arrays by their names, all cut at the same rows."""
     given = _computed(client, arguments)

@@ -11,7 +11,7 @@ import dask.array as da
 import numpy as np
 
 from .._estimators.base import Model
-from .._estimators.ensemble import Ensemble
+from .._estimators.forest_base import Forest
 from ._assignable import Assignable
 from ._collections import is_frame, is_partitioned, partitions_of
 
@@ -86,7 +86,7 @@ def _row_of_gaps(X: Any) -> Any:
 
 def _load(pickled: bytes) -> Any:
     model = pickle.loads(pickled)
-    if isinstance(model, Ensemble):
+    if isinstance(model, Forest):
         model.verbose = 0
         if (model.n_jobs or -1) < 0:
             model.n_jobs = 1  # Dask already runs a partition on each of its threads.

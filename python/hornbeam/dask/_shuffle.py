@@ -8,9 +8,8 @@ import numpy as np
 from distributed import Client
 from scipy import sparse
 
-from .._estimators.ensemble import Ensemble
-from .._estimators.problem import Problem
-from .._intake import read_groups
+from .._estimators.forest_base import Forest
+from .._intake import Problem, read_groups
 from ._collections import Partitions, shared
 from ._growth import Rows, blank_copy, rows_of
 
@@ -21,7 +20,7 @@ _Futures: TypeAlias = list[Any]
 
 def deal_out(
     client: Client,
-    forest: Ensemble,
+    forest: Forest,
     outline: Problem,
     arrays: dict[str, Partitions],
     n_parts: int,
@@ -92,7 +91,7 @@ def _stacked(arrays: list[Any]) -> Any:
     return sparse.vstack(arrays, "csr") if sparse.issparse(arrays[0]) else np.concatenate(arrays)
 
 
-def _finished(block: Rows, forest: Ensemble, outline: Problem) -> Rows:
+def _finished(block: Rows, forest: Forest, outline: Problem) -> Rows:
     """Make a part ready for growth, or empty if none of its rows has weight."""
     if not _has_weight(block):
         return {}

@@ -26,13 +26,13 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 // These change with the order of a sum, the use of random numbers or the file's format. After such
 // a change, take the new values from this test and confirm them with `scripts/test-cpp aarch64`.
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
-  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 3251304828U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 3469100806U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 1141022232U);
-  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 1511191761U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 2742689648U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 2957529349U);
-  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 2163021959U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 1047714272U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 2728605606U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 480276025U);
+  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 3540245083U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 515545327U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 784443216U);
+  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 3212715182U);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 import hornbeam as hb
 import hornbeam.dask as hd
-from hornbeam._estimators.criterion_lookup import REGISTERED
+from hornbeam._criteria.lookup import REGISTERED
 from hornbeam._plugins.loading import _OWNERS
 
 pytestmark = pytest.mark.usefixtures("client")

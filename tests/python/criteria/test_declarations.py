@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 import hornbeam as hb
 from criteria.losses import Rate, RowVariance, Variance, table
-from hornbeam._estimators.criterion_lookup import core_criterion
+from hornbeam._estimators.criterion import core_criterion
 
 X, Y, _ = table(50)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hornbeam._estimators.criterion_lookup import REGISTERED
+from hornbeam._criteria.lookup import REGISTERED
 from hornbeam._plugins.loading import _OWNERS
 
 

@@ -4,7 +4,9 @@ import re
 
 from hornbeam._paths import include_dir
 
-STAMP = re.search(r'kStamp = (".*")', (include_dir() / "hornbeam/detail/plugin/interface.hpp").read_text())
+STAMP = re.search(
+    r'kStamp = (".*")', (include_dir() / "hornbeam/detail/plugin/interface.hpp").read_text()
+)
 
 
 def stub(*names, stamp=STAMP[1]):

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import hornbeam as hb
-from hornbeam._estimators.criterion_lookup import REGISTERED
+from hornbeam._criteria.lookup import REGISTERED
 from hornbeam._plugins.library import offers_of
 
 

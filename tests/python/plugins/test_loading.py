@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hornbeam as hb
-from hornbeam._estimators.criterion_lookup import REGISTERED
+from hornbeam._criteria.lookup import REGISTERED
 from hornbeam._plugins.library import Library, offers_of
 from plugins.stubs import stub
 

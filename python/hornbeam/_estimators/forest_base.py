@@ -1,44 +1,38 @@
 """Fitting and reading a forest."""
 
 import warnings
-from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from numbers import Integral
+from collections.abc import Callable, Iterator
+from dataclasses import field, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils._param_validation import Interval, RealNotInt
 
 from .. import _core
+from .._fitted.bags import bags_of, out_of_bag, samples_of
+from .._fitted.leaves import Leaves
+from .._fitted.levels import forget_unsorted_levels, with_schema
+from .._fitted.members import check_warm_start, continuing
+from .._fitted.state import Bags, Fitted, refuse_other_than_y
+from .._fitted.tree_view import path_matrix
+from .._intake import Problem, parameters
 from .._threads import n_threads
-from . import parameters
+from . import constraints
 from .base import Model
-from .criterion_costs import growth_threads
-from .criterion_lookup import core_criterion
-from .fitted import Bags, Fitted, OutOfBag, refuse_other_than_y
-from .levels import forget_unsorted_levels, with_schema
-from .members import Members
-from .permutation import PermutationImportance
-from .problem import Problem
-from .shap_values import ShapValues
-from .tree_view import path_matrix
+from .criterion import core_criterion, growth_threads
+from .declaration import with_parameters
+from .members import Listing, listing_of, merged, tree_parameters
+from .trees import Tree
 
 Grow: TypeAlias = Callable[[Problem, range, int], _core.Forest]
 """Grows a range of the trees of the forest that has a given seed, here or on a cluster."""
 
-_NEEDS_THE_SAME_ROWS = (
-    "With warm_start, oob_score needs the rows, targets, weights, groups and max_samples of the "
-    "earlier fit, in the same order: without them it is not known which rows its trees left out."
-)
 
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Ensemble(Members, PermutationImportance, ShapValues):
-    """Grows many trees, and predicts their mean."""
+@with_parameters
+class Forest(Model):
+    """Grows many trees. A subclass names their class, and adds its targets and its answers."""
 
     n_estimators: int = field(default=100, kw_only=False)
     bootstrap: bool = True
@@ -48,22 +42,32 @@ class Ensemble(Members, PermutationImportance, ShapValues):
     n_jobs: int | None = None
     verbose: int = 0
 
+    _tree_class: ClassVar[type[Tree]]
+    _leaves: ClassVar[Leaves] = Leaves()
+    _parameter_constraints = constraints.OF_FORESTS
     # Groups that are routed to a cross-validator must not need a decision about the forest too.
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": False}
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **Model._parameter_constraints,
-        "n_estimators": [Interval(Integral, 1, 2**30, closed="both")],
-        "bootstrap": ["boolean"],
-        "max_samples": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(RealNotInt, 0.0, None, closed="neither"),
-            None,
-        ],
-        "oob_score": ["boolean", callable],
-        "warm_start": ["boolean"],
-        "n_jobs": [Interval(Integral, None, 2**30, closed="right"), None],
-        "verbose": ["verbose"],
-    }
+
+    @property
+    def estimators_(self) -> list[Tree]:
+        """The trees, as estimators that share the forest's memory.
+
+        Assign to this list or change it, and the forest predicts with the trees that it then has.
+        """
+        own = self.__dict__ if self.__dict__.get("_listing") else self._attributes()
+        if own["_listing"] is None:
+            own["_listing"] = listing_of(self, own["_fitted"], self._tree_class, self._leaves)
+        listing: Listing = own["_listing"]
+        return listing.trees
+
+    @estimators_.setter
+    def estimators_(self, trees: list[Tree]) -> None:
+        self._listing = Listing(trees if isinstance(trees, list) else list(trees))
+
+    @property
+    def estimators_samples_(self) -> list[NDArray[np.int32]]:
+        """The rows of each tree, each as often as it was drawn."""
+        return samples_of(self._state())
 
     def fit(
         self,
@@ -115,8 +119,43 @@ class Ensemble(Members, PermutationImportance, ShapValues):
         starts = np.cumsum([0] + [forest.tree(index).n_nodes for index in range(forest.n_trees)])
         return path_matrix(forest, self._read(fitted, X), self.n_jobs), starts
 
-    @abstractmethod
-    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
+    def __len__(self) -> int:
+        return len(self.estimators_)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Tree]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        return True  # Else an unfitted forest would raise from __len__.
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._has_trees():
+            self._state()  # Takes in what was done to the list.
+        return super().__getstate__()
+
+    def _has_trees(self) -> bool:
+        listing = vars(self).get("_listing")
+        return "_fitted" in vars(self) if listing is None else bool(listing.trees)
+
+    def _attributes(self) -> dict[str, Any]:
+        listing = self.__dict__.get("_listing")
+        if listing is not None and listing.is_edited():
+            self._set_fitted(merged(self, listing.trees, self._leaves))
+            self._listing = Listing(listing.trees, [tree._fitted for tree in listing.trees])
+        return super()._attributes()
+
+    def _set_fitted(self, fitted: Fitted) -> None:
+        # The trees keep the parameters that they were grown with, whatever is set afterwards.
+        n_new = fitted.forest.n_trees - len(fitted.tree_parameters)
+        given = fitted.tree_parameters + (tree_parameters(self),) * n_new
+        leaves = self._leaves.opened(fitted, self.n_jobs)
+        super()._set_fitted(replace(fitted, tree_parameters=given, leaves=leaves))
+
+    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
+        return fitted.attributes() | {"estimator_": self._tree_class(), "_listing": None}
 
     def _fit(
         self, grow: Grow, X: Any, y: Any, sample_weight: Any, groups: Any, side_data: Any
@@ -150,12 +189,6 @@ class Ensemble(Members, PermutationImportance, ShapValues):
     def _check_problem(self, problem: Problem) -> None:
         """Raise or warn, before any tree is grown, if the parameters don't suit the data."""
 
-    def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
-        attributes = super()._attributes_of(fitted)
-        if fitted.out_of_bag is not None:
-            attributes["oob_score_"] = fitted.out_of_bag.score
-        return attributes
-
     def _check_parameters(self, groups: Any) -> None:
         self._validate_params()
         if self.oob_score and not callable(self.oob_score):
@@ -174,13 +207,7 @@ class Ensemble(Members, PermutationImportance, ShapValues):
             raise ValueError("groups are drawn by the bootstrap, so they need bootstrap=True.")
 
     def _bags(self, problem: Problem) -> Bags | None:
-        if not self.bootstrap:
-            return None
-        n_units = problem.n_rows if problem.groups is None else int(problem.groups.max()) + 1
-        n_draws = parameters.draw_count(self.max_samples, n_units)
-        weights = None if problem.weights is None else problem.weights.copy()
-        checksum = problem.targets().checksum() if problem.n_rows else None
-        return Bags(problem.n_rows, weights, problem.groups, n_draws, checksum)
+        return bags_of(problem, self.max_samples) if self.bootstrap else None
 
     def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
         """Grow some of the trees of the forest that has this seed."""
@@ -206,70 +233,20 @@ class Ensemble(Members, PermutationImportance, ShapValues):
             )
 
     def _grown(self, earlier: Fitted | None, problem: Problem, grow: Grow) -> Fitted:
-        """Grow the trees that an earlier model lacks, or all."""
-        if earlier is None:
-            forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
-            fitted = self._fitted_of(forest, problem)
-        else:
-            fitted = self._grow_on(with_schema(earlier, problem.schema), problem, grow)
-        return forget_unsorted_levels(fitted)
-
-    def _grow_on(self, earlier: Fitted, problem: Problem, grow: Grow) -> Fitted:
-        trees = range(earlier.forest.n_trees, self.n_estimators)
-        if trees.stop < trees.start:
-            raise ValueError(
-                f"n_estimators={trees.stop} must be larger or equal to "
-                f"len(estimators_)={trees.start} when warm_start==True"
-            )
-        if not earlier.has_classes(problem.classes):
-            raise ValueError(
-                f"With warm_start, y must have the classes of the earlier fit, {earlier.classes}, "
-                f"but it has {problem.classes}."
-            )
-        is_drawn_alike = earlier.has_rows(problem.n_rows, self._bags(problem))
-        if self.oob_score and not is_drawn_alike:
-            raise ValueError(_NEEDS_THE_SAME_ROWS)
-        forest = earlier.forest
-        if trees:
-            added = grow(problem, trees, parameters.seed(self.random_state))
-            forest = _core.Forest.joined([forest, added])
-        else:
-            warnings.warn(
-                "Warm-start fitting without increasing n_estimators does not fit new trees.",
-                stacklevel=4,
-            )
-        fitted = self._fitted_of(forest, problem)
-        fitted = replace(
-            fitted,
-            tree_parameters=earlier.tree_parameters,
-            criterion_not_of_y=fitted.criterion_not_of_y or earlier.criterion_not_of_y,
-        )
-        return fitted if is_drawn_alike else replace(fitted, n_rows=None, bags=None)
-
-    def _fitted_of(self, forest: _core.Forest, problem: Problem) -> Fitted:
-        """Complete a grown forest with its bags and, if asked for, its out-of-bag score."""
-        bags, out_of_bag = self._bags(problem), None
+        """Grow the trees that an earlier model lacks, or all, and complete the model."""
+        bags, parts = self._bags(problem), []
+        if earlier is not None:
+            earlier = with_schema(earlier, problem.schema)
+            self._leaves.check_warm_start(earlier, problem, self.n_jobs)
+            check_warm_start(earlier, problem, bags, self.n_estimators, bool(self.oob_score))
+            parts.append(earlier.forest)
+        if trees := range(earlier.forest.n_trees if earlier else 0, self.n_estimators):
+            parts.append(grow(problem, trees, parameters.seed(self.random_state)))
+        forest, scored = _core.Forest.joined(parts), None
         if bags is not None and self.oob_score:
-            try:
-                values = _core.out_of_bag_values(
-                    forest, problem.X, bags.bagging(), self._n_threads()
-                )
-            except ValueError as error:  # Only earlier trees can have seen another X.
-                raise ValueError(_NEEDS_THE_SAME_ROWS) from error
-            out_of_bag = OutOfBag(values, self._score_rows_left_out(values, problem))
-        return replace(self._fitted_to(problem, forest), bags=bags, out_of_bag=out_of_bag)
-
-    def _score_rows_left_out(self, values: NDArray[np.float64], problem: Problem) -> float:
-        left_out = ~np.isnan(values[:, 0])
-        n_weighted = (
-            problem.n_rows if problem.weights is None else np.count_nonzero(problem.weights)
+            scored = out_of_bag(forest, problem, bags, self._score_out_of_bag, self._n_threads())
+        arrays = self._leaves.filled(forest, problem, self.n_jobs)
+        fitted = replace(
+            self._fitted_to(problem, forest), bags=bags, out_of_bag=scored, arrays=arrays
         )
-        if n_unscored := n_weighted - left_out.sum():
-            warnings.warn(
-                f"Some inputs do not have OOB scores: {n_unscored} rows were in every "
-                "tree's bag. They get NaN and are not scored; more trees would cover them.",
-                stacklevel=6,
-            )
-        if not left_out.any():
-            return np.nan
-        return self._score_out_of_bag(values[left_out], replace(problem, y=problem.y[left_out]))
+        return forget_unsorted_levels(continuing(earlier, fitted) if earlier else fitted)

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimators.problem import Problem
-from .._estimators.single_tree import SingleTree
-from .._estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
-from .._intake import read_classes, read_numbers, read_side_data
-from .custom import Criterion
-from .trial import Trial
+from .._criteria.checker import CriterionChecker
+from .._criteria.custom import Criterion
+from .._intake import Problem, read_classes, read_numbers, read_side_data
+from .trees import DecisionTreeClassifier, DecisionTreeRegressor, Tree
 
 _N_ROWS = 2000
 _N_ROWS_IF_QUADRATIC = 200
@@ -42,13 +40,13 @@ def check_criterion(criterion: Any, y: Any, side_data: Any = None) -> None:
     """
     random = np.random.default_rng(0)
     tree, problem = _grow_a_tree(criterion, y, side_data, random)
-    if faults := list(Trial(tree, problem, random).faults()):
+    if faults := list(CriterionChecker(tree._criterion(), problem, random).faults()):
         raise ValueError("\n".join(faults))
 
 
 def _grow_a_tree(
     criterion: Any, y: Any, side_data: Any, random: np.random.Generator
-) -> tuple[SingleTree, Problem]:
+) -> tuple[Tree, Problem]:
     """Grow a full tree on a sample, which meets small and pure nodes and reports bad answers."""
     side_data = read_side_data(side_data, len(y))
     n_rows = _N_ROWS_IF_QUADRATIC if isinstance(criterion, Criterion) else _N_ROWS
@@ -72,18 +70,18 @@ def _grow_a_tree(
 
 
 def _explained(
-    error: Exception, tree: SingleTree, problem: Problem, random: np.random.Generator
+    error: Exception, tree: Tree, problem: Problem, random: np.random.Generator
 ) -> Exception:
     """Name cancellation where it may be behind a NaN, as in the root of a negative variance."""
     if isinstance(error, ValueError) and "gave NaN" in str(error):
-        with suppress(ValueError):  # The criterion may refuse the trial as it did the fit.
-            trial = Trial(tree, problem, random)
-            if trial.loses_digits():
-                return ValueError(f"{error}. The likely cause: {trial.describe_cancellation()}")
+        with suppress(ValueError):  # The criterion may refuse the check as it did the fit.
+            checker = CriterionChecker(tree._criterion(), problem, random)
+            if checker.loses_digits():
+                return ValueError(f"{error}. The likely cause: {checker.describe_cancellation()}")
     return error
 
 
-def _readings(y: Any) -> Iterator[tuple[type[SingleTree], NDArray[np.float64]]]:
+def _readings(y: Any) -> Iterator[tuple[type[Tree], NDArray[np.float64]]]:
     """Read y as numbers and as labels, as far as it can be either."""
     if np.asarray(y).dtype.kind in "biuf":
         numbers = read_numbers(y, len(y)).values

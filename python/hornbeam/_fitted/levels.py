@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from .. import _core
 from .._intake import Schema
-from .fitted import Fitted
+from .state import Fitted
 
 
 def with_schema(fitted: Fitted, schema: Schema) -> Fitted:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimators.criterion_lookup import look_up
-from .._estimators.problem import Problem
-from .._estimators.single_tree import SingleTree
+from .._intake import Problem
 from .custom import AdditiveCriterion, Criterion
+from .lookup import look_up
 
 Floats = NDArray[np.float64]
 
@@ -48,11 +48,12 @@ class _Doubt:
     fault: str
 
 
-class Trial:
+class CriterionChecker:
     """One criterion on one sample of rows."""
 
-    def __init__(self, tree: SingleTree, problem: Problem, random: np.random.Generator) -> None:
-        self._tree = tree
+    def __init__(self, criterion: Any, problem: Problem, random: np.random.Generator) -> None:
+        self._criterion = criterion
+        self._name = criterion if isinstance(criterion, str) else type(criterion).__name__
         self._problem = problem
         self._random = random
         self._rows = np.arange(problem.n_rows)
@@ -94,7 +95,8 @@ class Trial:
         problem = replace(
             self._problem, y=self._problem.y[rows], weights=weights, side_data=side_data
         )
-        return _Answers(*look_up(self._tree, problem).answers(problem.targets(), cuts))
+        criterion = look_up(self._criterion, problem, "check_criterion")
+        return _Answers(*criterion.answers(problem.targets(), cuts))
 
     @cached_property
     def _rounding(self) -> dict[str, float]:
@@ -171,7 +173,7 @@ class Trial:
                 yield _Doubt(part, error, f"{self._method(part)} {fault}")
 
     def _method(self, part: str) -> str:
-        name, criterion = self._name(), self._tree.criterion
+        name, criterion = self._name, self._criterion
         if not isinstance(criterion, Criterion):
             loss = "gain" if np.isnan(self._plain.impurity) else "impurity"
             return f"{name}.statistics or {name}.{'value' if part == 'value' else loss}"
@@ -180,20 +182,16 @@ class Trial:
         return f"{name}.node_value" if part == "value" else f"{name}.node_impurity"
 
     def _describe_misranking(self) -> str:
-        if isinstance(self._tree.criterion, AdditiveCriterion):
+        if isinstance(self._criterion, AdditiveCriterion):
             return (
                 f"{self._method('loss')} answers differently for a group when it is asked "
                 "about others too. Reduce only over the statistics, with axis=0."
             )
         return (
-            f"{self._name()}.proxy_impurity_improvement ranks cuts differently from node_impurity. "
+            f"{self._name}.proxy_impurity_improvement ranks cuts differently from node_impurity. "
             "It must be minus the sum of both sides' weight times impurity, and may drop only "
             "terms that are the same for every cut and order of the rows."
         )
-
-    def _name(self) -> str:
-        criterion = self._tree.criterion
-        return criterion if isinstance(criterion, str) else type(criterion).__name__
 
 
 def _magnitude(numbers: Floats, other: float = 0) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._intake import Matrix, Schema
+from .schema import Matrix, Schema
 
 
 @dataclass(frozen=True)
@@ -33,28 +33,34 @@ class Problem:
         n_classes = [len(labels) for labels in self.classes or ()]
         return _core.Targets(self.y, n_classes, self.weights, self.side_data, self.groups)
 
-    def balancing_weights(self) -> NDArray[np.float64]:
-        """Compute the class weights that give each class the same total weight."""
-        return _core.balanced_class_weights(self.targets())
+    def with_class_weight(self, class_weight: Any, balances_counts: bool = False) -> Self:
+        """Multiply each row's weight by those of its classes.
 
-    def listed_weights(self, class_weight: Any) -> NDArray[np.float64]:
-        """Read a dict of weights by label, or a list with one dict for each output."""
-        classes = self.classes or []
-        dicts = class_weight if isinstance(class_weight, list) else [class_weight]
-        if len(classes) > 1 and isinstance(class_weight, dict):
-            raise ValueError("For multi-output, class_weight should be a list of dicts.")
-        if len(dicts) != len(classes):
-            raise ValueError(
-                "For multi-output, number of elements in class_weight should match number of "
-                f"outputs. Got {len(dicts)} element(s) while having {len(classes)} outputs."
-            )
-        return np.concatenate(list(map(_weights_by_label, dicts, classes)))
-
-    def weighted(self, class_weights: NDArray[np.float64]) -> Self:
-        """Multiply each row's weight by those of its classes."""
-        if not (np.isfinite(class_weights) & (class_weights >= 0)).all():
+        A preset gives each class the same total weight, or would if all rows weighed the same.
+        """
+        if class_weight is None:
+            return self
+        if isinstance(class_weight, str):
+            weighed = replace(self, weights=None) if balances_counts else self
+            by_class = _core.balanced_class_weights(weighed.targets())
+        else:
+            by_class = _listed_weights(class_weight, self.classes or [])
+        if not (np.isfinite(by_class) & (by_class >= 0)).all():
             raise ValueError("class_weight must hold finite weights that are not negative.")
-        return replace(self, weights=_core.apply_class_weights(self.targets(), class_weights))
+        return replace(self, weights=_core.apply_class_weights(self.targets(), by_class))
+
+
+def _listed_weights(class_weight: Any, classes: list[NDArray[Any]]) -> NDArray[np.float64]:
+    """Read a dict of weights by label, or a list with one dict for each output."""
+    dicts = class_weight if isinstance(class_weight, list) else [class_weight]
+    if len(classes) > 1 and isinstance(class_weight, dict):
+        raise ValueError("For multi-output, class_weight should be a list of dicts.")
+    if len(dicts) != len(classes):
+        raise ValueError(
+            "For multi-output, number of elements in class_weight should match number of "
+            f"outputs. Got {len(dicts)} element(s) while having {len(classes)} outputs."
+        )
+    return np.concatenate(list(map(_weights_by_label, dicts, classes)))
 
 
 def _weights_by_label(by_label: Any, labels: NDArray[Any]) -> NDArray[np.float64]:

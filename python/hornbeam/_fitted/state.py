@@ -1,8 +1,8 @@
 """Everything that fitting produces."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,8 +65,9 @@ class Fitted:
     tree_parameters: tuple[dict[str, Any], ...] = ()
     """What each tree of a forest was grown with."""
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
-    """Numbers that an estimator adds. They are saved, and `_set_fitted` must check them."""
-    quantile_forest: _core.QuantileForest | None = None
+    """What the leaves hold beside their values, as it is saved. See `Leaves`."""
+    leaves: Any = None
+    """The core's object that answers from those arrays."""
     criterion_not_of_y: str | None = None
     """The name of the criterion, if it said that its value is no estimate of y."""
     renamed_classes: list[NDArray[Any]] | None = None
@@ -79,6 +80,41 @@ class Fitted:
             return self.renamed_classes
         classes = self.classes or []
         return [np.arange(len(x), dtype=np.float64) for x in classes] if self.is_member else classes
+
+    @property
+    def is_forest(self) -> bool:
+        """Whether this is an estimator of many trees, though it may have only one."""
+        return bool(self.tree_parameters)
+
+    def attributes(self) -> dict[str, Any]:
+        """Give the attributes that scikit-learn's `fit` sets, other than the trees."""
+        found: dict[str, Any] = {
+            "n_features_in_": self.forest.n_features,
+            "n_outputs_": self.forest.n_outputs,
+        }
+        if self.schema.names is not None:
+            found["feature_names_in_"] = np.array(self.schema.names, dtype=object)
+        if not self.is_forest:
+            found["max_features_"] = self.max_features
+        if self.classes:
+            counts: Any = one_or_all([len(labels) for labels in self.labels])
+            found["classes_"] = one_or_all(self.labels)
+            found["n_classes_"] = counts if self.is_forest else np.intp(counts)
+        if self.out_of_bag is not None:
+            found["oob_score_"] = self.out_of_bag.score
+            if self.classes:
+                outputs = by_output(self.out_of_bag.values, self.classes)
+                found["oob_decision_function_"] = squeezed(np.stack(outputs, axis=-1))
+            else:
+                found["oob_prediction_"] = squeezed(self.out_of_bag.values)
+        return found
+
+    def with_labels(self, shown: Any) -> Self:
+        """Answer with an estimator's `classes_`, which its user may have replaced."""
+        if shown is self.labels[0] or shown is self.labels:
+            return self
+        renamed = [shown] if len(self.labels) == 1 else shown
+        return replace(self, renamed_classes=list(map(np.asarray, renamed)))
 
     def read(self, X: Any, estimator_name: str) -> Matrix:
         """Turn a table into what the trees read."""
@@ -95,6 +131,18 @@ class Fitted:
         return self.n_rows == n_rows and self.bags == bags
 
 
+def state_of(model: Any) -> Fitted:
+    """Take the state of a fitted tree or forest, refusing anything else."""
+    if not hasattr(type(model), "_state"):
+        raise TypeError(
+            f"Expected a Hornbeam model, got {type(model).__name__}. Pass the last step of a "
+            "pipeline or the best_estimator_ of a search, and convert a scikit-learn model with "
+            "hornbeam.from_sklearn."
+        )
+    fitted: Fitted = model._state()
+    return fitted
+
+
 def refuse_other_than_y(criterion_not_of_y: str | None, purpose: str, way_out: str) -> None:
     """Raise if predictions are no estimates of y."""
     if criterion_not_of_y is not None:
@@ -102,3 +150,20 @@ def refuse_other_than_y(criterion_not_of_y: str | None, purpose: str, way_out: s
             f"{purpose} needs predictions of y, but the criterion {criterion_not_of_y} predicts "
             f"something else. {way_out}"
         )
+
+
+def by_output(values: NDArray[np.float64], classes: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Cut the shares of all classes into one array for each output."""
+    if len(classes) == 1:
+        return [values]
+    return np.split(values, np.cumsum([len(labels) for labels in classes[:-1]]), axis=1)
+
+
+def squeezed(values: NDArray[Any]) -> NDArray[Any]:
+    """Drop the last axis if it has one entry."""
+    return values[..., 0] if values.shape[-1] == 1 else values
+
+
+def one_or_all(outputs: list[Any]) -> Any:
+    """Give a single output's item without its list."""
+    return outputs[0] if len(outputs) == 1 else outputs

@@ -1,17 +1,51 @@
-"""What a criterion written in Python means for the time that a fit takes."""
+"""What an estimator's criterion means for a fit: whether it suits, and how long it takes."""
 
 import math
 import warnings
 from typing import Any
 
+from .. import _core
 from .._criteria.custom import AdditiveCriterion, Criterion
-from .problem import Problem
+from .._criteria.lookup import look_up
+from .._intake import Problem
 
 _FEWEST_ROWS_FOR_THREADS = 5000
 _MOST_THREADS = 4
 
 _SECONDS_PER_CALL = 20e-6
 _SECONDS_PER_ROW = 5e-9
+
+
+def core_criterion(estimator: Any, problem: Problem) -> _core.Criterion:
+    """Make the criterion that an estimator names or holds, and see that it suits the fit."""
+    criterion = look_up(estimator._criterion(), problem, type(estimator).__name__)
+    if problem.classes is None:
+        _check_for_regression(estimator, criterion, problem)
+    if problem.side_data is not None and not criterion.reads_side_data(problem.targets()):
+        warnings.warn(
+            f"side_data has no effect, because the criterion {estimator.criterion!r} does not read "
+            "it. To weigh rows, pass sample_weight; to split on a column, add it to X.",
+            stacklevel=3,
+        )
+    _warn_if_slow(estimator, problem)
+    return criterion
+
+
+def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: Problem) -> None:
+    if criterion.needs_classes:
+        raise ValueError(
+            f"{estimator.criterion!r} is a criterion for classification, but "
+            f"{type(estimator).__name__} is a regressor."
+        )
+    oob_score = getattr(estimator, "oob_score", False)
+    if oob_score and not callable(oob_score):
+        n_values, n_outputs = criterion.n_values(problem.targets()), problem.y.shape[1]
+        if n_values != n_outputs:
+            raise ValueError(
+                f"oob_score=True compares predictions with y, but {estimator.criterion!r} predicts "
+                f"{n_values} numbers for a row and y has {n_outputs}. Pass a function "
+                "oob_score(y, predicted) instead."
+            )
 
 
 def growth_threads(estimator: Any, problem: Problem) -> int:
@@ -32,7 +66,7 @@ def growth_threads(estimator: Any, problem: Problem) -> int:
     return min(allowed, _MOST_THREADS) if has_large_blocks else 1
 
 
-def warn_if_slow(estimator: Any, problem: Problem) -> None:
+def _warn_if_slow(estimator: Any, problem: Problem) -> None:
     """Say how to avoid a quadratic search, if by a rough estimate it will take over a minute."""
     criterion = estimator.criterion
     splitter = getattr(estimator, "_tree_class", estimator).splitter

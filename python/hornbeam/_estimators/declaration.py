@@ -1,12 +1,15 @@
-"""Each parameter and attribute is described once, and put in the docstring of all that have it."""
+"""An estimator is declared as a dataclass of its parameters, each of which is described once."""
 
 import inspect
 import textwrap
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import TypeVar, cast, dataclass_transform
 
 from sklearn.base import ClassifierMixin
 
-Estimator = TypeVar("Estimator", bound=type)
+from .. import _unpickle
+
+Class = TypeVar("Class", bound=type)
 
 PARAMETERS = {
     "n_estimators": ("int", "The number of trees."),
@@ -87,7 +90,21 @@ OF_FORESTS = {
 OUT_OF_BAG = ("ndarray", "With `oob_score`: from the trees that left each row out, or NaN if none.")
 
 
-def documented(cls: Estimator) -> Estimator:
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def with_parameters(cls: Class) -> Class:
+    """Make the fields of a class parameters of its `__init__`, after those of its bases."""
+    return cast(Class, dataclass(kw_only=True, eq=False, repr=False)(cls))
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def public(cls: Class) -> Class:
+    """Do that, complete its docstring, and let files and pickles name the class."""
+    _document(with_parameters(cls))
+    _unpickle.ESTIMATORS[cls.__name__] = cls
+    return cls
+
+
+def _document(cls: type) -> None:
     """Add the sections Parameters and Attributes to an estimator's docstring."""
     given = inspect.signature(cls).parameters
     parameters = {
@@ -104,7 +121,6 @@ def documented(cls: Estimator) -> Estimator:
         attributes |= OF_TREES
     sections = _section("Parameters", parameters), _section("Attributes", attributes)
     cls.__doc__ = "\n\n".join([inspect.cleandoc(cls.__doc__ or ""), *sections])
-    return cls
 
 
 def _section(title: str, entries: dict[str, tuple[str, str]]) -> str:

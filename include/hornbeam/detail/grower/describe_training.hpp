@@ -1,0 +1,109 @@
+// Records how a model was grown, so that whatever loads it can tell, and can draw its bags again.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <locale>
+#include <span>
+#include <sstream>
+#include <string>
+#include <utility>
+
+#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/detail/grower/training.hpp"
+#include "hornbeam/model/description.hpp"
+#include "hornbeam/splitters/built_in_splitters.hpp"
+
+namespace hornbeam::detail {
+
+/// Writes numbers as a fact, with spaces between them. Nothing is written for none.
+template <class Number>
+void add_fact(Description& description, const std::string& name, std::span<const Number> numbers) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text.precision(std::numeric_limits<double>::max_digits10);
+  for (const Number& number : numbers) text << (&number == numbers.data() ? "" : " ") << number;
+  if (!numbers.empty()) description.facts[name] = text.str();
+}
+
+template <class Number>
+void add_option(Description& description, const std::string& name, Number number) {
+  add_fact(description, "option." + name, std::span<const Number>(&number, 1));
+}
+
+template <class Bits, class T>
+void add_array(Description& description, const std::string& name, char type,
+               std::span<const T> items) {
+  if (items.empty()) return;
+  ByteWriter out;
+  for (const T item : items) out.fixed(std::bit_cast<Bits>(item), sizeof(T));
+  description.arrays[name] = {type, sizeof(T), {items.size()}, std::move(out).finish()};
+}
+
+inline void add_count(Description& description, const std::string& name, std::uint64_t count) {
+  add_array<std::uint64_t>(description, name, 'u', std::span<const std::uint64_t>(&count, 1));
+  description.arrays[name].shape.clear();
+}
+
+template <class S, template <class> class Search>
+inline constexpr bool kIsSplitter =
+    std::same_as<S, Search<Criterion>> || std::same_as<S, Search<BlockCriterion>> ||
+    std::same_as<S, Search<SlotCriterion>>;
+
+template <class S>
+constexpr const char* splitter_name() {
+  if (kIsSplitter<S, BestSplitter>) return "best";
+  return kIsSplitter<S, RandomSplitter> ? "random" : "custom";
+}
+
+/// An option that is left at its default gets no fact.
+inline Description describe_tree(const Training& training, std::uint64_t seed,
+                                 const char* splitter) {
+  const TreeOptions& options = training.options();
+  const Criterion& criterion = *training.settings().criterion;
+  Description description;
+  description.facts["option.splitter"] = splitter;
+  description.facts["option.criterion"] = criterion.name();
+  if (!criterion.estimates_y()) description.facts[Description::kCriterionNotOfY] = criterion.name();
+
+  const auto add_if_set = [&, defaults = TreeOptions{}](const char* name, auto member) {
+    if (options.*member != defaults.*member) add_option(description, name, options.*member);
+  };
+  add_option(description, "seed", seed);
+  add_if_set("max_depth", &TreeOptions::max_depth);
+  add_if_set("min_samples_split", &TreeOptions::min_samples_split);
+  add_if_set("min_samples_leaf", &TreeOptions::min_samples_leaf);
+  add_if_set("min_weight_fraction_leaf", &TreeOptions::min_weight_fraction_leaf);
+  add_if_set("max_leaf_nodes", &TreeOptions::max_leaf_nodes);
+  add_if_set("min_impurity_decrease", &TreeOptions::min_impurity_decrease);
+  add_if_set("ccp_alpha", &TreeOptions::ccp_alpha);
+  if (options.max_features > 0)
+    add_option(description, "max_features", training.settings().max_features);
+  add_fact(description, "option.monotonic_cst", std::span<const int>(options.monotonic_cst));
+  add_fact(description, Description::kOrderedFeatures,
+           std::span<const std::uint32_t>(options.ordered_features));
+  add_count(description, "max_features", training.settings().max_features);
+  for (const std::uint32_t count : options.n_levels) {
+    description.columns.push_back(count > 0 ? ColumnCoding::coded(count) : ColumnCoding());
+  }
+  return description;
+}
+
+inline Description describe_forest(const Training& training, const ForestOptions& options,
+                                   const char* splitter) {
+  const Targets& targets = training.targets();
+  Description description = describe_tree(training, options.seed, splitter);
+  add_option(description, "bootstrap", options.bootstrap);
+  if (options.balance_each_tree) add_option(description, "balance_each_tree", true);
+  add_count(description, "n_rows", targets.n_rows());
+  if (!options.bootstrap) return description;
+  description.facts[Description::kChecksumOfY] = std::to_string(checksum_of_y(targets));
+  add_count(description, "bags.n_draws", options.max_samples);
+  add_array<std::uint64_t, double>(description, "bags.weights", 'f', targets.weights);
+  add_array<std::uint32_t, std::uint32_t>(description, "bags.groups", 'u', targets.groups);
+  return description;
+}
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,46 @@
+"""From the `criterion` parameter to the core's object."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.utils._param_validation import InvalidParameterError
+
+from .. import _core
+from .._intake import Problem
+from .base import CriterionBase
+
+CLASSIFICATION = {"gini": _core.Gini, "entropy": _core.Entropy, "log_loss": _core.Entropy}
+REGRESSION = {
+    "squared_error": _core.SquaredError,
+    "friedman_mse": _core.SquaredError,
+    "absolute_error": _core.AbsoluteError,
+    "poisson": _core.Poisson,
+}
+REGISTERED: dict[str, Callable[[], CriterionBase]] = {}
+"""The names that plugins have added."""
+
+
+def look_up(criterion: Any, problem: Problem, estimator_name: str) -> _core.Criterion:
+    """Make the core's criterion of an object or of a built-in's name."""
+    built_in = REGRESSION if problem.classes is None else CLASSIFICATION
+    if isinstance(criterion, CriterionBase):
+        core = criterion._to_core(problem)
+        if bool(criterion.estimates_y) != core.estimates_y:
+            raise TypeError(
+                f"{type(criterion).__name__} cannot change estimates_y: its base class is "
+                "compiled, and the C++ method of that name decides."
+            )
+        return core
+    if isinstance(criterion, str) and criterion in built_in:
+        return built_in[criterion]()
+    subject = f"The 'criterion' parameter of {estimator_name}"
+    if isinstance(criterion, type) and issubclass(criterion, CriterionBase):
+        raise InvalidParameterError(
+            f"{subject} must be an instance, not a class: write {criterion.__name__}()."
+        )
+    raise InvalidParameterError(
+        f"{subject} must be a str among {sorted([*built_in, *REGISTERED])} or an instance of a "
+        f"criterion, from hornbeam.criteria or of your own. Got {criterion!r} instead. "
+        "A plugin's name is known only in the process that loaded it: in a parameter grid for "
+        "worker processes, list an instance of its class."
+    )

@@ -1,0 +1,84 @@
+"""The values that each parameter may have."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils._param_validation import (
+    Interval,
+    RealNotInt,
+    StrOptions,
+    validate_parameter_constraints,
+)
+
+from .._storage.parameters import Parameters
+from .._unpickle import SavedByName
+
+OF_TREES: dict[str, list[Any]] = {
+    "splitter": [StrOptions({"best", "random"})],
+    "max_depth": [Interval(Integral, 1, None, closed="left"), None],
+    "min_samples_split": [
+        Interval(Integral, 2, None, closed="left"),
+        Interval(RealNotInt, 0.0, 1.0, closed="right"),
+    ],
+    "min_samples_leaf": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0.0, 1.0, closed="neither"),
+    ],
+    "min_weight_fraction_leaf": [Interval(Real, 0.0, 0.5, closed="both")],
+    "max_features": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0.0, 1.0, closed="right"),
+        StrOptions({"sqrt", "log2"}),
+        None,
+    ],
+    "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
+    "min_impurity_decrease": [Interval(Real, 0.0, None, closed="left")],
+    "ccp_alpha": [Interval(Real, 0.0, None, closed="left")],
+    "monotonic_cst": ["array-like", None],
+    "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
+    "random_state": ["random_state", np.random.Generator],
+    "class_weight": [dict, list, StrOptions({"balanced"}), None],
+}
+OF_FORESTS = OF_TREES | {
+    "n_estimators": [Interval(Integral, 1, 2**30, closed="both")],
+    "bootstrap": ["boolean"],
+    "max_samples": [
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0.0, None, closed="neither"),
+        None,
+    ],
+    "oob_score": ["boolean", callable],
+    "warm_start": ["boolean"],
+    "n_jobs": [Interval(Integral, None, 2**30, closed="right"), None],
+    "verbose": ["verbose"],
+    "class_weight": [dict, list, StrOptions({"balanced", "balanced_subsample"}), None],
+}
+_MAY_BE_OBJECTS = {
+    "categorical_features",
+    "class_weight",
+    "criterion",
+    "monotonic_cst",
+    "oob_score",
+    "random_state",
+}
+
+
+def check_stored(
+    estimator_class: Any, parameters: Parameters, by_tree: Sequence[Parameters] = ()
+) -> None:
+    """Raise unless a class takes the parameters that a file holds for it and for its trees."""
+    name = estimator_class.__name__
+    if unknown := parameters.keys() - estimator_class._get_param_names():
+        raise ValueError(f"in this release {name} has no parameter {min(unknown)!r}")
+    plain = {
+        key: value
+        for key, value in parameters.items()
+        if not (key in _MAY_BE_OBJECTS and isinstance(value, SavedByName))
+    }
+    validate_parameter_constraints(estimator_class._parameter_constraints, plain, name)
+    if parameters.get("n_jobs") is not None and not 0 < abs(parameters["n_jobs"]) < 2**31:
+        raise ValueError(f"n_jobs cannot be {parameters['n_jobs']}")
+    for each in by_tree:
+        check_stored(estimator_class._tree_class, dict(**each, random_state=0))

@@ -1,0 +1,68 @@
+"""Permutation importance from the rows that each tree left out."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from .. import _core
+from .._fitted.state import Fitted, refuse_other_than_y
+from .._intake import features_as_passed, read_classes, read_numbers
+from .._progress import Progress
+
+
+def permutation_importance(
+    fitted: Fitted,
+    X: Any,
+    y: Any,
+    seed: int,
+    estimator_name: str,
+    n_threads: int,
+    progress: Progress,
+) -> Bunch:
+    """Measure how far each tree's out-of-bag score drops when a feature is shuffled."""
+    refuse_other_than_y(
+        fitted.criterion_not_of_y,
+        "Out-of-bag permutation importance",
+        "Use sklearn.inspection.permutation_importance with a scoring of your own.",
+    )
+    if fitted.bags is None:
+        raise ValueError(
+            "This forest has no out-of-bag rows that it knows of. Fit all its trees with "
+            "Hornbeam, on one table and with bootstrap=True, or use "
+            "sklearn.inspection.permutation_importance on rows held out."
+        )
+    matrix = fitted.read(X, estimator_name)
+    if matrix.shape[0] != fitted.bags.n_rows:
+        raise ValueError(
+            f"X has {matrix.shape[0]} rows, but the forest was fitted on {fitted.bags.n_rows}. "
+            "Out-of-bag importance needs the training data."
+        )
+    given = (read_classes if fitted.classes else read_numbers)(y, fitted.bags.n_rows)
+    numbered = given.numbered_as(fitted.classes) or given.numbered_as(fitted.labels)
+    if numbered is None:
+        raise ValueError(
+            f"y must have the classes of the training data, {fitted.classes}, but it has "
+            f"{given.classes}."
+        )
+    targets = _core.Targets(numbered.values, [], fitted.bags.weights)
+    if not fitted.bags.suits(targets.checksum()):
+        raise ValueError(
+            "y is not the target that the forest was fitted on, in the same order. Out-of-bag "
+            "importance needs the training data."
+        )
+    with progress as on_progress:
+        drops = _core.oob_permutation_importances(
+            fitted.forest, matrix, targets, fitted.bags.bagging(), seed, n_threads, on_progress
+        )
+    passed = features_as_passed(X, fitted.schema)
+    drops, names = drops[:, passed], fitted.schema.names
+    scored = drops[~np.isnan(drops[:, 0])]
+    if not len(scored):
+        raise ValueError("No tree left a row out. Fit on more rows, or lower max_samples.")
+    return Bunch(
+        importances_mean=scored.mean(axis=0),
+        importances_std=scored.std(axis=0),
+        importances=drops.T,
+        feature_names=None if names is None else np.array(names, object)[passed],
+    )

@@ -1,0 +1,1 @@
+"""What a fit produces. Storage, exchange, explanations and pictures are functions of it."""

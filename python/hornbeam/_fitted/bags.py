@@ -1,0 +1,66 @@
+"""The rows that each tree drew, and predictions for those that it left out."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._intake import Problem, parameters
+from .state import Bags, Fitted, OutOfBag
+
+NEEDS_THE_SAME_ROWS = (
+    "With warm_start, oob_score needs the rows, targets, weights, groups and max_samples of the "
+    "earlier fit, in the same order: without them it is not known which rows its trees left out."
+)
+
+
+def bags_of(problem: Problem, max_samples: float | None) -> Bags:
+    """Note what the bootstrap draws from."""
+    n_units = problem.n_rows if problem.groups is None else int(problem.groups.max()) + 1
+    n_draws = parameters.draw_count(max_samples, n_units)
+    weights = None if problem.weights is None else problem.weights.copy()
+    checksum = problem.targets().checksum() if problem.n_rows else None
+    return Bags(problem.n_rows, weights, problem.groups, n_draws, checksum)
+
+
+def samples_of(fitted: Fitted) -> list[NDArray[np.int32]]:
+    """List the rows of each tree, each as often as it was drawn."""
+    if fitted.n_rows is None:
+        raise AttributeError(
+            "estimators_samples_ is not known for a forest that was loaded or converted, or "
+            "whose trees were drawn from different rows or weights."
+        )
+    rows = np.arange(fitted.n_rows, dtype=np.int32)
+    trees = map(fitted.forest.tree, range(fitted.forest.n_trees))
+    if fitted.bags is None:
+        return [rows.copy() for _ in trees]
+    bagging = fitted.bags.bagging()
+    return [np.repeat(rows, bagging.counts(tree)) for tree in trees]
+
+
+def out_of_bag(
+    forest: _core.Forest,
+    problem: Problem,
+    bags: Bags,
+    score: Callable[[NDArray[np.float64], Problem], float],
+    n_threads: int,
+) -> OutOfBag:
+    """Find the values, and score those of the rows that some tree left out."""
+    try:
+        values = _core.out_of_bag_values(forest, problem.X, bags.bagging(), n_threads)
+    except ValueError as error:  # Only earlier trees can have seen another X.
+        raise ValueError(NEEDS_THE_SAME_ROWS) from error
+    left_out = ~np.isnan(values[:, 0])
+    n_weighted = problem.n_rows if problem.weights is None else np.count_nonzero(problem.weights)
+    if n_unscored := n_weighted - left_out.sum():
+        warnings.warn(
+            f"Some inputs do not have OOB scores: {n_unscored} rows were in every "
+            "tree's bag. They get NaN and are not scored; more trees would cover them.",
+            stacklevel=5,
+        )
+    if not left_out.any():
+        return OutOfBag(values, np.nan)
+    return OutOfBag(values, score(values[left_out], replace(problem, y=problem.y[left_out])))
