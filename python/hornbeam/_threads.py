@@ -1,16 +1,55 @@
 """How many threads a call may use."""
 
+import ctypes
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import joblib
+import sklearn  # noqa: F401  # Its OpenMP loads first, so that ours does not hide cores from it.
 from joblib.parallel import get_active_backend
+from threadpoolctl import threadpool_info
 
-from ._affinity import unpinned
+_BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+
+
+def _cores_in_places() -> set[int]:
+    """Collect the cores to which the loaded OpenMP libraries bind their threads."""
+    cores: set[int] = set()
+    for library in threadpool_info():
+        if library["user_api"] != "openmp":
+            continue
+        openmp = ctypes.CDLL(library["filepath"])
+        for place in range(openmp.omp_get_num_places()):
+            ids = (ctypes.c_int * openmp.omp_get_place_num_procs(place))()
+            openmp.omp_get_place_proc_ids(place, ids)
+            cores.update(ids)
+    return cores
+
+
+@contextmanager
+def _unpinned() -> Iterator[None]:
+    """Give the calling thread, for a while, the cores that `OMP_PROC_BIND` took from it.
+
+    A copy of libgomp pins the thread that loads it to one place. Whatever counts cores on that
+    thread afterwards finds only that place, and so does any other copy: scikit-learn brings its
+    own.
+    """
+    if not hasattr(os, "sched_setaffinity") or os.environ.keys().isdisjoint(_BINDING_VARIABLES):
+        yield
+        return
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, before | _cores_in_places())
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
 
 # The package imports this module first. OpenMP notes the cores as it loads, or when first asked.
-with unpinned():
+with _unpinned():
     from . import _core
 
     _core.available_threads()
@@ -19,7 +58,7 @@ with unpinned():
 @cache
 def _usable_cores() -> int:
     """Count the cores under the affinity mask and the cgroup's quota, which takes file reads."""
-    with unpinned():
+    with _unpinned():
         return int(joblib.cpu_count())
 
 

@@ -18,7 +18,7 @@ X, y = np.c_[np.where(i % 7, i * 37 % 61, np.nan), i % 3], 1.0 + i % 3 + i * 37 
 SMALL = {"n_estimators": 20, "max_depth": 2, "random_state": 0}
 
 
-class MeanGap(hb.AdditiveCriterion):
+class MeanDifference(hb.AdditiveCriterion):
     def statistics(self, rows):
         return (rows.y,)
 
@@ -27,7 +27,7 @@ class MeanGap(hb.AdditiveCriterion):
 
 
 def with_objects():
-    objects = {"criterion": MeanGap(), "oob_score": mean_absolute_error}
+    objects = {"criterion": MeanDifference(), "oob_score": mean_absolute_error}
     forest = hb.RandomForestRegressor(**SMALL, **objects)
     return forest.set_params(random_state=np.random.RandomState(0)).fit(X, y)
 

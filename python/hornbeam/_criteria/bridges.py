@@ -26,7 +26,6 @@ class Bridge:
         self.all_rows = _locked(Rows(y, weights, side_data))
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Call a method of the criterion."""
         try:
             # A formula also meets the splits that it refuses, where 0 / 0 is no fault.
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -92,11 +91,9 @@ class AdditiveBridge(Bridge):
             self.n_values = sum(map(len, problem.classes or ())) or problem.y.shape[1]
 
     def gains(self, left: Floats, right: Floats) -> Floats:
-        """Give each split's gain."""
         return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
 
     def impurities(self, block: Floats) -> Floats:
-        """Give each group's impurity."""
         return self.ask("impurity", block.shape[1:], Totals(block))
 
     def values(self, block: Floats) -> Floats:
@@ -148,17 +145,14 @@ class RowwiseBridge(Bridge):
         self.n_values = self.floats("node_value", self.call("node_value", root)).size
 
     def rows(self, indices: NDArray[np.intp], weights: Floats) -> Rows:
-        """Gather a node's rows."""
         rows = self.all_rows[indices]
         rows.weight = weights
         return _locked(rows)
 
     def impurity(self, rows: Rows) -> float:
-        """Give the rows' impurity."""
         return float(self.ask("node_impurity", (), rows))
 
     def value(self, rows: Rows) -> Floats:
-        """Give the rows' value."""
         return self.ask("node_value", (self.n_values,), rows)
 
     def score_cuts(self, rows: Rows, cuts: NDArray[np.intp]) -> Floats:

@@ -40,7 +40,7 @@ class _Answers:
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _Discrepancy:
     """An answer of the loss or of the value that is off by `error`, beyond the tolerance."""
 
     part: str
@@ -62,11 +62,11 @@ class CriterionChecker:
 
     def faults(self) -> Iterator[str]:
         """Describe each fault. What rounding alone can explain is put down to cancellation."""
-        doubts = [*self._order(), *self._weights(), *(ranking := self._ranking())]
+        found = [*self._order(), *self._weights(), *(ranking := self._ranking())]
         if not any(map(self._is_fault, ranking)):
-            doubts += self._sign()
-        yield from (doubt.fault for doubt in doubts if self._is_fault(doubt))
-        if cancelling := [doubt.part for doubt in doubts if not self._is_fault(doubt)]:
+            found += self._sign()
+        yield from (each.fault for each in found if self._is_fault(each))
+        if cancelling := [each.part for each in found if not self._is_fault(each)]:
             yield self.describe_cancellation(cancelling[0])
 
     def loses_digits(self) -> bool:
@@ -74,7 +74,6 @@ class CriterionChecker:
         return self._rounding["loss"] > _ROUNDING_MARGIN * _NUDGE * _magnitude(self._plain.losses)
 
     def describe_cancellation(self, part: str = "loss") -> str:
-        """Say what is wrong, and what to do about it."""
         inputs = {"y": self._problem.y, "side_data": self._problem.side_data}
         offset = " and ".join(name for name, data in inputs.items() if _has_offset(data))
         return (
@@ -85,8 +84,8 @@ class CriterionChecker:
             "or centre the data, or rearrange the formula; then check again."
         )
 
-    def _is_fault(self, doubt: _Doubt) -> bool:
-        return doubt.error > _ROUNDING_MARGIN * self._rounding[doubt.part]
+    def _is_fault(self, found: _Discrepancy) -> bool:
+        return found.error > _ROUNDING_MARGIN * self._rounding[found.part]
 
     def _ask(
         self, rows: NDArray[np.intp], cuts: NDArray[np.intp], weights: Floats | None = None
@@ -116,14 +115,14 @@ class CriterionChecker:
             moves["scores"].append(max(scores, moves["loss"][-1]))
         return {part: max(sizes) for part, sizes in moves.items()}
 
-    def _order(self) -> Iterator[_Doubt]:
+    def _order(self) -> Iterator[_Discrepancy]:
         whole = self._ask(self._random.permutation(self._rows), self._cuts[:0])
         parts = [self._random.permutation(part) for part in np.split(self._rows, self._cuts)]
         same_sides = self._ask(np.concatenate(parts), self._cuts)
         other = replace(whole, improvements=same_sides.improvements)
         return self._compare(self._plain, other, "depends on the order of the rows, but must not.")
 
-    def _weights(self) -> Iterator[_Doubt]:
+    def _weights(self) -> Iterator[_Discrepancy]:
         counts = self._random.integers(1, 4, len(self._rows))
         return self._compare(
             self._ask(self._rows, self._cuts, counts.astype(np.float64)),
@@ -132,7 +131,7 @@ class CriterionChecker:
             "totals are weighted already, rows.y is not.",
         )
 
-    def _ranking(self) -> list[_Doubt]:
+    def _ranking(self) -> list[_Discrepancy]:
         """Pool the cuts of several orders, as a search over several features does."""
         weights = self._random.integers(1, 4, len(self._rows)).astype(np.float64)
         orders = [self._rows, self._random.permutation(self._rows), self._by_y()]
@@ -143,9 +142,9 @@ class CriterionChecker:
         error = _distance(gained, np.fmax.accumulate(gained))
         if error <= _TOLERANCE * _magnitude(gained, answers[0].impurity):
             return []
-        return [_Doubt("scores", error, self._describe_misranking())]
+        return [_Discrepancy("scores", error, self._describe_misranking())]
 
-    def _sign(self) -> list[_Doubt]:
+    def _sign(self) -> list[_Discrepancy]:
         """Cut the rows in the order of y too, where a loss has most to gain."""
         by_y = self._ask(self._by_y(), self._cuts)
         gained = np.append(self._plain.improvements, by_y.improvements)
@@ -159,18 +158,18 @@ class CriterionChecker:
             f"{self._method('loss')} makes every split look harmful, so no tree would grow. "
             "Check its sign: a lower impurity is better, and a higher gain."
         )
-        return [_Doubt("loss", -gained.min(), fault)]
+        return [_Discrepancy("loss", -gained.min(), fault)]
 
     def _by_y(self) -> NDArray[np.intp]:
         return self._problem.y[:, 0].argsort()
 
-    def _compare(self, one: _Answers, other: _Answers, fault: str) -> Iterator[_Doubt]:
+    def _compare(self, one: _Answers, other: _Answers, fault: str) -> Iterator[_Discrepancy]:
         for part, ours, theirs, scale in (
             ("loss", one.losses, other.losses, 0),
             ("value", one.value, other.value, _magnitude(self._problem.y)),
         ):
             if (error := _distance(ours, theirs)) > _TOLERANCE * _magnitude(ours, scale):
-                yield _Doubt(part, error, f"{self._method(part)} {fault}")
+                yield _Discrepancy(part, error, f"{self._method(part)} {fault}")
 
     def _method(self, part: str) -> str:
         name, criterion = self._name, self._criterion

@@ -1,5 +1,5 @@
 """Rules and pictures.
 
-`outline` words a tree's rules and `cards` its nodes' contents, for every output. `layout` places
-the cards for the two outputs that Graphviz does not draw: matplotlib's and the notebook's.
+`reader` words a tree's rules and `styling` its nodes' contents, for every output. `layout` places
+the nodes for the two outputs that Graphviz does not draw: matplotlib's and the notebook's.
 """

@@ -1,21 +1,19 @@
 """What a model of two features predicts everywhere, with the rows on top."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils._param_validation import Interval, validate_params
 
-from .._fitted.levels import with_schema
-from .._fitted.state import Fitted, by_output, state_of
+from .._fitted.state import Fitted, by_output, state_of, with_schema
 from .._intake import features_as_passed, learn_table, read_classes, read_numbers
 from .._intake.containers import is_frame
 from . import colors
+from .arguments import checked
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import name_classes, name_features
+from .wording import name_classes, name_features
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,16 +25,7 @@ _MOST_CLASSES_IN_LEGEND = 20
 _LARGEST_POINT = 28  # Its area, in square points.
 
 
-@validate_params(  # type: ignore[untyped-decorator]
-    {
-        "output": [Interval(Integral, 0, None, closed="left")],
-        "feature_names": ["array-like", None],
-        "class_names": ["array-like", None],
-        "grid_resolution": [Interval(Integral, 2, None, closed="left")],
-        "legend": ["boolean"],
-    },
-    prefer_skip_nested_validation=True,
-)
+@checked()
 def plot_decision_boundary(
     model: Any,
     X: Any,
@@ -51,8 +40,8 @@ def plot_decision_boundary(
 ) -> "Axes":
     """Colour the plane of a model's two features by its prediction, and draw rows on top.
 
-    A classifier's colour is paler where it is less sure. Rows with a gap lie in a strip marked
-    "missing", which shows the prediction for them.
+    A classifier's colour is paler where it is less sure. Rows with a missing value lie in a strip
+    marked "missing", which shows the prediction for them.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""One feature as an axis of a plot, with room for its gaps."""
+"""One feature as an axis of a plot, with room for its missing values."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -13,22 +13,14 @@ from .axes import AS_WRITTEN
 Floats = NDArray[np.float64]
 
 _MARGIN = 0.05
-_GAP_STRIP = 0.1
+_MISSING_STRIP = 0.1
 _MOST_LEVELS_NAMED = 30
 _TIME_UNITS = (86400, 3600, 60, 1)
 _CALENDAR = (-6.2e10, 2.5e11)  # Seconds since 1970, within the years 1 to 9999.
 
 
 class FeatureAxis:
-    """Maps a feature's values to positions. Gaps get a strip of their own below all values.
-
-    Attributes
-    ----------
-    low, high : float
-        The stretch for values.
-    start : float
-        Where the axis starts: below `low` if there are gaps.
-    """
+    """Maps values to positions from `low` to `high`, and missing ones from `start` to `low`."""
 
     def __init__(self, name: str, column: Column, values: Floats) -> None:
         self._name, self._column, self._values = name, column, values
@@ -39,7 +31,7 @@ class FeatureAxis:
             least, most = min(finite), max(finite)
             margin = _MARGIN * ((most - least) or abs(most) or 1)
             self.low, self.high = least - margin, most + margin
-        self.start = self.low - _GAP_STRIP * (self.high - self.low) * np.isnan(values).any()
+        self.start = self.low - _MISSING_STRIP * (self.high - self.low) * np.isnan(values).any()
 
     def grid(self, n_cells: int) -> Floats:
         """Give the value in the middle of each of some equal cells."""
@@ -48,20 +40,19 @@ class FeatureAxis:
         return np.where(middles < self.low, np.nan, values)
 
     def positions(self, generator: np.random.Generator) -> Floats:
-        """Place the rows, spreading out those that share a level or the strip for gaps."""
+        """Place the rows, spreading out those that share a level or whose value is missing."""
         jitter = generator.uniform(-0.3, 0.3, len(self._values))
         placed = np.clip(self._values, self.low, self.high) + jitter * bool(self._column.levels)
         in_strip = self.start + (0.5 + jitter) * (self.low - self.start)
         return np.where(np.isnan(self._values), in_strip, placed)
 
     def label(self, axis: Axis) -> None:
-        """Write the feature's name and values along an axis."""
         axis.set_label_text(self._name, **AS_WRITTEN)
-        has_gaps = self.start < self.low
-        if self._column.kind == "number" and not has_gaps:
+        has_missing = self.start < self.low
+        if self._column.kind == "number" and not has_missing:
             return
         ticks = {at: text for at, text in self._ticks().items() if self.low <= at <= self.high}
-        if has_gaps:
+        if has_missing:
             ticks = {(self.start + self.low) / 2: "missing"} | ticks
         style = dict(AS_WRITTEN)
         if axis is axis.axes.xaxis and len(ticks) * max(map(len, ticks.values()), default=0) > 40:

@@ -6,24 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from sklearn.utils._param_validation import HasMethods, validate_params
-
 from . import colors
-from .cards import PICTURE_CONSTRAINTS, Card, Deck, Style
-from .outline import Outline, tree_state
+from .arguments import checked
+from .reader import TreeReader, tree_state
+from .styling import Style, StyledNode, StyledTree
 
 
-@validate_params(  # type: ignore[untyped-decorator]
-    {
-        **PICTURE_CONSTRAINTS,
-        "out_file": [str, PathLike, HasMethods("write"), None],
-        "leaves_parallel": ["boolean"],
-        "rotate": ["boolean"],
-        "special_characters": ["boolean"],
-        "fontname": [str],
-    },
-    prefer_skip_nested_validation=True,
-)
+@checked(class_names=["array-like", "boolean", None])
 def export_graphviz(
     decision_tree: Any,
     out_file: str | PathLike[str] | IO[str] | None = None,
@@ -71,32 +60,24 @@ def export_graphviz(
     str or None
         None if there is an `out_file`.
     """
-    style = Style(
-        label=label,
-        filled=filled,
-        fill_colors=fill_colors,
-        impurity=impurity,
-        node_ids=node_ids,
-        proportion=proportion,
-        shows_class=class_names is not False,
-        at_most="≤" if special_characters else "<=",
-    )
+    shows_class, at_most = class_names is not False, "≤" if special_characters else "<="
+    style = Style(label, filled, fill_colors, impurity, node_ids, proportion, shows_class, at_most)
     fitted = tree_state(decision_tree)
-    outline = Outline(fitted, decision_tree.criterion, feature_names, class_names, precision)
-    deck = Deck(outline, style, max_depth)
+    reader = TreeReader(fitted, decision_tree.criterion, feature_names, class_names, precision)
+    picture = StyledTree(reader, style, max_depth)
     font = f'fontname={_quoted([fontname])}, fontcolor="{colors.INK}"'
     statements = [
         f"graph [{font}, rankdir={'LR' if rotate else 'TB'}, ordering=out]",
         f'node [{font}, shape=box, margin="0.16,0.08"]',
         f'edge [{font}, fontsize=11, color="{colors.LINE}", arrowhead=none]',
     ]
-    if deck.note:
-        statements.append(f"label={_quoted([deck.note])}")
+    if picture.note:
+        statements.append(f"label={_quoted([picture.note])}")
     shape = ["filled"] * bool(filled) + ["rounded"] * bool(rounded)
-    for card in deck.cards:
-        statements.extend(_statements(card, shape, special_characters))
+    for styled in picture.nodes:
+        statements.extend(_statements(styled, shape, special_characters))
     if leaves_parallel:
-        leaves = (str(card.node.index) for card in deck.cards if not card.node.rule)
+        leaves = (str(styled.node.index) for styled in picture.nodes if not styled.node.rule)
         statements += ["splines=polyline", f"{{rank=same; {'; '.join(leaves)}}}"]
     dot = "digraph Tree {\n" + "".join(f"{statement} ;\n" for statement in statements) + "}\n"
 
@@ -109,15 +90,15 @@ def export_graphviz(
     return None
 
 
-def _statements(card: Card, shape: list[str], as_html: bool) -> Iterator[str]:
+def _statements(styled: StyledNode, shape: list[str], as_html: bool) -> Iterator[str]:
     """Declare a node, and the branch that leads to it."""
-    node = card.node
-    text = _html(card) if as_html else _quoted(card.heading + card.details)
+    node = styled.node
+    text = _html(styled) if as_html else _quoted(styled.heading + styled.details)
     style = ",".join([*shape, "dashed" if node.is_cut else "solid"])
-    fill = f', fillcolor="{card.fill}"' if "filled" in shape else ""
-    yield f'{node.index} [label={text}, style="{style}", color="{card.border}"{fill}]'
+    fill = f', fillcolor="{styled.fill}"' if "filled" in shape else ""
+    yield f'{node.index} [label={text}, style="{style}", color="{styled.border}"{fill}]'
     if node.parent:
-        width = 1 + 7 * sum(share for _, share in card.flow)
+        width = 1 + 7 * sum(share for _, share in styled.flow)
         attributes = f'label="  {node.answer} ", penwidth={width:.1f}'
         yield f"{node.parent.index} -> {node.index} [{attributes}]"
 
@@ -128,10 +109,10 @@ def _quoted(lines: list[str]) -> str:
     return '"' + r"\n".join(line.translate(escapes) for line in lines) + '"'
 
 
-def _html(card: Card) -> str:
+def _html(styled: StyledNode) -> str:
     def escaped(line: str) -> str:
         # Graphviz expands \N and the like even in HTML-like labels, and refuses an empty element.
         return html.escape(line).replace("\\", r"\\").replace("≤", "&le;") or " "
 
-    heading = [f"<b>{escaped(line)}</b>" for line in card.heading]
-    return "<" + "<br/>".join([*heading, *map(escaped, card.details)]) + ">"
+    heading = [f"<b>{escaped(line)}</b>" for line in styled.heading]
+    return "<" + "<br/>".join([*heading, *map(escaped, styled.details)]) + ">"

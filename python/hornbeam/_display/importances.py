@@ -1,31 +1,23 @@
 """A bar for each feature's importance."""
 
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from narwhals.dependencies import is_pandas_series
-from sklearn.utils._param_validation import Interval, validate_params
 
 from .._fitted.state import state_of
 from . import colors
+from .arguments import checked
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import name_features, name_keys
-from .rounding import places_between, write_number
+from .wording import name_features, name_keys, places_between, write_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@validate_params(  # type: ignore[untyped-decorator]
-    {
-        "importances": [Mapping, "array-like", None],
-        "max_features": [Interval(Integral, 1, None, closed="left"), None],
-        "feature_names": ["array-like", None],
-    },
-    prefer_skip_nested_validation=True,
-)
+@checked()
 def plot_importances(
     model: Any,
     importances: Any = None,

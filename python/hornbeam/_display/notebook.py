@@ -7,9 +7,9 @@ from typing import Any
 
 from .._fitted.state import Fitted
 from . import colors
-from .cards import Style
 from .layout import CORNER_RADIUS, LINE_HEIGHT, Band, Box, Text, deepest_layout
-from .outline import Outline
+from .reader import TreeReader
+from .styling import Style
 
 _FONT_SIZE = 12
 _ROOM = (116, 80)  # In font sizes. A narrower page scales the picture down.
@@ -18,8 +18,8 @@ _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 def tree_html(fitted: Fitted, criterion: Any) -> str:
     """Draw as much of a fitted tree as a notebook's page can hold."""
-    outline = Outline(fitted, criterion)
-    layout = deepest_layout(outline, Style(filled=True), _estimate_width, *_ROOM)
+    reader = TreeReader(fitted, criterion)
+    layout = deepest_layout(reader, Style(filled=True), _estimate_width, *_ROOM)
     elements = [*map(_band, layout.bands), *map(_box, layout.boxes)]
     for text in [*layout.labels, *(box.details for box in layout.boxes)]:
         elements.extend(_lines(text))
@@ -61,11 +61,12 @@ def _band(band: Band) -> str:
 
 
 def _box(box: Box) -> str:
-    dashes = ' stroke-dasharray="3 2"' if box.card.node.is_cut else ""
+    dashes = ' stroke-dasharray="3 2"' if box.styled.node.is_cut else ""
     return (
         f'<rect x="{_pixels(box.x - box.width / 2)}" y="{_pixels(box.top)}" '
         f'width="{_pixels(box.width)}" height="{_pixels(box.height)}" '
-        f'rx="{_pixels(CORNER_RADIUS)}" fill="{box.card.fill}" stroke="{box.card.border}"{dashes}/>'
+        f'rx="{_pixels(CORNER_RADIUS)}" fill="{box.styled.fill}" '
+        f'stroke="{box.styled.border}"{dashes}/>'
     )
 
 

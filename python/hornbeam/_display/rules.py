@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from .._intake import Column
-from .rounding import round_threshold, write_number
+from .wording import round_threshold, write_number
 
 Side: TypeAlias = Literal[0, 1]
 LEFT: Side = 0
@@ -18,21 +18,14 @@ _LONGEST_LEVEL = 40
 
 @dataclass
 class Rule:
-    """Sends the rows with a gap to one side, and all others to the other.
-
-    Attributes
-    ----------
-    feature : str
-    gap_side : Side or None
-        None where an earlier split has sent the gaps of this feature elsewhere.
-    """
+    """Sends the rows whose value is missing to one side, and all others to the other."""
 
     feature: str
-    gap_side: Side | None
+    missing_side: Side | None  # None where an earlier split has sent those rows elsewhere.
 
     def condition(self, side: Side) -> str:
         """Say in full what holds for the rows on one side."""
-        return f"{self.feature} is {'missing' if side == self.gap_side else 'not missing'}"
+        return f"{self.feature} is {'missing' if side == self.missing_side else 'not missing'}"
 
     def question(self, at_most: str) -> str:
         """Say briefly what holds on the left, with `at_most` as the sign for "up to"."""
@@ -45,37 +38,30 @@ class Rule:
 
 @dataclass
 class _ValueRule(Rule):
-    """Divides the values, and sends the gaps along with some of them."""
+    """Divides the values, and sends the missing values along with some of them."""
 
     def answer(self, side: Side) -> str:
-        return super().answer(side) + self._gaps(side)
+        return super().answer(side) + self._or_missing(side)
 
-    def _gaps(self, side: Side) -> str:
-        return " or missing" if side == self.gap_side else ""
+    def _or_missing(self, side: Side) -> str:
+        return " or missing" if side == self.missing_side else ""
 
 
 @dataclass
 class ThresholdRule(_ValueRule):
-    """Divides numbers, dates or durations.
-
-    Attributes
-    ----------
-    margin : float
-        The distance to the nearest threshold of this feature above or below it in the tree.
-    """
+    """Divides numbers, dates or durations."""
 
     column: Column
     threshold: float
     decimals: int | None
-    margin: float
+    margin: float  # To the nearest threshold of this feature above or below it in the tree.
 
     def condition(self, side: Side) -> str:
         """Say in full what holds for the rows on one side."""
         threshold = self._written(padding=self.decimals or 0)
-        return f"{self.feature} {('<=', '> ')[side]} {threshold}{self._gaps(side)}"
+        return f"{self.feature} {('<=', '> ')[side]} {threshold}{self._or_missing(side)}"
 
     def question(self, at_most: str) -> str:
-        """Say what holds on the left."""
         return f"{self.feature} {at_most} {self._written(padding=0)}"
 
     def _written(self, padding: int) -> str:
@@ -93,8 +79,7 @@ class LevelRule(_ValueRule):
     codes: tuple[list[int], list[int]]
 
     def condition(self, side: Side) -> str:
-        """List all the levels of one side."""
-        return f"{self.feature} in {{{', '.join(self._levels(side))}}}{self._gaps(side)}"
+        return f"{self.feature} in {{{', '.join(self._levels(side))}}}{self._or_missing(side)}"
 
     def question(self, at_most: str) -> str:
         """List the levels on the left or, if that takes more lines, those on the right."""

@@ -1,27 +1,15 @@
 """A tree's rules as indented text."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
-from sklearn.utils._param_validation import Interval, validate_params
+from .arguments import checked
+from .reader import Node, TreeReader, tree_state
+from .styling import value_places
+from .wording import write_number
 
-from .cards import COUNT_OR_NONE, value_places
-from .outline import Node, Outline, tree_state
-from .rounding import write_number
 
-
-@validate_params(  # type: ignore[untyped-decorator]
-    {
-        "feature_names": ["array-like", None],
-        "class_names": ["array-like", None],
-        "max_depth": COUNT_OR_NONE,
-        "spacing": [Interval(Integral, 1, None, closed="left")],
-        "decimals": COUNT_OR_NONE,
-        "show_weights": ["boolean"],
-    },
-    prefer_skip_nested_validation=True,
-)
+@checked()
 def export_text(
     decision_tree: Any,
     *,
@@ -57,9 +45,9 @@ def export_text(
     str
     """
     fitted = tree_state(decision_tree)
-    outline = Outline(fitted, None, feature_names, class_names, decimals, "feature_{}")
-    nodes = outline.nodes(max_depth)
-    places = value_places(outline, nodes)
+    reader = TreeReader(fitted, None, feature_names, class_names, decimals, "feature_{}")
+    nodes = reader.nodes(max_depth)
+    places = value_places(reader, nodes)
 
     def line(depth: int, text: str) -> str:
         return f"{('|' + ' ' * spacing) * depth}|{'-' * spacing} {text}\n"
@@ -68,14 +56,14 @@ def export_text(
         return _listed(write_number(value, places, decimals or 0) for value in values)
 
     def ending(node: Node) -> str:
-        if outline.tree.children_left[node.index] >= 0:
-            return f"truncated branch of depth {outline.branch_size(node)[0]}"
-        if not outline.class_names:
-            return f"value: {numbers(outline.values[node.index, :, 0])}"
-        classes = f"class: {_by_output(outline.predicted_classes(node))}"
+        if reader.tree.children_left[node.index] >= 0:
+            return f"truncated branch of depth {reader.branch_size(node)[0]}"
+        if not reader.class_names:
+            return f"value: {numbers(reader.values[node.index, :, 0])}"
+        classes = f"class: {_by_output(reader.predicted_classes(node))}"
         if not show_weights:
             return classes
-        return f"weights: {_by_output(list(map(numbers, outline.class_weights(node))))} {classes}"
+        return f"weights: {_by_output(list(map(numbers, reader.class_weights(node))))} {classes}"
 
     lines = []
     for node in nodes:

@@ -35,19 +35,12 @@ def measure_in_current_font() -> Measure:
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
-    """Give the width and height of axes."""
     points_per_pixel = POINTS_PER_INCH / ax.figure.dpi
     return ax.bbox.width * points_per_pixel, ax.bbox.height * points_per_pixel
 
 
 class TreeArtist(Artist):
-    """Adds a tree to the middle of some axes, and scales it with them before each drawing.
-
-    Attributes
-    ----------
-    annotations : list of Annotation
-        The boxes with their details, in preorder, and then all other text.
-    """
+    """Adds a tree to the middle of some axes, and scales it with them before each drawing."""
 
     zorder = -1  # Before the artists that it scales.
 
@@ -107,9 +100,9 @@ def _frame(details: Annotation, box: Box, radius: float) -> None:
         {
             "boxstyle": outline,
             "pad": 0,
-            "facecolor": box.card.fill,
-            "edgecolor": box.card.border,
-            "linestyle": "dashed" if box.card.node.is_cut else "solid",
+            "facecolor": box.styled.fill,
+            "edgecolor": box.styled.border,
+            "linestyle": "dashed" if box.styled.node.is_cut else "solid",
         }
     )
 

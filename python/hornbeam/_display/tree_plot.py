@@ -1,14 +1,12 @@
 """A tree, drawn with matplotlib."""
 
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from sklearn.utils._param_validation import Interval, validate_params
-
+from .arguments import checked
 from .axes import axes_or_current, pyplot
-from .cards import PICTURE_CONSTRAINTS, Deck, Style
 from .layout import Layout, deepest_layout
-from .outline import Outline, tree_state
+from .reader import TreeReader, tree_state
+from .styling import Style, StyledTree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,10 +18,7 @@ _ROOM_IN_NEW_FIGURE = (128, 96)  # In font sizes.
 _LARGEST_FIGURE = 100  # In inches.
 
 
-@validate_params(  # type: ignore[untyped-decorator]
-    {**PICTURE_CONSTRAINTS, "fontsize": [Interval(Real, 1, None, closed="left"), None]},
-    prefer_skip_nested_validation=True,
-)
+@checked(class_names=["array-like", "boolean", None])
 def plot_tree(
     decision_tree: Any,
     *,
@@ -83,16 +78,9 @@ def plot_tree(
         The boxes with their details, in preorder, and then the headings and other labels.
     """
     fitted = tree_state(decision_tree)
-    outline = Outline(fitted, decision_tree.criterion, feature_names, class_names, precision)
-    style = Style(
-        label=label,
-        filled=filled,
-        fill_colors=fill_colors,
-        impurity=impurity,
-        node_ids=node_ids,
-        proportion=proportion,
-        shows_class=class_names is not False,
-    )
+    reader = TreeReader(fitted, decision_tree.criterion, feature_names, class_names, precision)
+    shows_class = class_names is not False
+    style = Style(label, filled, fill_colors, impurity, node_ids, proportion, shows_class)
     is_new_figure = ax is None and not pyplot().get_fignums()
     ax = axes_or_current(ax)
     ax.clear()
@@ -101,15 +89,15 @@ def plot_tree(
 
     measure = tree_artists.measure_in_current_font()
     if max_depth is not None:
-        layout = Layout(Deck(outline, style, max_depth), measure)
+        layout = Layout(StyledTree(reader, style, max_depth), measure)
     elif is_new_figure:
-        layout = deepest_layout(outline, style, measure, *_ROOM_IN_NEW_FIGURE)
+        layout = deepest_layout(reader, style, measure, *_ROOM_IN_NEW_FIGURE)
     else:
         if engine := ax.figure.figure.get_layout_engine():  # It decides how large the axes are.
             engine.execute(ax.figure.figure)
         width, height = tree_artists.size_in_points(ax)
         points = fontsize or _SMALLEST_FONT
-        layout = deepest_layout(outline, style, measure, width / points, height / points)
+        layout = deepest_layout(reader, style, measure, width / points, height / points)
 
     if is_new_figure:
         unit = (fontsize or _FONT_IN_NEW_FIGURE) / tree_artists.POINTS_PER_INCH

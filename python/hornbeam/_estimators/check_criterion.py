@@ -94,7 +94,7 @@ def _readings(y: Any) -> Iterator[tuple[type[Tree], NDArray[np.float64]]]:
 def _sample(
     y: NDArray[np.float64], side_data: Any, n_rows: int, random: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Draw rows, and add those with rare labels, extremes and gaps, where formulas break."""
+    """Draw rows, and add those where formulas break: rare labels, extremes and missing values."""
     if len(y) < 2:
         raise ValueError("check_criterion needs at least two rows.")
     chosen = [random.permutation(len(y))[:n_rows]]

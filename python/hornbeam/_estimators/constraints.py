@@ -15,8 +15,7 @@ from sklearn.utils._param_validation import (
 from .._storage.parameters import Parameters
 from .._unpickle import SavedByName
 
-OF_TREES: dict[str, list[Any]] = {
-    "splitter": [StrOptions({"best", "random"})],
+_SHARED: dict[str, list[Any]] = {
     "max_depth": [Interval(Integral, 1, None, closed="left"), None],
     "min_samples_split": [
         Interval(Integral, 2, None, closed="left"),
@@ -39,9 +38,12 @@ OF_TREES: dict[str, list[Any]] = {
     "monotonic_cst": ["array-like", None],
     "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
     "random_state": ["random_state", np.random.Generator],
+}
+OF_TREES = _SHARED | {
+    "splitter": [StrOptions({"best", "random"})],
     "class_weight": [dict, list, StrOptions({"balanced"}), None],
 }
-OF_FORESTS = OF_TREES | {
+OF_FORESTS = _SHARED | {
     "n_estimators": [Interval(Integral, 1, 2**30, closed="both")],
     "bootstrap": ["boolean"],
     "max_samples": [

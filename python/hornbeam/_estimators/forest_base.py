@@ -13,9 +13,8 @@ from sklearn.exceptions import DataConversionWarning
 from .. import _core
 from .._fitted.bags import bags_of, out_of_bag, samples_of
 from .._fitted.leaves import Leaves
-from .._fitted.levels import forget_unsorted_levels, with_schema
 from .._fitted.members import check_warm_start, continuing
-from .._fitted.state import Bags, Fitted, refuse_other_than_y
+from .._fitted.state import Bags, Fitted, forget_unsorted_levels, refuse_other_than_y, with_schema
 from .._fitted.tree_view import path_matrix
 from .._intake import Problem, parameters
 from .._threads import n_threads
@@ -83,7 +82,7 @@ class Forest(Model):
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_rows, n_features)
-            May hold gaps, and a data frame also text, categories and dates.
+            May hold missing values, and a data frame also text, categories and dates.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), optional
             With `bootstrap`, each row's chance to be drawn; else its weight in every tree.
@@ -234,15 +233,17 @@ class Forest(Model):
 
     def _grown(self, earlier: Fitted | None, problem: Problem, grow: Grow) -> Fitted:
         """Grow the trees that an earlier model lacks, or all, and complete the model."""
-        bags, parts = self._bags(problem), []
-        if earlier is not None:
+        bags, scored = self._bags(problem), None
+        if earlier is None:
+            forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
+        else:
             earlier = with_schema(earlier, problem.schema)
             self._leaves.check_warm_start(earlier, problem, self.n_jobs)
             check_warm_start(earlier, problem, bags, self.n_estimators, bool(self.oob_score))
-            parts.append(earlier.forest)
-        if trees := range(earlier.forest.n_trees if earlier else 0, self.n_estimators):
-            parts.append(grow(problem, trees, parameters.seed(self.random_state)))
-        forest, scored = _core.Forest.joined(parts), None
+            forest = earlier.forest
+            if trees := range(forest.n_trees, self.n_estimators):
+                seed = parameters.seed(self.random_state)
+                forest = _core.Forest.joined([forest, grow(problem, trees, seed)])
         if bags is not None and self.oob_score:
             scored = out_of_bag(forest, problem, bags, self._score_out_of_bag, self._n_threads())
         arrays = self._leaves.filled(forest, problem, self.n_jobs)

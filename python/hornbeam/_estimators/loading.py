@@ -5,8 +5,8 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from .._exchange.counterparts import NAMESAKES, convertible_name, counterpart
 from .._exchange.sklearn_import import read_sklearn
+from .._exchange.sklearn_layout import NAMESAKES, convertible_name, counterpart
 from .._storage import model_file
 from .._unpickle import ESTIMATORS
 from .constraints import check_stored

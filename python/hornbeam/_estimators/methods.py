@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from .._exchange.counterparts import SKLEARN_OF, convertible_name
-from .._explain import permutation, shap
+from .. import _explain
+from .._exchange.sklearn_layout import SKLEARN_OF, convertible_name
 from .._intake.parameters import seed
 from .._unpickle import ESTIMATORS
 from .base import Model
@@ -21,7 +21,7 @@ def expected_value(self: Model) -> float | NDArray[np.float64]:
 
     A number, or one for each entry on the last axis of `shap_values`.
     """
-    return shap.expected_value(self._state())
+    return _explain.expected_value(self._state())
 
 
 def shap_values(self: Model, X: Any) -> NDArray[np.float64]:
@@ -43,7 +43,7 @@ def shap_values(self: Model, X: Any) -> NDArray[np.float64]:
         `predict` or `predict_proba`.
     """
     progress = self._progress("SHAP values")
-    return shap.shap_values(self._state(), X, type(self).__name__, self._n_threads(), progress)
+    return _explain.shap_values(self._state(), X, type(self).__name__, self._n_threads(), progress)
 
 
 def oob_permutation_importance(self: Model, X: Any, y: Any, *, random_state: Any = 0) -> Bunch:
@@ -69,7 +69,7 @@ def oob_permutation_importance(self: Model, X: Any, y: Any, *, random_state: Any
         names.
     """
     name, progress = type(self).__name__, self._progress("Permutation importance")
-    return permutation.permutation_importance(
+    return _explain.permutation_importance(
         self._state(), X, y, seed(random_state), name, self._n_threads(), progress
     )
 
@@ -100,7 +100,7 @@ def to_sklearn(self: Model) -> Any:
 def to_onnx(self: Model) -> "onnx.ModelProto":
     """Convert to an ONNX model that computes in doubles. Needs the extra `onnx`.
 
-    The input `X` takes the numeric features, with NaN for a gap, and `text` takes the
+    The input `X` takes the numeric features, with NaN for a missing value, and `text` takes the
     categories that have text labels. A regressor gives `prediction`, and a classifier `label`
     and `probabilities`, which end in `_0`, `_1` and so on if it has several outputs.
 

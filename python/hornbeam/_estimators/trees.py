@@ -11,8 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from .. import _core
 from .._display.notebook import tree_html
-from .._fitted.levels import forget_unsorted_levels
-from .._fitted.state import Fitted
+from .._fitted.state import Fitted, forget_unsorted_levels
 from .._fitted.tree_view import TreeView, path_matrix
 from .._intake import Problem, parameters
 from . import constraints
@@ -50,7 +49,7 @@ class Tree(Model):
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_rows, n_features)
-            May hold gaps, and a data frame also text, categories and dates.
+            May hold missing values, and a data frame also text, categories and dates.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight 2 counts as two rows, and one of weight 0 is left out.

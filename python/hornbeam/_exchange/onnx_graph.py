@@ -63,7 +63,6 @@ class Graph:
         return f"v{next(self._numbers)}"
 
     def constant(self, value: Any) -> str:
-        """Store an array."""
         name = self.fresh_name()
         self._constants[name] = np.asarray(value)
         return name
@@ -84,7 +83,6 @@ class Graph:
         outputs: Sequence[onnx.ValueInfoProto],
         name: str = "",
     ) -> Self:
-        """Close the graph."""
         self._name, self._inputs, self._outputs = name or self.fresh_name(), inputs, outputs
         return self
 

@@ -14,7 +14,6 @@ from .. import _core
 from .._fitted.state import Fitted
 from .._intake.identity import Label
 from .sklearn_layout import MOST_LEVELS
-from .spellings import spellings
 
 _MISSING_AS_TEXT = {"nan", "None", "<NA>", "NaT"}
 
@@ -91,9 +90,9 @@ def _label_type(codes: dict[Label, int]) -> type:
 
 def _codes(fitted: Fitted, feature: int) -> dict[Label, int]:
     column, names = fitted.schema.columns[feature], fitted.schema.names
-    codes = spellings(column, range(len(column.levels)))
+    codes = column.spellings(range(len(column.levels)))
     if _obstacle(codes):  # A level that always goes as missing values do may as well be unseen.
-        codes = spellings(column, _core.levels_told_apart(fitted.forest, feature))
+        codes = column.spellings(_core.levels_told_apart(fitted.forest, feature))
     if obstacle := _obstacle(codes):
         raise ValueError(
             f"The model splits the categorical feature {names[feature] if names else feature!r} "

@@ -14,10 +14,16 @@ from .._fitted.tree_view import TreeView
 from .._intake import Schema
 from .._intake.parameters import seed
 from .._unpickle import SavedByName
-from .counterparts import SKLEARN_OF, counterpart
-from .float32 import rounded_down
 from .sklearn_encoding import Encoding
-from .sklearn_layout import BITSET, LEAF, NUMERIC, holds_categories
+from .sklearn_layout import (
+    BITSET,
+    LEAF,
+    NUMERIC,
+    SKLEARN_OF,
+    counterpart,
+    holds_categories,
+    rounded_down,
+)
 
 _SKLEARN_CRITERIA = ("gini", "entropy", "log_loss", "squared_error", "absolute_error", "poisson")
 
@@ -88,7 +94,7 @@ def _write_tree(fitted: Fitted, encoding: Encoding | None) -> Any:
 def _impurities(view: TreeView) -> NDArray[np.float64]:
     """Stand in for a criterion that has none, so that scikit-learn finds the same importances."""
     if not np.isnan(view.impurity).any():
-        return view.impurity
+        return np.asarray(view.impurity)
     gains_below = view.gain.copy()
     left, right, weights = view.children_left, view.children_right, view.weighted_n_node_samples
     for node in np.flatnonzero(left >= 0)[::-1]:

@@ -11,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _core
 from .._fitted.state import Fitted, OutOfBag
 from .._intake import Column, Schema
-from .._intake.cells import is_gap, kind_of, to_label
-from .float32 import with_cast_folded_in
-from .sklearn_layout import BITSET_WORDS, NUMERIC, holds_categories
+from .._intake.cells import is_missing, kind_of, to_label
+from .sklearn_layout import BITSET_WORDS, NUMERIC, holds_categories, with_cast_folded_in
 
 
 def read_sklearn(model: Any) -> Fitted:
@@ -51,7 +50,7 @@ def _categories(model: Any) -> dict[int, NDArray[Any]]:
 
 
 def _column(categories: NDArray[Any], name: str, is_split: bool) -> Column:
-    cells = [cell for cell in categories if not is_gap(cell)]  # Missing values come last.
+    cells = [cell for cell in categories if not is_missing(cell)]  # Missing values come last.
     levels = tuple(map(to_label, cells))
     if any(cell is None for cell in categories):
         obstacle = (

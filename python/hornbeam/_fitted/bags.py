@@ -27,7 +27,6 @@ def bags_of(problem: Problem, max_samples: float | None) -> Bags:
 
 
 def samples_of(fitted: Fitted) -> list[NDArray[np.int32]]:
-    """List the rows of each tree, each as often as it was drawn."""
     if fitted.n_rows is None:
         raise AttributeError(
             "estimators_samples_ is not known for a forest that was loaded or converted, or "

@@ -9,8 +9,7 @@ from .. import _core
 from .._intake import Problem, merge_schemas
 from .._intake.parameters import feature_count
 from .bags import NEEDS_THE_SAME_ROWS
-from .levels import with_schema
-from .state import Bags, Fitted
+from .state import Bags, Fitted, with_schema
 
 
 def members_of(fitted: Fitted) -> list[tuple[dict[str, Any], Fitted]]:

@@ -22,14 +22,12 @@ class QuantileLeaves(Leaves):
     """Keeps each training row's target, its weight and its leaf in each tree."""
 
     def filled(self, forest: _core.Forest, problem: Problem, n_jobs: int | None) -> Arrays:
-        """Send the training rows down the trees."""
         leaves = forest.apply(problem.X, n_threads(n_jobs))
         weights = np.ones(problem.n_rows) if problem.weights is None else problem.weights.copy()
         narrow = leaves.astype(np.min_scalar_type(leaves.max()), copy=False)
         return {_LEAVES: narrow, _TARGETS: problem.y.copy(), _WEIGHTS: weights}
 
     def opened(self, fitted: Fitted, n_jobs: int | None) -> _core.QuantileForest:
-        """Have the core list the rows by leaf."""
         arrays = fitted.arrays
         if arrays.keys() != {_LEAVES, _TARGETS, _WEIGHTS} or arrays[_TARGETS].ndim != 2:
             raise ValueError("a quantile forest needs its training targets and their leaves")
@@ -41,7 +39,6 @@ class QuantileLeaves(Leaves):
         return _core.QuantileForest(fitted.forest, leaves, targets, n_threads(n_jobs))
 
     def check_warm_start(self, earlier: Fitted, problem: Problem, n_jobs: int | None) -> None:
-        """Refuse other rows."""
         arrays = self.filled(earlier.forest, problem, n_jobs)
         if not all(np.array_equal(array, earlier.arrays[name]) for name, array in arrays.items()):
             raise ValueError(
@@ -50,11 +47,9 @@ class QuantileLeaves(Leaves):
             )
 
     def of_tree(self, arrays: Arrays, index: int) -> Arrays:
-        """Take one tree's leaves, and share the rest."""
         return arrays | {_LEAVES: arrays[_LEAVES][:, index]}
 
     def joined(self, parts: list[Arrays]) -> Arrays:
-        """Put the leaves side by side, if all trees have the same rows."""
         for index, part in enumerate(parts):
             if not part or not all(
                 np.array_equal(part[x], parts[0][x]) for x in (_TARGETS, _WEIGHTS)
@@ -69,7 +64,6 @@ class QuantileLeaves(Leaves):
 def predict_quantiles(
     fitted: Fitted, X: Matrix, quantiles: ArrayLike, n_jobs: int | None, progress: Progress
 ) -> NDArray[np.float64]:
-    """Predict the quantiles of new rows."""
     levels, core = _read_levels(quantiles), _core_of(fitted)
     with progress as on_progress:
         return _shaped(core.predict(X, levels, n_threads(n_jobs), on_progress), levels)
@@ -78,7 +72,6 @@ def predict_quantiles(
 def out_of_bag_quantiles(
     fitted: Fitted, quantiles: ArrayLike, n_jobs: int | None, progress: Progress
 ) -> NDArray[np.float64]:
-    """Predict each training row's quantiles from the trees that left it out."""
     levels = _read_levels(quantiles)
     if fitted.bags is None:
         raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")

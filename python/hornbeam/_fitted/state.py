@@ -1,4 +1,4 @@
-"""Everything that fitting produces."""
+"""Everything that fitting produces, with its codes of levels kept in step with their labels."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._intake import Matrix, Schema, read_table, read_table_or_array
+from .._intake import Matrix, Schema, read_table
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,6 @@ class Bags:
     checksum_of_y: int | None = None
 
     def bagging(self) -> _core.Bagging:
-        """Make the core's object that draws them."""
         return _core.Bagging(self.n_rows, self.weights, self.groups, self.n_draws)
 
     def suits(self, checksum_of_y: int | None) -> bool:
@@ -118,8 +117,7 @@ class Fitted:
 
     def read(self, X: Any, estimator_name: str) -> Matrix:
         """Turn a table into what the trees read."""
-        read = read_table_or_array if self.is_member else read_table
-        return read(X, self.schema, estimator_name)
+        return read_table(X, self.schema, estimator_name, self.is_member)
 
     def has_classes(self, classes: list[NDArray[Any]] | None) -> bool:
         """Tell whether the model has these labels for each output."""
@@ -167,3 +165,37 @@ def squeezed(values: NDArray[Any]) -> NDArray[Any]:
 def one_or_all(outputs: list[Any]) -> Any:
     """Give a single output's item without its list."""
     return outputs[0] if len(outputs) == 1 else outputs
+
+
+def with_schema(fitted: Fitted, schema: Schema) -> Fitted:
+    """Give the same model for a schema that has more levels."""
+    forest = _core.Forest.joined([fitted.forest])
+    _recode(forest, fitted.schema, schema)
+    return replace(fitted, forest=forest, schema=schema)
+
+
+def forget_unsorted_levels(fitted: Fitted) -> Fitted:
+    """Drop the labels that no split sorts, such as IDs, which a model has no reason to reveal.
+
+    This changes the forest in place, so nothing else may hold it yet.
+    """
+    if not any(fitted.schema.n_levels):
+        return fitted
+    codes = fitted.forest.sorted_levels()
+    columns = tuple(
+        column.keeping(codes.get(feature, ())) if column.levels else column
+        for feature, column in enumerate(fitted.schema.columns)
+    )
+    schema = replace(fitted.schema, columns=columns)
+    _recode(fitted.forest, fitted.schema, schema)
+    return replace(fitted, schema=schema)
+
+
+def _recode(forest: _core.Forest, old: Schema, new: Schema) -> None:
+    sources = {
+        feature: [_core.NEW_LEVEL if code is None else code for code in map(was.code, now.levels)]
+        for feature, (was, now) in enumerate(zip(old.columns, new.columns, strict=True))
+        if was.levels and was.levels != now.levels
+    }
+    if sources:
+        forest.recode_levels(sources)

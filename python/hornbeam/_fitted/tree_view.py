@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn import get_config
 
 from .. import _core
-from .._intake import Schema, read_table_or_array
+from .._intake import Schema, read_table
 from .._threads import n_threads
 
 
@@ -21,14 +21,8 @@ def path_matrix(forest: _core.Forest, X: Any, n_jobs: int | None) -> sparse.csr_
     return kind((np.ones_like(nodes), nodes, starts), (len(starts) - 1, n_nodes))
 
 
-class _NodeArray:
-    """An attribute that reads the array of its own name."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, view: "TreeView | None", owner: type) -> NDArray[Any]:
-        return self if view is None else view._arrays[self.name]  # type: ignore[return-value]
+def _node_array(name: str) -> Any:
+    return property(lambda view: view._arrays[name])
 
 
 class TreeView:
@@ -56,15 +50,15 @@ class TreeView:
         Ones for regression.
     """
 
-    children_left = _NodeArray()
-    children_right = _NodeArray()
-    feature = _NodeArray()
-    threshold = _NodeArray()
-    missing_go_to_left = _NodeArray()
-    gain = _NodeArray()
-    impurity = _NodeArray()
-    n_node_samples = _NodeArray()
-    weighted_n_node_samples = _NodeArray()
+    children_left = _node_array("children_left")
+    children_right = _node_array("children_right")
+    feature = _node_array("feature")
+    threshold = _node_array("threshold")
+    missing_go_to_left = _node_array("missing_go_to_left")
+    gain = _node_array("gain")
+    impurity = _node_array("impurity")
+    n_node_samples = _node_array("n_node_samples")
+    weighted_n_node_samples = _node_array("weighted_n_node_samples")
 
     node_count: int
     capacity: int
@@ -151,4 +145,4 @@ class TreeView:
         return depths
 
     def _read(self, X: Any) -> Any:
-        return read_table_or_array(X, self._schema, "tree_")
+        return read_table(X, self._schema, "tree_", takes_array=True)

@@ -4,10 +4,9 @@ from .blank_lines import refuse_blank_lines
 from .features import features_as_passed
 from .merging import merge_schemas
 from .problem import Problem
-from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
-from .tables import learn_table, read_table, read_table_or_array
-from .targets import Targets, read_classes, read_numbers
+from .tables import learn_table, read_table
+from .vectors import Targets, read_classes, read_groups, read_numbers, read_side_data, read_weights
 
 __all__ = [
     "Column",
@@ -23,7 +22,6 @@ __all__ = [
     "read_numbers",
     "read_side_data",
     "read_table",
-    "read_table_or_array",
     "read_weights",
     "refuse_blank_lines",
 ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from .containers import is_frame
 from .schema import Array, Matrix
-from .targets import Targets
+from .vectors import Targets
 
 _MIN_EMPTY_ROWS = 2
 _MIN_OTHER_ROWS = 30
@@ -26,14 +26,14 @@ def refuse_blank_lines(X: Any, matrix: Matrix, targets: Targets) -> None:
     n_complete = sum(np.isnan(column).sum() == len(empty) for column in matrix.T)
     if n_complete > n_columns / 2 and _have_made_up_target(empty, targets):
         raise ValueError(
-            f"X has {len(empty)} empty rows, with a gap in every column and the same target; the "
+            f"X has {len(empty)} empty rows, with every value missing and the same target; the "
             f"first is row {empty[0]}. If they are blank lines of a file, drop them (pandas: "
             "dropna(how='all')). If they are real cases, add a column that marks them."
         )
 
 
 def _have_made_up_target(rows: Array, targets: Targets) -> bool:
-    """Recognise what comparing, filling or encoding makes of a gap: 0, or a value of its own."""
+    """Recognise a missing target that was compared, filled or encoded: 0, or a value of its own."""
     y = targets.values[:, 0]
     is_alike = y == y[rows[0]]
     target = y[rows[0]] if targets.classes is None else targets.classes[0][int(y[rows[0]])]

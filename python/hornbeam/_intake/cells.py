@@ -29,13 +29,13 @@ def kind_of(cell_type: type) -> Kind:
     return "category"
 
 
-def is_gap(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     """Recognise None, NA, NaN and NaT."""
     return kind_of(cell.__class__) == "empty" or bool(cell != cell)
 
 
 def factorize(cells: Collection[Any], name: str) -> tuple[list[Any], Array]:
-    """Return the distinct cells, and each row's position among them or -1 for a gap."""
+    """Return the distinct cells, and each row's position among them or -1 for a missing value."""
     for cell_type in set(map(type, cells)):
         if issubclass(cell_type, complex | np.complexfloating):
             raise ValueError(f"Complex data not supported, but {name} holds some.")
@@ -45,7 +45,7 @@ def factorize(cells: Collection[Any], name: str) -> tuple[list[Any], Array]:
                 f"holds a {cell_type.__name__}."
             )
     codes = dict.fromkeys(cells, -1)
-    distinct = [cell for cell in codes if not is_gap(cell)]
+    distinct = [cell for cell in codes if not is_missing(cell)]
     codes.update(zip(distinct, range(len(distinct)), strict=True))
     return distinct, np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from .identity import Label, identity
-from .misread import find_spoiler, refuse_misread_text
+from .misread import quote_misfit, refuse_misread_text
 from .readings import check_unseen_labels, refuse_rounded_labels, refuse_twin_levels
 from .schema import Array, Column, sorted_levels
 from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, may_merge, spread, to_floats
@@ -87,7 +87,7 @@ def describe_content(values: Values, expected: Column) -> str:
     if not isinstance(values, Labels):
         return f"{values.kind}s"
     content = "categories" if values.is_declared else "text"
-    return f"{content} ({find_spoiler(values, is_date=expected.kind != 'number')})"
+    return f"{content} ({quote_misfit(values, is_date=expected.kind != 'number')})"
 
 
 def _spellings(labels: list[Label]) -> list[Label]:

@@ -1,47 +1,25 @@
 """Open an array, a data frame or a sparse matrix, to be read whole or column by column."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pyarrow, is_into_dataframe, is_pandas_dataframe
+from narwhals.dependencies import get_pandas, get_pyarrow, is_into_dataframe, is_pandas_dataframe
 from scipy import sparse
 
 from .cells import to_label
 from .schema import Array
-from .sparse_input import from_sparse_frame
-from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series
+from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series, may_merge, to_floats
 
 
-class Table(ABC):
-    """A two-dimensional input."""
+class Table:
+    """A NumPy array, and the base of the other two-dimensional inputs."""
 
-    shape: tuple[int, ...]
     headers: Sequence[Any]  # Column labels of any type; positions, outside a data frame.
     names: tuple[str, ...] | None = None
-
-    @abstractmethod
-    def numbers(self) -> Any:
-        """Return the table as one numeric array or sparse matrix, or None unless it is one."""
-
-    @abstractmethod
-    def column(self, index: int) -> Values:
-        """Read one column."""
-
-    def other_headers(self) -> tuple[str, ...] | None:
-        """Write out a data frame's column names if they are not text."""
-        return None
-
-    def column_name(self, index: int) -> str:
-        """Refer to a column in a message."""
-        return f"column {self.headers[index]!r}"
-
-
-class ArrayTable(Table):
-    """A NumPy array."""
+    other_headers: tuple[str, ...] | None = None  # A frame's, written out, if they are not text.
 
     def __init__(self, array: Array) -> None:
         if array.ndim != 2:
@@ -54,20 +32,22 @@ class ArrayTable(Table):
         self.shape = array.shape
         self.headers = range(array.shape[1])
 
-    def numbers(self) -> Array | None:
-        """Return the array itself if its dtype is numeric."""
+    def numbers(self) -> Any:
+        """Return the table as one numeric array or sparse matrix, or None unless it is one."""
         return self._array if _is_plain(self._array.dtype) else None
 
     def column(self, index: int) -> Values:
-        """Read one column."""
         return from_array(self._array[:, index], self.column_name(index))
 
+    def column_name(self, index: int) -> str:
+        """Refer to a column in a message."""
+        return f"column {self.headers[index]!r}"
 
-class SparseTable(ArrayTable):
+
+class SparseTable(Table):
     """A SciPy sparse matrix or array."""
 
     def numbers(self) -> Any:
-        """Return the matrix itself."""
         if self._array.dtype.kind == "c":
             raise ValueError("Complex data not supported, but X holds some.")
         return self._array
@@ -94,7 +74,10 @@ class FrameTable(Table):
                 f"{self.column_name(is_text.index(False))} has none. "
                 "Convert them with X.columns = X.columns.astype(str)."
             )
-        self.names = tuple(map(str, self.headers)) if any(is_text) else None
+        if any(is_text):
+            self.names = tuple(map(str, self.headers))
+        else:
+            self.other_headers = tuple(str(to_label(header)) for header in self.headers)
 
     def numbers(self) -> Any:
         """Return a sparse frame as sparse, and one of a single plain dtype as a view if it can."""
@@ -102,21 +85,16 @@ class FrameTable(Table):
         if is_pandas_dataframe(native):
             dtypes = set(native.dtypes)
             if any(str(dtype).startswith("Sparse") for dtype in dtypes):
-                return from_sparse_frame(native)
+                return _from_sparse_frame(native)
             return native.to_numpy() if len(dtypes) == 1 and _is_plain(*dtypes) else None
         is_float = set(self._frame.schema.dtypes()) in ({nw.Float32()}, {nw.Float64()})
         return self._frame.to_numpy() if is_float else None
 
     def column(self, index: int) -> Values:
-        """Read one column."""
         name = self.column_name(index)
         if index in self._plain_columns:
             return from_array(self._plain_columns[index], name)
         return from_series(self._frame.get_column(self.headers[index]), name)
-
-    def other_headers(self) -> tuple[str, ...] | None:
-        """Write out the column names if they are not text."""
-        return None if self.names else tuple(str(to_label(header)) for header in self.headers)
 
     @cached_property
     def _plain_columns(self) -> dict[int, Array]:
@@ -132,11 +110,10 @@ def _is_plain(dtype: Any) -> bool:
 
 def open_table(X: Any) -> Table:
     """Wrap any supported input, which must have a row and a column."""
-    table: Table
     if sparse.issparse(X):
-        table = SparseTable(X)
+        table: Table = SparseTable(X)
     else:
-        table = FrameTable(X) if is_frame(X) else ArrayTable(to_array(X))
+        table = FrameTable(X) if is_frame(X) else Table(to_array(X))
     for size, unit in zip(table.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ValueError(
@@ -179,3 +156,52 @@ def to_array(data: Any) -> Array:
     if array.dtype.kind == "f" and (abs(array) >= np.float64(EXACT_INTEGER_LIMIT)).any():
         return np.array(data, object)
     return array
+
+
+def compress(matrix: Any, by_column: bool) -> Any:
+    """Return sorted CSC or CSR without duplicates, sharing the caller's arrays where it can."""
+    compressed = sparse.csc_array(matrix) if by_column else sparse.csr_array(matrix)
+    if not compressed.has_canonical_format:
+        compressed = compressed.copy()
+        compressed.sum_duplicates()
+    return compressed
+
+
+def with_float_data(compressed: Any) -> Any:
+    data = np.ascontiguousarray(to_floats(compressed.data))
+    if np.isnan(data).any():
+        raise ValueError(
+            "Input X contains NaN, but a sparse matrix can't have missing values. Fill them, or "
+            "pass a dense array."
+        )
+    indices, starts = map(np.ascontiguousarray, (compressed.indices, compressed.indptr))
+    return type(compressed)((data, indices, starts), shape=compressed.shape)
+
+
+def _from_sparse_frame(frame: Any) -> Any:
+    """Convert a pandas frame with sparse columns, or return None if the others rule that out."""
+    pandas = get_pandas()
+    is_mixed = not all(isinstance(dtype, pandas.SparseDtype) for dtype in frame.dtypes)
+    columns = []
+    for header, series in frame.items():
+        if series.dtype.kind not in "biuf":
+            return None
+        column = series.array
+        if not isinstance(series.dtype, pandas.SparseDtype):
+            if series.hasnans:
+                return None
+            column = pandas.arrays.SparseArray(series.to_numpy(), fill_value=0)
+        if column.fill_value is pandas.NA or column.fill_value != 0:
+            if is_mixed:
+                return None
+            raise ValueError(
+                f"Sparse column {header!r} leaves out {column.fill_value}, not 0. If zeros are "
+                "meant, use X.fillna(0); otherwise use X.sparse.to_dense()."
+            )
+        if may_merge(column.sp_values):
+            return None
+        columns.append(column)
+    data = np.concatenate([column.sp_values for column in columns])
+    rows = np.concatenate([column.sp_index.indices for column in columns])
+    starts = np.cumsum([0, *(column.npoints for column in columns)])
+    return sparse.csc_array((data, rows, starts), shape=frame.shape)

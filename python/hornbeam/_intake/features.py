@@ -35,7 +35,7 @@ def match_columns(table: Table, schema: Schema, estimator_name: str) -> Sequence
             f"X has {table.shape[1]} features, but {estimator_name} is expecting "
             f"{len(schema.columns)} features as input."
         )
-    _check_other_headers(table.other_headers(), schema.headers)
+    _check_other_headers(table.other_headers, schema.headers)
     return range(table.shape[1])
 
 

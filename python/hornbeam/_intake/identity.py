@@ -8,6 +8,7 @@ Label: TypeAlias = str | int | float | bool
 
 _is_bin = re.compile(r"[(\[]-?(?:[\d.]+|inf), -?(?:[\d.]+|inf)[)\]]").fullmatch
 _ZERO_FRACTION = re.compile(r"\.0\b")
+_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+(?![\d.])")
 
 
 def identity(label: Label) -> Label:
@@ -20,6 +21,12 @@ def identity(label: Label) -> Label:
         return label
     text = unicodedata.normalize("NFC", label.strip())
     return _ZERO_FRACTION.sub("", text) if _is_bin(text) else text
+
+
+def with_fractions(label: Label) -> Label:
+    """Write the bin (0, 1] as (0.0, 1.0], as pandas may, and leave any other label alone."""
+    is_bin = isinstance(label, str) and _is_bin(label)
+    return _WHOLE_NUMBER.sub(r"\g<0>.0", str(label)) if is_bin else label
 
 
 def number_in(text: str) -> int | float | None:

@@ -47,7 +47,7 @@ _MOMENT = (
 _is_number = re.compile(rf"{_AMOUNT}|[-+]?inf(?:inity)?", re.IGNORECASE).fullmatch
 _is_date = re.compile(_MOMENT, re.IGNORECASE).fullmatch
 _is_plain_number = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?").fullmatch
-_is_gap_marker = re.compile(
+_is_missing_marker = re.compile(
     r"\W*|n\.?/?[ad]\.?|na[nt]|<na>|null|none|missing|unknown|\\n|#[a-z/0]+[!?]?", re.IGNORECASE
 ).fullmatch
 _has_comma_in_number = re.compile(r"\d,\d").search
@@ -66,8 +66,8 @@ _DIAGNOSES = [
     (
         _is_number,
         "numbers as text",
-        "Read the file with its decimal mark, thousands separator, marker for gaps and header row "
-        "(pandas: decimal=, thousands=, na_values=, skiprows=), or convert the column.",
+        "Read the file with its decimal mark, thousands separator, marker for missing values and "
+        "header row (pandas: decimal=, thousands=, na_values=, skiprows=), or convert the column.",
     ),
     (
         _is_date,
@@ -90,18 +90,18 @@ def refuse_misread_text(column: Labels, name: str) -> None:
     step = len(column.labels) // _SAMPLED_LABELS + 1
     texts = [_text(label) for label in column.labels[::step]]
     counts = np.bincount(column.positions + 1)[1::step]
-    is_value = np.array([not _is_gap_marker(text) for text in texts], bool)
+    is_value = np.array([not _is_missing_marker(text) for text in texts], bool)
     for matches, content, fix in _DIAGNOSES:
         candidates = _without_unit(texts) if matches is _is_number else texts
         fits = np.array([bool(matches(text)) for text in candidates], bool)
         if _is_nearly_all(fits[is_value], counts[is_value]):
             if matches is _is_number and _are_ordinary_labels(column, texts, counts):
                 return
-            example = find_spoiler(column, is_date=matches is _is_date)
+            example = quote_misfit(column, is_date=matches is _is_date)
             raise ValueError(f"Found {content} in {name}: {example}. {fix} {_IF_CATEGORIES}")
 
 
-def find_spoiler(column: Labels, is_date: bool = False) -> str:
+def quote_misfit(column: Labels, is_date: bool = False) -> str:
     """Quote the value most likely to have kept a column from being read as numbers or dates."""
     tests = [_is_date] if is_date else [_is_number, _is_plain_number]
     misfits = (i for test in tests for i, x in enumerate(column.labels) if not test(_text(x)))
@@ -132,7 +132,7 @@ def _are_ordinary_labels(column: Labels, texts: list[str], counts: Array) -> boo
 
     def is_trace(position: int) -> bool:
         text = texts[position]
-        if _is_gap_marker(text):
+        if _is_missing_marker(text):
             return text.lower() not in _ANSWERS_IN_WORDS
         is_on_top = position in column.positions[: _ROWS_ABOVE_DATA + 1]
         return bool(is_on_top and counts[position] == 1 and not text[0].isdigit())

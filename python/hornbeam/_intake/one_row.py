@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 
-from .cells import cell_seconds, is_gap, kind_of
+from .cells import cell_seconds, is_missing, kind_of
 from .readings import check_unseen_labels
 from .schema import Array, Column, Schema
 
@@ -51,7 +51,7 @@ def _encode(cell: Any, dtype: Any, column: Column, name: str) -> float | None:
     kind = kind_of(cell.__class__)
     if kind == "category":
         return _encode_text(cell, column, name) if type(cell) is str else None
-    if is_gap(cell):
+    if is_missing(cell):
         return nan
     if kind != "number":
         zone = getattr(cell, "tzinfo", None) or getattr(dtype, "time_zone", None)

@@ -23,7 +23,6 @@ def row_count(value: float, n_rows: int) -> int:
 
 
 def feature_count(max_features: float | str | None, n_features: int) -> int:
-    """Resolve `max_features`."""
     if max_features is None:
         return n_features
     if isinstance(max_features, str):
@@ -52,7 +51,6 @@ def seed(random_state: Any) -> int:
 
 
 def directions(monotonic_cst: Any, n_features: int) -> list[int]:
-    """Resolve `monotonic_cst`."""
     if monotonic_cst is None:
         return []
     given = np.asarray(monotonic_cst)

@@ -25,7 +25,6 @@ class Problem:
 
     @property
     def n_rows(self) -> int:
-        """The number of rows."""
         return len(self.y)
 
     def targets(self) -> _core.Targets:

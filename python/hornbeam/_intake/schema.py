@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .identity import Label, identity, number_in
+from .identity import Label, identity, number_in, with_fractions
 
 Array: TypeAlias = NDArray[Any]
 
@@ -31,7 +31,6 @@ def sorted_levels(labels: Collection[Label]) -> tuple[Label, ...]:
 
 @np.errstate(over="ignore")
 def as_float32(number: float) -> float:
-    """Round a number to the nearest float32."""
     return float(np.float32(number))
 
 
@@ -39,31 +38,18 @@ def as_float32(number: float) -> float:
 class Column:
     """How the values of one feature become numbers.
 
-    Attributes
-    ----------
-    kind : {"number", "category", "date", "duration", "empty"}
-        Booleans are the numbers 0 and 1, durations are seconds, and dates are seconds since 1970
-        in UTC. No split reads an empty column, so it may hold anything: in training it was blank,
-        or a category of which no level is left.
-    levels : tuple
-        The labels of a category. A label's position is its code.
-    is_ordered : bool
-        Whether the levels are those of an ordered dtype, and are split in its order.
-    levels_recur : bool
-        Whether new rows should mostly have known levels, unlike in a column of IDs.
-    omits_text, omits_numbers : bool
-        Whether such labels were left out of `levels`, because no split sorts them.
-    has_zone : bool or None
-        Whether dates had a time zone, if that is known.
+    Booleans are the numbers 0 and 1, durations are seconds, and dates are seconds since 1970 in
+    UTC. No split reads an empty column, so it may hold anything: in training it was blank, or a
+    category of which no level is left.
     """
 
     kind: Kind = "number"
-    levels: tuple[Label, ...] = ()
-    is_ordered: bool = False
-    levels_recur: bool = False
-    omits_text: bool = False
+    levels: tuple[Label, ...] = ()  # A category's labels. A label's position is its code.
+    is_ordered: bool = False  # The levels are those of an ordered dtype, and split in its order.
+    levels_recur: bool = False  # New rows should mostly have known levels, unlike IDs.
+    omits_text: bool = False  # Such labels were left out of `levels`, as no split sorts them.
     omits_numbers: bool = False
-    has_zone: bool | None = None
+    has_zone: bool | None = None  # Whether dates had a time zone, if that is known.
 
     @cached_property
     def codes(self) -> dict[Label, int]:
@@ -98,6 +84,12 @@ class Column:
     @cached_property
     def _rounded_levels(self) -> dict[np.dtype[Any], dict[Label, Label]]:
         return {}
+
+    def spellings(self, codes: Collection[int]) -> dict[Label, int]:
+        """Map to these codes the labels that a program needs which compares them exactly."""
+        others = {with_fractions(self.levels[code]): code for code in codes}
+        own = {self.levels[code]: code for code in codes}
+        return own | {label: code for label, code in others.items() if label not in self.codes}
 
     def could_hold(self, label: Label) -> bool:
         """Tell whether some label in training was text if `label` is, or a number if it is one."""
@@ -144,20 +136,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """The features of a model.
+    """The features of a model."""
 
-    Attributes
-    ----------
-    names : tuple of str or None
-        None unless the table was a data frame whose column names are text.
-    columns : tuple of Column
-    headers : tuple of str or None
-        The column names of a data frame, written out, if they were not text.
-    """
-
-    names: tuple[str, ...] | None
+    names: tuple[str, ...] | None  # None unless the table was a frame with text for column names.
     columns: tuple[Column, ...]
-    headers: tuple[str, ...] | None = None
+    headers: tuple[str, ...] | None = None  # A frame's names, written out, if they were not text.
 
     @cached_property
     def n_levels(self) -> list[int]:

@@ -8,13 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from .coding import encode, learn_column, refuse_changed_kind, refuse_merged_integers
-from .containers import Table, is_frame, open_table
+from .containers import Table, compress, is_frame, open_table, with_float_data
 from .features import listed_columns, match_columns
 from .merging import merge_columns
 from .misread import refuse_unsplit_header
 from .one_row import read_one_row
 from .schema import Array, Column, Matrix, Schema
-from .sparse_input import compress, with_float_data
 from .values import as_labels, may_merge, to_floats
 
 _MOST_ROWS_OR_FEATURES = 2**30
@@ -25,29 +24,15 @@ _NUMBER, _EMPTY = Column("number"), Column("empty")
 def learn_table(
     X: Any, categorical_features: Any, estimator_name: str, earlier: Schema | None = None
 ) -> tuple[Schema, Matrix]:
-    """Read a table for fitting.
+    """Read a table for fitting: as a view where its dtype allows, and as CSC if it is sparse.
 
-    Parameters
-    ----------
-    X : array-like, data frame or sparse matrix
-    categorical_features : "from_dtype", None, or names, indices or a mask
-        Columns to take for categories, besides those of a text or category dtype.
-    estimator_name : str
-        For messages.
-    earlier : Schema, optional
-        Of a table whose columns `X` must have. The result has the levels of both.
-
-    Returns
-    -------
-    schema : Schema
-    matrix : Matrix
-        A view of `X` where its dtype allows, and CSC if it is sparse.
+    X must have the columns of any `earlier` table, and the schema gets the levels of both.
     """
     table = open_table(X)
     _check_size(table)
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
-    known = earlier or Schema(table.names, (_EMPTY,) * table.shape[1], table.other_headers())
+    known = earlier or Schema(table.names, (_EMPTY,) * table.shape[1], table.other_headers)
     order = match_columns(table, known, estimator_name)
     is_plain = known.is_numeric and not (listed or any(x.omits_labels for x in known.columns))
     numbers = table.numbers() if is_plain else None
@@ -62,22 +47,13 @@ def learn_table(
     return replace(known, columns=columns), matrix
 
 
-def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
-    """Read a table for prediction.
+def read_table(X: Any, schema: Schema, estimator_name: str, takes_array: bool = False) -> Matrix:
+    """Read a table for prediction, as CSR if it is sparse. An unseen level is NaN.
 
-    Parameters
-    ----------
-    X : array-like, data frame or sparse matrix
-    schema : Schema
-        What `learn_table` returned.
-    estimator_name : str
-        For messages.
-
-    Returns
-    -------
-    Matrix
-        The columns in the schema's order; CSR if `X` is sparse. An unseen level is NaN.
+    With `takes_array`, an array may stand for named columns without a warning.
     """
+    if takes_array and schema.names is not None and not is_frame(X):
+        schema = schema.without_names
     if _is_ready(X, schema):
         return X
     if (row := read_one_row(X, schema)) is not None:
@@ -93,13 +69,6 @@ def read_table(X: Any, schema: Schema, estimator_name: str) -> Matrix:
     if sparse.issparse(numbers):
         return with_float_data(compress(numbers, by_column=False))
     return to_floats(numbers)
-
-
-def read_table_or_array(X: Any, schema: Schema, estimator_name: str) -> Matrix:
-    """Do what `read_table` does, but take an array for named columns without a warning."""
-    if schema.names is not None and not is_frame(X):
-        schema = schema.without_names
-    return read_table(X, schema, estimator_name)
 
 
 def _check_size(table: Table) -> None:

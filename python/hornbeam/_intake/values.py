@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .cells import array_seconds, cell_seconds, factorize, is_gap, kind_of, to_label
+from .cells import array_seconds, cell_seconds, factorize, is_missing, kind_of, to_label
 from .identity import Label
 from .schema import Array, Kind
 
@@ -17,20 +17,20 @@ _MIN_ROWS_FOR_LIBRARY = 100
 
 @dataclass(frozen=True)
 class Quantities:
-    """Numbers or seconds, with NaN for a gap. Integers are not yet rounded to floats."""
+    """Numbers or seconds, with NaN for a missing value. Integers are not yet rounded to floats."""
 
     kind: Kind
     data: Array
     has_zone: bool | None = None  # Of dates.
 
     def is_empty(self) -> bool:
-        """Tell whether there are only gaps."""
+        """Tell whether there are only missing values."""
         return all(np.isnan(to_floats(part)).all() for part in (self.data[:100], self.data))
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Distinct labels, and each row's position among them or -1 for a gap."""
+    """Distinct labels, and each row's position among them or -1 for a missing value."""
 
     kind: ClassVar[Kind] = "category"
     labels: list[Label]
@@ -40,11 +40,10 @@ class Labels:
     float_dtype: np.dtype[Any] | None = None  # If they came as floats, which may have rounded them.
 
     def is_empty(self) -> bool:
-        """Tell whether there are only gaps."""
+        """Tell whether there are only missing values."""
         return not self.labels
 
     def n_labelled(self) -> int:
-        """Count the rows whose value is not missing."""
         return int(np.count_nonzero(self.positions >= 0))
 
 
@@ -84,7 +83,6 @@ def as_labels(values: Values, name: str) -> Labels:
 
 
 def from_array(array: Array, name: str) -> Values:
-    """Read a 1-D array of any dtype."""
     if array.dtype.kind == "M":
         return Quantities("date", array_seconds(array), has_zone=False)
     if array.dtype.kind == "m":
@@ -95,7 +93,6 @@ def from_array(array: Array, name: str) -> Values:
 
 
 def from_series(series: nw.Series[Any], name: str) -> Values:
-    """Read a column of a data frame."""
     is_declared = series.dtype in (nw.Categorical, nw.Enum)
     if is_declared or series.dtype == nw.String:
         values = _from_distinct(*_factorize_series(series, name), is_declared, name)
@@ -127,7 +124,7 @@ def _declared_order(series: nw.Series[Any]) -> list[Label] | None:
         return None
     chunks = native if library.is_pyarrow() else native.array.__arrow_array__()
     cells = chunks.combine_chunks().dictionary.to_pylist()
-    return [to_label(cell) for cell in cells if not is_gap(cell)]
+    return [to_label(cell) for cell in cells if not is_missing(cell)]
 
 
 def _factorize_series(series: nw.Series[Any], name: str) -> tuple[list[Any], Array]:
@@ -152,13 +149,13 @@ def _is_arrow_text(arrow_type: Any) -> bool:
 
 def _converts_exactly(series: nw.Series[Any]) -> bool:
     dtype = series.dtype
-    if dtype.is_integer():  # Gaps turn them into floats.
+    if dtype.is_integer():  # Missing values turn them into floats.
         if dtype in (nw.Int128, nw.UInt128):
             return False
         if 0 < series.null_count() < len(series):
             return bool(max(-int(series.min()), series.max()) < EXACT_INTEGER_LIMIT)
         return True
-    # Not Arrow's dictionaries, whose gaps would come out as a label.
+    # Not Arrow's dictionaries, whose missing values would come out as a label.
     return dtype.is_float() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration)
 
 

@@ -1,5 +1,6 @@
-"""Open the arguments that hold an entry, or a few, for each row of X."""
+"""Read the arguments that have an entry for each row of X: y, weights, groups and side data."""
 
+import warnings
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -11,8 +12,11 @@ from scipy import sparse
 from .cells import factorize
 from .coding import describe_content
 from .containers import is_frame, open_frame, to_array
+from .readings import refuse_lookalike_classes
 from .schema import Array, Column
 from .values import Labels, from_array, series_to_array, to_floats
+
+_MIN_ROWS_TO_WARN = 21
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Vectors:
         return cls(name, columns, is_flat=len(shape) == 1)
 
     def floats(self, allow_times: bool = False) -> Array:
-        """Return a C-contiguous float64 array with one column for each, and NaN for gaps."""
+        """Return a C-contiguous float64 array with one column for each, and NaN where missing."""
         result = np.full((len(self.columns[0]), len(self.columns)), np.nan)
         for index, column in enumerate(self.columns):
             values = from_array(column, self.name)
@@ -62,22 +66,22 @@ class Vectors:
             elif not values.is_empty():
                 raise ValueError(
                     f"{self.name} must hold numbers, but holds {describe_content(values, Column())}"
-                    ". Convert it, or read its file with the right decimal mark, marker for gaps "
-                    "and header row."
+                    ". Convert it, or read its file with the right decimal mark, marker for "
+                    "missing values and header row."
                 )
         return result
 
     def finite_floats(self) -> Array:
-        """Return `floats`, refusing gaps and infinities."""
+        """Return `floats`, refusing missing values and infinities."""
         result = self.floats()
         self._refuse_non_finite(result)
         return result
 
     def factorize(self, column: Array) -> tuple[Array, Array]:
-        """Return a column's distinct labels and each row's position among them, refusing gaps."""
+        """Return a column's distinct labels and each row's position. None may be missing."""
         if column.dtype.kind in "OcT":
             distinct, positions = factorize(column.tolist(), self.name)
-            self._refuse(positions < 0, "NaN or another gap")
+            self._refuse(positions < 0, "NaN or another missing value")
             if not all(isinstance(cell, Real | np.bool_) for cell in distinct):
                 return np.array(distinct, object), positions
             column = np.array(distinct)[positions]
@@ -87,7 +91,7 @@ class Vectors:
         return labels, labels.searchsorted(column)
 
     def _refuse_non_finite(self, numbers: Array) -> None:
-        self._refuse(np.isnan(numbers), "NaN or another gap")
+        self._refuse(np.isnan(numbers), "NaN or another missing value")
         self._refuse(np.isinf(numbers), "infinity")
 
     def _refuse(self, is_bad: Array, what: str) -> None:
@@ -96,3 +100,111 @@ class Vectors:
                 f"Input {self.name} contains {what}, first in row {is_bad.nonzero()[0][0]}. Drop "
                 "such rows, which a file's empty lines can also cause, or fill them in."
             )
+
+
+@dataclass
+class Targets:
+    """What a model learns to predict."""
+
+    values: Array  # C-contiguous float64, (rows, outputs). For a classifier, indices into classes.
+    classes: list[Array] | None = None  # The sorted labels of each output.
+
+    def numbered_as(self, classes: list[Array] | None) -> "Targets | None":
+        """Index into other lists of the same labels, or return None if they are not the same."""
+        own, others = self.classes or [], classes or []
+        if [set(x.tolist()) for x in own] != [set(x.tolist()) for x in others]:
+            return None
+        values = self.values.copy() if own else self.values
+        for indices, labels, wanted in zip(values.T, own, others, strict=False):
+            positions = {label: position for position, label in enumerate(wanted.tolist())}
+            indices[:] = np.take([positions[x] for x in labels.tolist()], indices.astype(np.intp))
+        return Targets(values, classes)
+
+
+def read_numbers(y: Any, n_rows: int) -> Targets:
+    """Read the targets of a regressor, which must be finite numbers."""
+    return Targets(_open_y(y, n_rows).finite_floats())
+
+
+def read_classes(y: Any, n_rows: int) -> Targets:
+    """Read the targets of a classifier, which may be labels of any type that can be sorted."""
+    outputs = _open_y(y, n_rows)
+    values, classes = np.empty((n_rows, len(outputs.columns))), []
+    for index, column in enumerate(outputs.columns):
+        distinct, positions = outputs.factorize(column)
+        refuse_lookalike_classes(distinct.tolist())
+        labels, ranks = _sort_classes(distinct)
+        ranks.astype(np.float64).take(positions, out=values[:, index], mode="clip")
+        classes.append(labels)
+    if n_rows >= _MIN_ROWS_TO_WARN and max(map(len, classes)) > round(n_rows / 2):
+        warnings.warn(
+            "The number of unique classes is greater than 50% of the number of samples. "
+            "Is y the target of a regression?",
+            stacklevel=3,
+        )
+    return Targets(values, classes)
+
+
+def _open_y(y: Any, n_rows: int) -> Vectors:
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    return Vectors.open(y, "y", n_rows)
+
+
+def _sort_classes(distinct: Array) -> tuple[Array, Array]:
+    if distinct.dtype.kind == "f" and len(fractions := distinct[distinct % 1 != 0]):
+        raise ValueError(
+            f"Unknown label type: continuous. A classifier needs discrete classes, but y holds "
+            f"{fractions[0]}. Use a regressor, or convert the labels to text."
+        )
+    try:
+        return np.unique(distinct, return_inverse=True)
+    except TypeError as error:
+        types = " and ".join(sorted({type(label).__name__ for label in distinct}))
+        raise ValueError(
+            f"Unknown label type: y holds {types}, which can't be sorted. Convert it to one type."
+        ) from error
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    """Return float64 weights, which must be finite, not negative and not all zero."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, float(sample_weight))
+    weights = _open_flat(sample_weight, "sample_weight", n_rows).finite_floats().ravel()
+    if weights.min() < 0:
+        row = np.argmax(weights < 0)
+        raise ValueError(
+            f"Negative values in data passed to `sample_weight`: row {row} has {weights[row]}."
+        )
+    if not weights.any():
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return weights
+
+
+def read_groups(groups: Any, n_rows: int) -> Array | None:
+    """Return uint32 codes, numbered by first appearance so that the labels' type can't matter."""
+    if groups is None:
+        return None
+    labels = _open_flat(groups, "groups", n_rows)
+    _, positions = labels.factorize(labels.columns[0])
+    _, first_rows = np.unique(positions, return_index=True)
+    codes: Array = first_rows.argsort().argsort().astype(np.uint32)[positions]
+    return codes
+
+
+def read_side_data(side_data: Any, n_rows: int) -> Array | None:
+    """Return C-contiguous float64 of the same shape, with times as seconds and NaN if missing."""
+    if side_data is None:
+        return None
+    vectors = Vectors.open(side_data, "side_data", n_rows)
+    values = vectors.floats(allow_times=True)
+    return values.ravel() if vectors.is_flat else values
+
+
+def _open_flat(data: Any, name: str, n_rows: int) -> Vectors:
+    vectors = Vectors.open(data, name, n_rows)
+    if not vectors.is_flat:
+        raise ValueError(f"{name} must be 1D, but has shape {(n_rows, len(vectors.columns))}.")
+    return vectors

@@ -1,6 +1,8 @@
 """All of a fitted model but its trees, in the form that the core writes and reads."""
 
-from typing import Any
+import json
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +10,36 @@ from numpy.typing import NDArray
 from .. import _core
 from .._fitted.state import Bags, Fitted, OutOfBag
 from .._intake.schema import Column, Kind, Schema
-from . import labels
-from .facts import facts_of, with_facts
+from .labels import (
+    are_sorted,
+    decode_classes,
+    decode_labels,
+    decode_text,
+    encode_classes,
+    encode_labels,
+    encode_text,
+)
 from .parameters import encode_parameters
 
 _MOST_ROWS = 2**30
 _KINDS: tuple[Kind, ...] = ("number", "category", "date", "duration", "empty")
 """In the order of their codes in a file."""
+Facts: TypeAlias = dict[bytes, bytes]
+
+KEEPS_CLASS_ORDER = b"keeps_class_order"
+_HEADERS = b"headers"
+_CHECKSUM_OF_Y = b"checksum_of_y"
+_CRITERION_NOT_OF_Y = b"criterion_not_of_y"
+
+# Each lists the features whose column has this value in this field. They apply to these kinds.
+_FEATURE_LISTS = {
+    b"ordered_features": ("is_ordered", True, {"category"}),
+    b"features_with_recurring_levels": ("levels_recur", True, {"category"}),
+    b"features_omitting_text": ("omits_text", True, {"category", "empty"}),
+    b"features_omitting_numbers": ("omits_numbers", True, {"category", "empty"}),
+    b"features_with_zone": ("has_zone", True, {"date"}),
+    b"features_without_zone": ("has_zone", False, {"date"}),
+}
 
 
 def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> "_core.Description":
@@ -23,24 +48,21 @@ def describe(estimator: str, parameters: dict[str, Any], fitted: Fitted) -> "_co
     return {
         "estimator": estimator.encode(),
         "parameters": encode_parameters(parameters, fitted.tree_parameters),
-        "names": [labels.encode_text(name) for name in schema.names or ()],
-        "columns": [(_KINDS.index(x.kind), labels.encode_labels(x.levels)) for x in schema.columns],
-        "classes": [labels.encode_classes(output) for output in fitted.classes or ()],
+        "names": [encode_text(name) for name in schema.names or ()],
+        "columns": [(_KINDS.index(x.kind), encode_labels(x.levels)) for x in schema.columns],
+        "classes": [encode_classes(output) for output in fitted.classes or ()],
         "arrays": [_encode_array(name, array) for name, array in _arrays_of(fitted).items()],
-        "facts": facts_of(fitted),
+        "facts": _facts_of(fitted),
     }
 
 
 def fitted_of(forest: _core.Forest, description: "_core.Description") -> Fitted:
     """Undo `describe`, refusing parts that do not suit each other."""
     schema = Schema(
-        tuple(map(labels.decode_text, description["names"])) or None,
-        tuple(
-            Column(_KINDS[kind], tuple(labels.decode_labels(x)))
-            for kind, x in description["columns"]
-        ),
+        tuple(map(decode_text, description["names"])) or None,
+        tuple(Column(_KINDS[kind], tuple(decode_labels(x))) for kind, x in description["columns"]),
     )
-    classes = [labels.decode_classes(*output) for output in description["classes"]]
+    classes = [decode_classes(*output) for output in description["classes"]]
     arrays = {
         name.decode(): np.frombuffer(data, f"<{kind}{size}").astype(f"{kind}{size}").reshape(shape)
         for name, kind, size, shape, data in description["arrays"]
@@ -59,7 +81,7 @@ def fitted_of(forest: _core.Forest, description: "_core.Description") -> Fitted:
         n_rows=n_rows,
         arrays=arrays,
     )
-    return with_facts(fitted, description["facts"])
+    return _with_facts(fitted, description["facts"])
 
 
 def _arrays_of(fitted: Fitted) -> dict[str, NDArray[Any]]:
@@ -111,3 +133,47 @@ def _take_out_of_bag(arrays: dict[str, Any], n_rows: int | None, n_values: int) 
     if (values is None) != (score is None):
         raise ValueError("out-of-bag values and their score must come together")
     return None if values is None else OutOfBag(values, float(score))
+
+
+def _facts_of(fitted: Fitted) -> Facts:
+    columns, headers = fitted.schema.columns, fitted.schema.headers
+    texts = {
+        name: " ".join(str(j) for j, x in enumerate(columns) if getattr(x, field) is value)
+        for name, (field, value, _) in _FEATURE_LISTS.items()
+    }
+    texts[_HEADERS] = "" if headers is None else json.dumps(headers, separators=(",", ":"))
+    texts[_CRITERION_NOT_OF_Y] = fitted.criterion_not_of_y or ""
+    texts[KEEPS_CLASS_ORDER] = "" if all(map(are_sorted, fitted.classes or ())) else "1"
+    if fitted.bags is not None and fitted.bags.checksum_of_y is not None:
+        texts[_CHECKSUM_OF_Y] = str(fitted.bags.checksum_of_y)
+    return {name: encode_text(text) for name, text in texts.items() if text}
+
+
+def _with_facts(fitted: Fitted, facts: Facts) -> Fitted:
+    """Undo `_facts_of`. Names that this release does not know are skipped."""
+    columns = _with_feature_lists(list(fitted.schema.columns), facts)
+    schema = replace(fitted.schema, columns=tuple(columns), headers=_headers(facts, len(columns)))
+    bags = fitted.bags
+    if bags is not None and _CHECKSUM_OF_Y in facts:
+        bags = replace(bags, checksum_of_y=int(facts[_CHECKSUM_OF_Y]))
+    criterion = decode_text(facts.get(_CRITERION_NOT_OF_Y, b"")) or None
+    return replace(fitted, schema=schema, bags=bags, criterion_not_of_y=criterion)
+
+
+def _with_feature_lists(columns: list[Column], facts: Facts) -> list[Column]:
+    for name, (field, value, kinds) in _FEATURE_LISTS.items():
+        for feature in map(int, facts.get(name, b"").split()):
+            if not 0 <= feature < len(columns):
+                raise ValueError(f"{name.decode()} lists feature {feature}, which does not exist")
+            if columns[feature].kind in kinds:  # A C++ program may have described it anew.
+                columns[feature] = replace(columns[feature], **{field: value})  # type: ignore[arg-type]
+    return columns
+
+
+def _headers(facts: Facts, n_features: int) -> tuple[str, ...] | None:
+    if _HEADERS not in facts:
+        return None
+    headers = json.loads(facts[_HEADERS])
+    if not isinstance(headers, list) or list(map(type, headers)) != [str] * n_features:
+        raise ValueError("the headers must be one text for each feature")
+    return tuple(headers)

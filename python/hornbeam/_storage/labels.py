@@ -23,7 +23,6 @@ def encode_text(text: str) -> bytes:
 
 
 def decode_text(data: bytes) -> str:
-    """Undo `encode_text`."""
     return data.decode(errors="surrogatepass")
 
 
@@ -37,7 +36,6 @@ def encode_labels(labels: Any) -> Labels:
 
 
 def decode_labels(labels: Labels) -> list[Label]:
-    """Undo `encode_labels`."""
     decoded = [_PARSERS[code](decode_text(text)) for code, text in labels]
     _check_distinct(decoded)
     return decoded
@@ -71,7 +69,6 @@ def encode_classes(classes: NDArray[Any]) -> tuple[bytes, Labels]:
 
 
 def decode_classes(name: bytes, labels: Labels) -> NDArray[Any]:
-    """Undo `encode_classes`."""
     if not _DTYPE.fullmatch(name.decode()):
         raise ValueError(f"class labels cannot have the dtype {name!r}")
     dtype = np.dtype(name.decode())

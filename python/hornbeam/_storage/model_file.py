@@ -11,10 +11,8 @@ import numpy as np
 from .. import _core
 from .._fitted.state import Fitted
 from .._threads import n_threads
-from .class_order import with_sorted_classes
-from .description import describe, fitted_of
-from .facts import KEEPS_CLASS_ORDER
-from .labels import are_storable
+from .description import KEEPS_CLASS_ORDER, describe, fitted_of
+from .labels import are_sorted, are_storable
 from .options import estimator_for
 from .parameters import Parameters, decode_parameters
 
@@ -47,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> tuple[str, Parameters, Fitted]:
         name, options = estimator_for(fitted, description["facts"])
         parameters = options | parameters
         if KEEPS_CLASS_ORDER not in description["facts"]:
-            fitted, parameters = with_sorted_classes(fitted, parameters)
+            fitted, parameters = _with_sorted_classes(fitted, parameters)
         return description["estimator"].decode() or name, parameters, fitted
 
 
@@ -109,3 +107,32 @@ def _checked_path(path: str | os.PathLike[str]) -> str:
     if "\0" in text:
         raise ValueError(f"The path {text!r} holds a null character.")
     return text
+
+
+def _with_sorted_classes(fitted: Fitted, parameters: Parameters) -> tuple[Fitted, Parameters]:
+    """Sort a C++ program's classes, as scikit-learn's metrics expect. It changes the forest."""
+    classes = fitted.classes or []
+    if fitted.is_member or all(map(are_sorted, classes)):
+        return fitted, parameters
+    orders = [np.arange(len(x)) if are_sorted(x) else np.argsort(x) for x in classes]
+    starts = np.cumsum([0, *map(len, classes[:-1])])
+    sources = np.concatenate([start + order for start, order in zip(starts, orders, strict=True)])
+    fitted.forest.reorder_values(sources)
+
+    bags, out_of_bag = fitted.bags, fitted.out_of_bag
+    fitted = replace(
+        fitted,
+        classes=[labels[order] for labels, order in zip(classes, orders, strict=True)],
+        bags=bags and replace(bags, checksum_of_y=None),  # It summed the old indices.
+        out_of_bag=out_of_bag and replace(out_of_bag, values=out_of_bag.values[:, sources]),
+        tree_parameters=tuple(map(_for_swapped_classes, fitted.tree_parameters)),
+    )
+    return fitted, _for_swapped_classes(parameters)
+
+
+def _for_swapped_classes(parameters: Parameters) -> Parameters:
+    """Turn the constraints round. They apply to the second of two classes."""
+    directions = parameters.get("monotonic_cst")
+    if not isinstance(directions, list | tuple | np.ndarray):
+        return parameters
+    return parameters | {"monotonic_cst": [-direction for direction in directions]}

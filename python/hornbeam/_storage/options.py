@@ -5,7 +5,7 @@ from typing import Any
 
 from .._fitted.state import Fitted
 from .._unpickle import SavedByName
-from .facts import Facts
+from .description import Facts
 from .labels import decode_text
 from .parameters import Parameters
 

@@ -31,7 +31,6 @@ def encode_parameters(parameters: Parameters, by_tree: Sequence[Parameters]) -> 
 
 
 def decode_parameters(text: bytes, n_trees: int) -> tuple[Parameters, tuple[Parameters, ...]]:
-    """Undo `encode_parameters`."""
     written = json.loads(text or b"{}")
     runs = written.pop(_TREES_KEY, []) if isinstance(written, dict) else []
     counts = [count for count, _ in runs]

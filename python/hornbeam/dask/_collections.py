@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import getitem
 from typing import Any, Self
 
 import dask
@@ -67,7 +68,6 @@ class Partitions:
         return Partitions(self.client, futures, self.lengths)
 
     def gather(self) -> list[Any]:
-        """Bring the partitions here."""
         return list(self.client.gather(self.futures))
 
     def cut_to(self, lengths: Sequence[int]) -> "Partitions":
@@ -79,7 +79,7 @@ class Partitions:
         for start, stop in pairwise(np.union1d(old, new)):
             source, target = (np.searchsorted(ends, start, "right") - 1 for ends in (old, new))
             rows = np.s_[start - old[source] : stop - old[source]]
-            piece = self.client.submit(_rows_of, self.futures[source], rows, pure=False)
+            piece = self.client.submit(getitem, self.futures[source], rows, pure=False)
             pieces[target].append(piece)
         futures = self.client.map(np.concatenate, pieces, pure=False)
         return Partitions(self.client, futures, list(lengths))
@@ -105,7 +105,3 @@ def _unchanged(value: Any) -> Any:
 
 def _length(partition: Any) -> int:
     return int(partition.shape[0] if getattr(partition, "shape", ()) else len(partition))
-
-
-def _rows_of(partition: Any, rows: slice) -> Any:
-    return partition[rows]

@@ -14,7 +14,7 @@ from ._collections import is_partitioned, shared
 from ._growth import grow_on_workers, rows_of
 from ._intake import read_partitions
 from ._row_order import matched_plan
-from ._shuffle import deal_out
+from ._shuffle import shuffle_into_parts
 
 AnyForest = TypeVar("AnyForest", bound=Forest)
 
@@ -75,16 +75,16 @@ def _fit_whole(client: Client, forest: Forest, arguments: dict[str, Any]) -> Non
 
 
 def _fit_partitions(client: Client, forest: Forest, arguments: dict[str, Any]) -> None:
-    def grow(outline: Problem, trees: range, seed: int) -> _core.Forest:
+    def grow(template: Problem, trees: range, seed: int) -> _core.Forest:
         n_parts = min(len(arrays["X"].futures), len(trees))
-        parts = deal_out(client, forest, outline, arrays, n_parts, seed)
+        parts = shuffle_into_parts(client, forest, template, arrays, n_parts, seed)
         arrays.clear()  # Lets the workers forget the table as it was before the shuffle.
-        return grow_on_workers(client, forest, outline, parts, trees, seed)
+        return grow_on_workers(client, forest, template, parts, trees, seed)
 
     _refuse_what_needs_all_rows(forest)
-    outline, arrays = read_partitions(client, forest, arguments)
-    forest._check_problem(outline)
-    fitted = forest._grown(forest._earlier(), outline, grow)
+    template, arrays = read_partitions(client, forest, arguments)
+    forest._check_problem(template)
+    fitted = forest._grown(forest._earlier(), template, grow)
     forest._set_fitted(replace(fitted, n_rows=None, bags=None))
 
 

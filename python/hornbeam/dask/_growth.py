@@ -26,7 +26,7 @@ def rows_of(problem: Problem) -> Rows:
     return {field: array for field in fields if (array := getattr(problem, field)) is not None}
 
 
-def outline_of(schema: Schema, classes: list[NDArray[Any]] | None) -> Problem:
+def template_of(schema: Schema, classes: list[NDArray[Any]] | None) -> Problem:
     """Make a problem that has no rows yet."""
     no_X, no_y = np.empty((0, len(schema.columns))), np.empty((0, 1))
     return Problem(schema, no_X, no_y, classes, None, None, None)
@@ -48,12 +48,12 @@ def grow_on_workers(
     shares = _shares(trees, len(parts), n_threads)
     n_tasks = Counter(worker for _, _, worker in shares)
     blank = shared(client, blank_copy(forest))
-    outline = shared(client, outline_of(problem.schema, problem.classes))
+    template = shared(client, template_of(problem.schema, problem.classes))
     futures = [
         client.submit(
             _grow,
             blank,
-            outline,
+            template,
             parts[part],
             share,
             seed,
@@ -88,12 +88,12 @@ def _shares(trees: range, n_parts: int, n_threads: dict[Any, int]) -> list[tuple
 
 
 def _grow(
-    forest: Forest, outline: Problem, rows: Rows, trees: range, seed: int, n_threads: int
+    forest: Forest, template: Problem, rows: Rows, trees: range, seed: int, n_threads: int
 ) -> _core.Forest:
     forest = copy(forest)
     if (forest.n_jobs or -1) < 0:
         forest.n_jobs = n_threads
-    problem = replace(outline, **{field: _aligned(array) for field, array in rows.items()})
+    problem = replace(template, **{field: _aligned(array) for field, array in rows.items()})
     return forest._grow(problem, trees, seed)
 
 

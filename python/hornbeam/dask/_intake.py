@@ -1,5 +1,6 @@
 """Turn the arguments of `fit` into numbers, partition by partition and where they lie."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import blake2b
 from numbers import Real
@@ -7,13 +8,18 @@ from typing import Any
 
 import numpy as np
 from distributed import Client
+from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._estimators.forest_base import Forest
 from .._intake import (
+    Column,
     Matrix,
     Problem,
+    Schema,
     Targets,
+    learn_table,
+    merge_schemas,
     read_classes,
     read_groups,
     read_numbers,
@@ -23,12 +29,19 @@ from .._intake import (
     refuse_blank_lines,
 )
 from .._intake.cells import to_label
+from .._intake.coding import learn_column
+from .._intake.containers import open_table
+from .._intake.features import listed_columns
+from .._intake.merging import merge_columns
+from .._intake.misread import refuse_misread_text, refuse_unsplit_header
 from .._intake.schema import Array
+from .._intake.values import Labels, Values, as_labels
 from .._intake.vectors import Vectors
 from ._collections import Partitions, shared
-from ._columns import agree_on_schema
-from ._growth import outline_of
+from ._growth import template_of
 from ._row_order import matched_plan
+
+_MISREAD_SHARE = 0.9
 
 
 def read_partitions(
@@ -38,7 +51,7 @@ def read_partitions(
     given = _computed(client, arguments)
     X, y, name = given["X"], given["y"], type(forest).__name__
     earlier = forest._earlier()
-    schema = agree_on_schema(
+    schema = _agree_on_schema(
         X, forest.categorical_features, name, earlier.schema if earlier else None
     )
     classes = _agree_on_classes(y) if is_classifier(forest) else None
@@ -49,7 +62,7 @@ def read_partitions(
     arrays = {field: array.cut_to(X.lengths) for field, array in arrays.items()}
     checked = X.futures, arrays["X"].futures, arrays["y"].futures
     client.gather(client.map(partial(_refuse_blank_lines, classes), *checked, pure=False))
-    return outline_of(schema, classes), arrays
+    return template_of(schema, classes), arrays
 
 
 def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:
@@ -122,3 +135,82 @@ _OPTIONAL_READERS = {
     "groups": ("groups", _read_groups),
     "side_data": ("side_data", _read_side_data),
 }
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What one partition holds in one column."""
+
+    name: str
+    column: Column
+    n_rows: int  # 0 if there are only missing values, which tell nothing.
+    misreading: ValueError | None = None
+
+
+def _agree_on_schema(
+    X: Partitions, categorical_features: Any, estimator_name: str, earlier: Schema | None
+) -> Schema:
+    """Learn the schema that the whole table has, sending only its categories to the client."""
+    if earlier is not None:
+        schemas = X.map(_extended, categorical_features, estimator_name, earlier).gather()
+        return merge_schemas(schemas)
+    surveys: list[tuple[Schema, Any]]
+    surveys = X.map(_survey, categorical_features, estimator_name).gather()
+    template, first = surveys[0]
+    if any((other, len(findings)) != (template, len(first)) for other, findings in surveys):
+        raise ValueError("The partitions of X do not all have the same columns in the same order.")
+    by_column = zip(*(findings for _, findings in surveys), strict=True)
+    return replace(template, columns=tuple(map(_merged, by_column)))
+
+
+def _extended(X: Any, categorical_features: Any, estimator_name: str, earlier: Schema) -> Schema:
+    return learn_table(X, categorical_features, estimator_name, earlier)[0]
+
+
+def _survey(
+    X: Any, categorical_features: Any, estimator_name: str
+) -> tuple[Schema, list[_Finding]]:
+    table = open_table(X)
+    template = Schema(table.names, (), table.other_headers)
+    names = list(map(table.column_name, range(table.shape[1])))
+    if sparse.issparse(X):
+        learn_table(X, categorical_features, estimator_name)
+        return template, [_Finding(name, Column(), table.shape[0]) for name in names]
+    refuse_unsplit_header(table.names or ())
+    listed = listed_columns(categorical_features, table, estimator_name)
+    findings = []
+    for index, name in enumerate(names):
+        values = table.column(index)
+        values = as_labels(values, name) if index in listed else values
+        findings.append(_finding(values, name, 0 if values.is_empty() else table.shape[0]))
+    return template, findings
+
+
+def _finding(values: Values, name: str, n_rows: int) -> _Finding:
+    if not isinstance(values, Labels) or values.is_declared or values.is_empty():
+        return _Finding(name, learn_column(values, name), n_rows)
+    column = learn_column(as_labels(values, name), name)
+    try:
+        refuse_misread_text(values, name)
+    except ValueError as error:  # Not yet a fault: sorting can leave a partition only "2" and "3".
+        return _Finding(name, column, n_rows, misreading=error)
+    return _Finding(name, column, n_rows)
+
+
+def _merged(findings: tuple[_Finding, ...]) -> Column:
+    name = findings[0].name
+    filled = [finding for finding in findings if finding.n_rows] or [findings[0]]
+    kinds = sorted({finding.column.kind for finding in filled})
+    if len(kinds) > 1:
+        raise ValueError(
+            f"The partitions of X disagree on {name}: it is a {kinds[0]} in one and a {kinds[1]} "
+            "in another. Give it one dtype, with astype or the reader's dtype=."
+        )
+    misread = [finding for finding in filled if finding.misreading]
+    if misread and _n_rows(misread) >= _MISREAD_SHARE * _n_rows(filled):
+        raise ValueError(f"{misread[0].misreading} (Rows count from the start of a partition.)")
+    return merge_columns([finding.column for finding in filled], name)
+
+
+def _n_rows(findings: list[_Finding]) -> int:
+    return sum(finding.n_rows for finding in findings)

@@ -1,4 +1,4 @@
-"""Deal the rows out to parts, each of which is a random sample of the table."""
+"""Shuffle the rows into parts, each of which is a random sample of the table."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,23 +18,23 @@ _FAN_OUT = 32
 _Futures: TypeAlias = list[Any]
 
 
-def deal_out(
+def shuffle_into_parts(
     client: Client,
     forest: Forest,
-    outline: Problem,
+    template: Problem,
     arrays: dict[str, Partitions],
     n_parts: int,
     seed: int,
 ) -> _Futures:
     """Return the `Rows` of each part that has any weight, with the class weights applied."""
-    label = partial(_labelled, list(arrays), n_parts, seed, outline.classes is not None)
+    label = partial(_labelled, list(arrays), n_parts, seed, template.classes is not None)
     indices = range(len(arrays["X"].futures))
     blocks = client.map(label, indices, *(each.futures for each in arrays.values()), pure=False)
     parts = client.map(
         _finished,
         _routed(client, blocks, range(n_parts)),
         forest=shared(client, blank_copy(forest)),
-        outline=shared(client, outline),
+        template=shared(client, template),
         pure=False,
     )
     has_weight = client.gather(client.map(bool, parts, pure=False))
@@ -91,13 +91,13 @@ def _stacked(arrays: list[Any]) -> Any:
     return sparse.vstack(arrays, "csr") if sparse.issparse(arrays[0]) else np.concatenate(arrays)
 
 
-def _finished(block: Rows, forest: Forest, outline: Problem) -> Rows:
+def _finished(block: Rows, forest: Forest, template: Problem) -> Rows:
     """Make a part ready for growth, or empty if none of its rows has weight."""
     if not _has_weight(block):
         return {}
     rows = {field: array for field, array in block.items() if field != "part"}
     rows["groups"] = read_groups(rows.get("groups"), len(rows["y"]))
-    rows = rows_of(forest._weighted(replace(outline, **rows)))
+    rows = rows_of(forest._weighted(replace(template, **rows)))
     return rows if _has_weight(rows) else {}
 
 

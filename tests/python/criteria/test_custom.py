@@ -68,7 +68,7 @@ def test_options_of_growth(criterion, parameters):
 
 @pytest.mark.parametrize("criterion", [Variance(), SweptVariance()], ids=repr)
 @pytest.mark.parametrize("name", ["DecisionTreeRegressor", "ExtraTreesRegressor"])
-def test_categories_gaps_and_sparse_tables(criterion, name):
+def test_categories_missing_values_and_sparse_tables(criterion, name):
     X, y, weight = table(100)
     frame = pd.DataFrame(
         {"level": np.array(list("abcdef"))[(X[:, 0] * 6).astype(int)], "x": X[:, 2]}

@@ -38,7 +38,7 @@ def test_regions_have_the_colour_of_their_class(iris):
         )
 
 
-def test_categories_dates_and_gaps_lie_on_their_predictions():
+def test_categories_dates_and_missing_values_lie_on_their_predictions():
     X = pd.DataFrame(
         {
             "town": ["Lima", "Oslo", None] * 4,

@@ -54,7 +54,7 @@ def test_signatures_are_those_of_scikit_learn(name):
     [{}, {"max_depth": 0}, {"spacing": 1, "decimals": 3}, {"show_weights": True, "max_depth": 1}],
 )
 @pytest.mark.parametrize("kind", ["DecisionTreeClassifier", "DecisionTreeRegressor"])
-def test_text_is_that_of_scikit_learn_but_for_the_gaps(kind, options):
+def test_text_is_that_of_scikit_learn_but_for_the_missing_values(kind, options):
     X, y = np.arange(14.0)[:, None], [0] * 7 + [1] * 4 + [2, 2, 3]
     ours, theirs = (
         library.export_text(getattr(library, kind)().fit(X, y), **options)
@@ -130,7 +130,7 @@ def test_tiny_values_do_not_vanish():
     assert re.findall(r"value: (.*)", hb.export_text(model)) == ["[1e-09]", "[3e-09]"]
 
 
-def test_levels_and_gaps_are_named_only_where_they_can_arrive():
+def test_levels_and_missing_values_are_named_only_where_they_can_arrive():
     X = pd.DataFrame({"town": ["Lima", "Oslo", "Pune", "Pune", "Pune"]})
     assert hb.export_text(hb.DecisionTreeRegressor().fit(X, [1, 2, 9, 9, 9])).splitlines() == [
         "|--- town in {Lima, Oslo}",

@@ -50,7 +50,7 @@ def test_a_single_tree_orders_the_levels_anew_at_each_node():
 
 
 @each(TREES + FORESTS)
-def test_levels_are_matched_by_label_and_unseen_ones_go_as_gaps(kind):
+def test_levels_are_matched_by_label_and_unseen_ones_go_as_missing_values(kind):
     model = small(kind).fit(frame(["oats", "rye", "flax", None] * 15), [1, 2, 3, 4] * 15)
     later = ["rye", "hemp", "flax", None]
     reordered = pd.Categorical(later, categories=["rye", "teff", "hemp", "flax"])

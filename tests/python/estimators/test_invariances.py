@@ -1,4 +1,4 @@
-"""What must not change a model, tried on small tables that are full of ties and gaps."""
+"""What must not change a model, tried on small tables that are full of ties and missing values."""
 
 import pickle
 
@@ -21,7 +21,7 @@ NUMBERS = [-np.inf, -2.5, -1.0, 0.0, 0.0, 0.1, 1.0, 3.0, np.inf]
 
 @st.composite
 def problems(draw, kinds, is_plain=False):
-    """Draw a model, X, y and whole weights. A plain table has no gaps and no categories."""
+    """Draw a model, X, y and whole weights. A plain table has no NaN and no categories."""
     kind, n_rows = draw(st.sampled_from(kinds)), draw(st.integers(2, 100))
     model = small(
         kind,

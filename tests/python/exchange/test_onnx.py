@@ -94,7 +94,7 @@ def test_several_outputs(cls):
 
 @pytest.mark.parametrize("cls", CLASSIFIERS + REGRESSORS)
 @pytest.mark.parametrize("n_levels", [5, 150])
-def test_categories_with_gaps_and_unseen_levels(cls, n_levels):
+def test_categories_with_missing_values_and_unseen_levels(cls, n_levels):
     X, signal = categories(800, n_levels, 0)
     model = fitted(cls, X, np.digitize(signal, [0, 2]))
     assert_served_alike(model, categories(2000, n_levels + 3, 1)[0])

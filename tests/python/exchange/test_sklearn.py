@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 import hornbeam as hb
 from hornbeam._exchange import sklearn_layout
-from hornbeam._exchange.float32 import rounded_down, with_cast_folded_in
+from hornbeam._exchange.sklearn_layout import rounded_down, with_cast_folded_in
 
 NAMES = [
     kind + task

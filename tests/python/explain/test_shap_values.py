@@ -134,7 +134,7 @@ def test_weights():
 
 
 @pytest.mark.parametrize("model", [hb.DecisionTreeRegressor(), hb.RandomForestRegressor(2)])
-def test_categories_gaps_and_infinities(model):
+def test_categories_missing_values_and_infinities(model):
     X, y = make_table()
     frame = pd.DataFrame(X).add_prefix("x").assign(x2=[f"k{2 * x:.0f}" for x in X[:, 2]])
     frame.loc[::3, "x0"] = np.nan

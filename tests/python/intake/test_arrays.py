@@ -42,7 +42,7 @@ def test_unaligned_floats_are_copied():
 
 
 @pytest.mark.parametrize("dtype", [int, float])
-def test_masked_cells_are_gaps(dtype):
+def test_masked_cells_are_missing_values(dtype):
     X = np.ma.masked_equal(np.array([[1, -9], [3, 4]], dtype), -9)
     assert_array_equal(learn(X)[1], [[1, nan], [3, 4]])
 

@@ -152,7 +152,7 @@ def test_every_layout_of_arrow_text_is_read(dtype):
 
 
 @pytest.mark.parametrize("n_rows", [1, 3])
-def test_labels_match_across_dtypes_and_unseen_ones_are_gaps(frame, n_rows):
+def test_labels_match_across_dtypes_and_unseen_ones_are_missing_values(frame, n_rows):
     schema, _ = learn(frame({"shop": [10, 20], "town": ["Oslo", "Pune"]}), ["shop"])
     assert schema.n_levels == [2, 2]
     later = frame({"shop": [20.0, None, 15.0][:n_rows], "town": ["Kyiv", "Oslo", None][:n_rows]})
@@ -194,9 +194,9 @@ def test_bin_numbers_do_not_pass_for_the_numbers_they_bin(n_rows):
 
 
 @pytest.mark.parametrize("dtype", [pa.null(), pa.string(), pa.int64(), pa.timestamp("ms")])
-def test_a_column_of_gaps_suits_any_kind(frame, dtype):
-    gaps = frame({name: pa.nulls(2, dtype) for name in EVERY_KIND})
-    assert np.isnan(read(gaps, learn(TABLE)[0])).all()
+def test_a_column_of_missing_values_suits_any_kind(frame, dtype):
+    nulls = frame({name: pa.nulls(2, dtype) for name in EVERY_KIND})
+    assert np.isnan(read(nulls, learn(TABLE)[0])).all()
 
 
 @pytest.mark.parametrize("dtype", [pa.string(), pa.float64(), pa.int64(), pa.timestamp("ms")])

@@ -123,7 +123,7 @@ def test_groups_are_numbered_by_first_appearance(groups):
     assert_array_equal(read_groups(groups, 4), np.array([0, 1, 0, 2], np.uint32), strict=True)
 
 
-def test_a_gap_in_groups_is_refused():
+def test_a_missing_value_in_groups_is_refused():
     with pytest.raises(ValueError, match=r"groups contains NaN.*row 1"):
         read_groups(["a", None], 2)
 

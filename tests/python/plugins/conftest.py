@@ -23,7 +23,7 @@ def repository():
 
 @pytest.fixture
 def table():
-    """Features with gaps, and positive targets."""
+    """Features with missing values, and positive targets."""
     random = np.random.default_rng(0)
     X = random.random((300, 4))
     y = random.gamma(2.0, np.exp(2 * X[:, 1]))

@@ -2,6 +2,7 @@
 
 import json
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -113,6 +114,33 @@ def test_classes_that_are_not_sorted_are_sorted_with_their_shares(load):
     assert model.monotonic_cst == [-1]
 
 
+def options(**texts):
+    pairs = (string(f"option.{x}".encode()) + string(text.encode()) for x, text in texts.items())
+    return varint(len(texts)) + b"".join(pairs)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"splitter": "custom", "seed": str(2**32)}, hb.DecisionTreeRegressor()),
+        (
+            {"splitter": "random", "max_depth": "3", "ccp_alpha": "inf", "seed": "7"},
+            hb.ExtraTreeRegressor(
+                max_depth=3, max_features=None, ccp_alpha=sys.float_info.max, random_state=7
+            ),
+        ),
+        (
+            {"criterion": "hornbeam::Poisson", "bootstrap": "1", "monotonic_cst": "-1"},
+            hb.RandomForestRegressor(1, criterion="poisson", monotonic_cst=[-1]),
+        ),
+        ({"splitter": "random", "bootstrap": "0", "unknown": "1"}, hb.ExtraTreesRegressor(1)),
+    ],
+)
+def test_the_options_of_cpp_choose_the_estimator(load, given, expected):
+    model = load(framed(stump(fact=options(**given))))
+    assert (type(model), model.get_params()) == (type(expected), expected.get_params())
+
+
 @pytest.mark.parametrize("data", [b"x", b"\x80\x04pickle" * 9, b"\x89PNG\r\n\x1a\n" + bytes(40)])
 def test_foreign(load, data):
     with pytest.raises(ValueError, match="not a Hornbeam model file"):
@@ -155,6 +183,8 @@ IMPOSSIBLE = [
     ("no kind or type 2", stump(bags=b"\1\2")),
     ("does not exist", stump(fact=b"\1" + string(b"ordered_features") + string(b"1"))),
     ("one text for each", stump(fact=b"\1" + string(b"headers") + string(b"[1]"))),
+    ("invalid literal", stump(fact=options(max_depth="deep"))),
+    ("max_depth", stump(fact=options(max_depth="0"))),
     ("left over", stump(NAME=b"\0\0")),
     ("exceeds the bytes left", stump(COLS=varint(2**40))),
     ("exceeds the bytes left", stump(TREE=tree(leaf(1), n_nodes=2**30))),

@@ -1,14 +1,17 @@
 """Files and pickles of the first release, which every later one must open. Never remake them.
 
-They were fitted on `table()`. Each .npz holds what its model gave before it was saved.
+Those from Python were fitted on `table()`. Each .npz holds what its model gave when it was saved.
 """
 
+import lzma
 import pickle
+import pkgutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import hornbeam as hb
 from stored_models import NODE_ARRAYS, awkward_table, table
@@ -73,3 +76,51 @@ def test_its_trees_take_a_level_that_is_learnt_later_as_unseen(weighted):
     earlier = model.predict(later)
     model.set_params(warm_start=True, n_estimators=9).fit(pd.concat([X, later]), np.r_[y, y + 9])
     assert np.array_equal(np.mean([tree.predict(later) for tree in model[:8]], axis=0), earlier)
+
+
+@pytest.fixture(scope="module")
+def pickled():
+    """Things whose pickles name private modules, each with its predictions."""
+    return pickle.loads(lzma.decompress((FOLDER / "private_names.pickle.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("key", ["instance", "name", "compiled", "loaded", "member", "view"])
+def test_pickles_that_name_private_modules_open(pickled, key):
+    model, expected = pickled[key]
+    for each in model, pickle.loads(pickle.dumps(model)):
+        assert each.predict(table()[0]).tolist() == expected
+
+
+def test_a_pickled_plugin_fits_again(pickled, tmp_path, monkeypatch):
+    monkeypatch.setenv("HORNBEAM_CACHE_DIR", str(tmp_path))
+    X, y = table()
+    assert pickled["instance"][0].criterion.scale == 2
+    for key in "instance", "name":
+        assert clone(pickled[key][0]).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("_criteria.custom", "AdditiveCriterion Criterion"),
+        ("_criteria.views", "Rows Totals"),
+        ("_plugins.criterion", "PluginCriterion"),
+        ("_estimators.members", "Listing"),
+        ("_estimators.trees", "DecisionTreeClassifier DecisionTreeRegressor"),
+        ("_estimators.trees", "ExtraTreeClassifier ExtraTreeRegressor"),
+        ("_estimators.forests", "RandomForestClassifier RandomForestRegressor"),
+        ("_estimators.forests", "ExtraTreesClassifier ExtraTreesRegressor"),
+        ("_estimators.quantile_forest", "RandomForestQuantileRegressor"),
+    ],
+)
+def test_the_classes_that_cloudpickle_names_for_a_script_s_own_are_in_place(module, names):
+    for name in names.split():
+        assert pkgutil.resolve_name(f"hornbeam.{module}:{name}").__name__ == name
+
+
+def test_a_forest_from_cpp_has_its_parameters():
+    model = hb.load(FOLDER / "ForestFromCpp.hbm")
+    assert type(model) is hb.RandomForestClassifier
+    assert (model.n_estimators, model.max_samples, model.random_state) == (2, 60, 7)
+    assert (model.monotonic_cst, model.categorical_features) == ([1, 0], [1])
+    assert (model.ccp_alpha, model.class_weight) == (1e-4 / 3, "balanced_subsample")

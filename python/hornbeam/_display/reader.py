@@ -9,32 +9,20 @@ from numpy.typing import NDArray
 
 from .._fitted.state import Fitted, state_of
 from .._fitted.tree_view import TreeView
-from .names import name_classes, name_features
 from .rules import LEFT, RIGHT, LevelRule, Rule, Side, ThresholdRule
+from .wording import name_classes, name_features
 
 
 @dataclass(eq=False)
 class Node:
-    """A node that is shown.
+    """A node that is shown."""
 
-    Attributes
-    ----------
-    index : int
-        Into the arrays of `tree_`.
-    side : Side
-        Which child of its parent it is.
-    rule : Rule or None
-        None at a leaf, and where the tree is cut.
-    is_cut : bool
-        Whether it is too deep, and only stands in for its branch.
-    """
-
-    index: int
+    index: int  # Into the arrays of `tree_`.
     depth: int
     parent: "Node | None" = field(default=None, repr=False)
     side: Side = LEFT
-    rule: Rule | None = None
-    is_cut: bool = False
+    rule: Rule | None = None  # None at a leaf, and where the tree is cut.
+    is_cut: bool = False  # It is too deep, and only stands in for its branch.
 
     @property
     def condition(self) -> str:
@@ -51,12 +39,12 @@ class Node:
 class _Reach:
     """The values of one feature that the splits above a node let through."""
 
-    has_gaps: bool = True
+    has_missing: bool = True
     codes: list[int] | None = None
     bounds: tuple[ThresholdRule | None, ThresholdRule | None] = (None, None)
 
     def beyond(self, rule: Rule, side: Side) -> "_Reach":
-        reach = replace(self, has_gaps=rule.gap_side == side)
+        reach = replace(self, has_missing=rule.missing_side == side)
         if isinstance(rule, LevelRule):
             return replace(reach, codes=rule.codes[side])
         if isinstance(rule, ThresholdRule):
@@ -74,18 +62,8 @@ def tree_state(model: Any) -> Fitted:
     return fitted
 
 
-class Outline:
-    """Reads a fitted tree in the words of its table.
-
-    Attributes
-    ----------
-    tree : TreeView
-    values : ndarray of shape (n_nodes, n_outputs, max_n_classes)
-    class_names : list of list of str
-        One list for each output of a classifier.
-    has_shares : bool
-        Whether the values are class shares, which those of a stored model need not be.
-    """
+class TreeReader:
+    """Reads a fitted tree in the words of its table."""
 
     def __init__(
         self,
@@ -103,6 +81,7 @@ class Outline:
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)
         self.impurity_name = criterion if isinstance(criterion, str) else "impurity"
+        # The values of a stored classifier need not be shares.
         self.has_shares = bool(
             self.class_names and self.values.min() >= 0 and np.allclose(self.values.sum(axis=2), 1)
         )
@@ -137,12 +116,10 @@ class Outline:
         return n_levels, n_leaves
 
     def predicted_classes(self, node: Node) -> list[str]:
-        """Name the class that a node predicts for each output."""
         outputs = zip(self.class_names, self.values[node.index], strict=True)
         return [names[row[: len(names)].argmax()] for names, row in outputs]
 
     def class_weights(self, node: Node, as_shares: bool = False) -> list[NDArray[np.float64]]:
-        """Give the weight of each class in a node, for each output."""
         is_scaled = self.has_shares and not as_shares
         scale = self.tree.weighted_n_node_samples[node.index] if is_scaled else 1
         outputs = zip(self.class_names, self.values[node.index], strict=True)
@@ -151,18 +128,18 @@ class Outline:
     def _rule(self, index: int, feature: int, reach: _Reach) -> Rule:
         name, column = self._feature_names[feature], self._fitted.schema.columns[feature]
         side = LEFT if self.tree.missing_go_to_left[index] else RIGHT
-        gap_side = side if reach.has_gaps else None
+        missing_side = side if reach.has_missing else None
 
         if column.kind == "category":
             left = set(self._fitted.forest.tree(0).left_levels(index))
             codes = reach.codes or range(len(column.levels))
             sides = [c for c in codes if c in left], [c for c in codes if c not in left]
-            return LevelRule(name, gap_side, column, sides) if all(sides) else Rule(name, side)
+            return LevelRule(name, missing_side, column, sides) if all(sides) else Rule(name, side)
 
         threshold = float(self.tree.threshold[index])
         if threshold == math.inf:
             return Rule(name, side)
-        rule = ThresholdRule(name, gap_side, column, threshold, self.decimals, margin=math.inf)
+        rule = ThresholdRule(name, missing_side, column, threshold, self.decimals, margin=math.inf)
         for bound in filter(None, reach.bounds):
             distance = abs(threshold - bound.threshold)
             rule.margin, bound.margin = min(rule.margin, distance), min(bound.margin, distance)

@@ -2,28 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from . import colors
-from .outline import Node, Outline
-from .rounding import counted, places_between, places_for, write_number
+from .reader import Node, TreeReader
 from .rules import shortened
-
-COUNT_OR_NONE = [Interval(Integral, 0, None, closed="left"), None]
-PICTURE_CONSTRAINTS: dict[str, list[Any]] = {
-    "max_depth": COUNT_OR_NONE,
-    "feature_names": ["array-like", None],
-    "class_names": ["array-like", "boolean", None],
-    "fill_colors": ["array-like", None],
-    "label": [StrOptions({"all", "root", "none"})],
-    "precision": COUNT_OR_NONE,
-    **{name: ["boolean"] for name in ("filled", "impurity", "node_ids", "proportion", "rounded")},
-}
+from .wording import counted, places_between, places_for, write_number
 
 _MOST_CLASSES_LISTED = 10
 _MOST_OUTPUTS_LISTED = 4
@@ -31,7 +18,7 @@ _STRONGEST_TINT = 0.42  # Dark text stays legible on it.
 _UNPRINTABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")  # XML can't hold most of them.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Style:
     """The choices that `plot_tree` and `export_graphviz` share."""
 
@@ -46,95 +33,80 @@ class Style:
 
 
 @dataclass(frozen=True, eq=False)
-class Card:
-    """A node's box.
-
-    Attributes
-    ----------
-    heading, details : list of str
-        Lines of text. The heading is a split's question, or a leaf's prediction.
-    flow : list of (str, float)
-        Colours, each with its share of the root's weight, for the branch that leads here.
-    """
+class StyledNode:
+    """The lines and colours of a node's box."""
 
     node: Node
-    heading: list[str]
+    heading: list[str]  # A split's question, or a leaf's prediction.
     details: list[str]
     fill: str
     border: str
-    flow: list[tuple[str, float]]
+    flow: list[tuple[str, float]]  # The branch's colours, each with its share of the root's weight.
 
 
-def value_places(outline: Outline, nodes: list[Node]) -> int | None:
+def value_places(reader: TreeReader, nodes: list[Node]) -> int | None:
     """Count the decimal places for the values, or class weights, of some nodes."""
-    if outline.has_shares:
-        return places_for(outline.tree.weighted_n_node_samples[0], outline.decimals)
-    values = outline.values[[node.index for node in nodes]]
-    each = [places_between(output, outline.decimals) for output in values.swapaxes(0, 1)]
-    return None if outline.decimals is None else max(places or 0 for places in each)
+    if reader.has_shares:
+        return places_for(reader.tree.weighted_n_node_samples[0], reader.decimals)
+    values = reader.values[[node.index for node in nodes]]
+    each = [places_between(output, reader.decimals) for output in values.swapaxes(0, 1)]
+    return None if reader.decimals is None else max(places or 0 for places in each)
 
 
-class Deck:
-    """The cards of a tree down to some depth, in preorder.
+class StyledTree:
+    """The nodes down to some depth, in preorder, and a `note` if the tree is cut there."""
 
-    Attributes
-    ----------
-    cards : list of Card
-    note : str
-        Says where the tree is cut; empty if it is whole.
-    """
-
-    def __init__(self, outline: Outline, style: Style, max_depth: int | None) -> None:
-        self._outline, self._style, self._tree = outline, style, outline.tree
-        self._palette = _palette(outline, style)
-        nodes = outline.nodes(max_depth)
+    def __init__(self, reader: TreeReader, style: Style, max_depth: int | None) -> None:
+        self._reader, self._style, self._tree = reader, style, reader.tree
+        self._palette = _palette(reader, style)
+        nodes = reader.nodes(max_depth)
         shown = [node.index for node in nodes]
-        self._value_places = value_places(outline, nodes)
+        self._value_places = value_places(reader, nodes)
         self._scores = self._tree.impurity
         if np.isnan(self._scores).all():  # The criterion only scores splits.
             self._scores = np.where(self._tree.children_left < 0, np.nan, self._tree.gain)
-        self._score_places = places_between(self._scores[shown], outline.decimals)
+        self._score_places = places_between(self._scores[shown], reader.decimals)
         self._shades = self._shade([node.index for node in nodes if not node.is_cut])
 
-        self.cards = [self._stand_in(node) if node.is_cut else self._card(node) for node in nodes]
+        self.nodes = [self._stand_in(node) if node.is_cut else self._styled(node) for node in nodes]
         self.note = ""
         if any(node.is_cut for node in nodes):
             depth, n_leaves = self._tree.max_depth, self._tree.n_leaves
             self.note = f"Cut at depth {max_depth} of {depth:,}. The tree has {n_leaves:,} leaves."
 
-    def _stand_in(self, node: Node) -> Card:
-        size = counted(self._outline.branch_size(node)[1], "leaf", "leaves")
-        return Card(node, [], ["(...)", size], colors.PAPER, colors.LINE, self._flow(node))
+    def _stand_in(self, node: Node) -> StyledNode:
+        size = counted(self._reader.branch_size(node)[1], "leaf", "leaves")
+        return StyledNode(node, [], ["(...)", size], colors.PAPER, colors.LINE, self._flow(node))
 
-    def _card(self, node: Node) -> Card:
+    def _styled(self, node: Node) -> StyledNode:
         is_labelled = self._style.label == "all" or (self._style.label == "root" and not node.depth)
         facts = [f"{name} = {text}" if is_labelled else text for name, text in self._facts(node)]
         heading = node.rule.question(self._style.at_most) if node.rule else facts.pop()
         if self._style.node_ids:
             facts.insert(0, "node " * is_labelled + f"#{node.index}")
         fill, border = self._colors(node) if self._style.filled else (colors.PAPER, colors.LINE)
-        return Card(node, _lines([heading]), _lines(facts), fill, border, self._flow(node))
+        return StyledNode(node, _lines([heading]), _lines(facts), fill, border, self._flow(node))
 
     def _facts(self, node: Node) -> list[tuple[str, str]]:
         """Name and write what is known of a node, ending with its prediction."""
-        outline, style, facts = self._outline, self._style, []
+        reader, style, facts = self._reader, self._style, []
         if style.impurity and not np.isnan(score := self._scores[node.index]):
-            name = outline.impurity_name if self._scores is self._tree.impurity else "gain"
+            name = reader.impurity_name if self._scores is self._tree.impurity else "gain"
             facts.append((name, write_number(score, self._score_places)))
         n_rows, n_all = self._tree.n_node_samples[[node.index, 0]]
         percent = write_number(100 * n_rows / n_all, 1 if 1000 * n_rows >= n_all else 4)
         facts.append(("samples", f"{percent}%" if style.proportion else str(n_rows)))
         facts.append(("value", self._value(node)))
-        if outline.class_names and style.shows_class:
-            facts.append(("class", _by_output(outline.predicted_classes(node))))
+        if reader.class_names and style.shows_class:
+            facts.append(("class", _by_output(reader.predicted_classes(node))))
         return facts
 
     def _value(self, node: Node) -> str:
-        outline = self._outline
-        if not outline.class_names:
-            return _by_output(self._numbers(outline.values[node.index, :, 0]))
-        weights = outline.class_weights(node, self._style.proportion)
-        lists = list(map(self._by_class, weights[:_MOST_OUTPUTS_LISTED], outline.class_names))
+        reader = self._reader
+        if not reader.class_names:
+            return _by_output(self._numbers(reader.values[node.index, :, 0]))
+        weights = reader.class_weights(node, self._style.proportion)
+        lists = list(map(self._by_class, weights[:_MOST_OUTPUTS_LISTED], reader.class_names))
         n_left_out = len(weights) - len(lists)
         return "\n".join(lists + [f"… {n_left_out:,} more"] * (n_left_out > 0))
 
@@ -156,35 +128,35 @@ class Deck:
         """Place nodes between 0 and 1: by value or, with several outputs, by purity."""
         levels = -self._tree.impurity[shown]
         if self._tree.n_outputs == 1 or np.isnan(levels).all():
-            levels = self._outline.values[shown, 0, 0]
+            levels = self._reader.values[shown, 0, 0]
         finite = levels[np.isfinite(levels)].tolist() or [0.0]
         shades = np.interp(levels, [min(finite), max(finite)], [0, 1])
         return dict(zip(shown, np.nan_to_num(shades), strict=True))
 
     def _colors(self, node: Node) -> tuple[str, str]:
         color, shade = self._palette[0], self._shades[node.index]
-        if len(self._outline.class_names) == 1:
-            shares = self._outline.values[node.index, 0]
+        if len(self._reader.class_names) == 1:
+            shares = self._reader.values[node.index, 0]
             color, shade = self._palette[shares.argmax()], float(colors.certainty(shares))
         fill = colors.tinted(color, _STRONGEST_TINT * shade)
         return fill, colors.tinted(color, shade, base=colors.LINE)
 
     def _flow(self, node: Node) -> list[tuple[str, float]]:
         weight, total = self._tree.weighted_n_node_samples[[node.index, 0]]
-        if not (self._style.filled and self._outline.has_shares and self._tree.n_outputs == 1):
+        if not (self._style.filled and self._reader.has_shares and self._tree.n_outputs == 1):
             return [(colors.tinted(colors.LINE, 0.7), weight / total)]
         return [
             (colors.tinted(self._palette[index], 0.8), share * weight / total)
-            for index, share in enumerate(self._outline.values[node.index, 0])
+            for index, share in enumerate(self._reader.values[node.index, 0])
             if share
         ]
 
 
-def _palette(outline: Outline, style: Style) -> list[str]:
+def _palette(reader: TreeReader, style: Style) -> list[str]:
     """Give each class of a single output its colour. Other trees are shades of the first."""
-    n_classes = int(outline.tree.n_classes[0])
+    n_classes = int(reader.tree.n_classes[0])
     if style.fill_colors is None or not style.filled:
-        is_by_class = len(outline.class_names) == 1
+        is_by_class = len(reader.class_names) == 1
         return [colors.class_color(i) if is_by_class else colors.BLUE for i in range(n_classes)]
     if len(style.fill_colors) != n_classes:
         raise ValueError(

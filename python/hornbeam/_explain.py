@@ -1,14 +1,35 @@
-"""Permutation importance from the rows that each tree left out."""
+"""What a fitted model's features are worth: SHAP values and permutation importance."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from .. import _core
-from .._fitted.state import Fitted, refuse_other_than_y
-from .._intake import features_as_passed, read_classes, read_numbers
-from .._progress import Progress
+from . import _core
+from ._fitted.state import Fitted, refuse_other_than_y
+from ._intake import features_as_passed, read_classes, read_numbers
+from ._progress import Progress
+
+
+def expected_value(fitted: Fitted) -> float | NDArray[np.float64]:
+    values = _core.expected_values(fitted.forest)
+    return values if _explains_several(fitted.forest) else float(values[0])
+
+
+def shap_values(
+    fitted: Fitted, X: Any, estimator_name: str, n_threads: int, progress: Progress
+) -> NDArray[np.float64]:
+    """Compute path-dependent SHAP values, in the order of the columns of X."""
+    matrix = fitted.read(X, estimator_name)
+    with progress as on_progress:
+        values = _core.shap_values(fitted.forest, matrix, n_threads, on_progress)
+    values = values[:, features_as_passed(X, fitted.schema)]
+    return values if _explains_several(fitted.forest) else values[..., 0]
+
+
+def _explains_several(forest: _core.Forest) -> bool:
+    return bool(forest.n_classes) or forest.n_outputs > 1
 
 
 def permutation_importance(
@@ -20,7 +41,6 @@ def permutation_importance(
     n_threads: int,
     progress: Progress,
 ) -> Bunch:
-    """Measure how far each tree's out-of-bag score drops when a feature is shuffled."""
     refuse_other_than_y(
         fitted.criterion_not_of_y,
         "Out-of-bag permutation importance",

@@ -32,7 +32,7 @@ LOSSES = {
 
 @each_with_criterion(BEST_TREES)
 @pytest.mark.parametrize("y", [[1, 1, 2, 2, 1, 1], [1, 1, 2, 2, 2, 2], [1, 1, 1, 1, 2, 2]])
-def test_gaps_go_left_or_right_or_alone(kind, criterion, y):
+def test_missing_values_go_left_or_right_or_alone(kind, criterion, y):
     X = column([1, 2, 3, 4, nan, nan])
     assert_array_equal(kind(criterion=criterion, max_depth=1).fit(X, y).predict(X), y)
 
@@ -49,12 +49,12 @@ def test_each_node_describes_the_rows_that_reach_it(kind, criterion, rng):
 
 @each_with_criterion(TREES)
 @pytest.mark.parametrize(("weights", "expected"), [([9, 1, 1], 1), ([1, 1, 1], 2)])
-def test_a_first_gap_follows_the_heavier_child(kind, criterion, weights, expected):
+def test_a_first_missing_value_follows_the_heavier_child(kind, criterion, weights, expected):
     tree = small(kind, criterion=criterion).fit(column([0, 1, 1]), [1, 2, 2], weights)
     assert tree.predict([[nan]]) == expected
 
 
-def test_gaps_may_be_nullable_or_memory_mapped(tmp_path):
+def test_missing_values_may_be_nullable_or_memory_mapped(tmp_path):
     np.save(tmp_path / "X.npy", column([3, nan, 5, 7]))
     nullable = pd.DataFrame({0: pd.array([3, None, 5, 7], "UInt8")})
     for X in (np.load(tmp_path / "X.npy", mmap_mode="r"), nullable):

@@ -1,1 +1,0 @@
-"""What a fitted model's features are worth."""
