@@ -66,13 +66,7 @@ class QuantileForest:
         self, X: Matrix, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
     ) -> _Floats: ...
     def predict_out_of_bag(
-        self,
-        leaves: NDArray[Any],
-        bags: Bagging,
-        levels: _Floats,
-        n_threads: int,
-        on_progress: _OnProgress,
-        /,
+        self, bags: Bagging, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
     ) -> _Floats: ...
 
 def expected_values(forest: Forest, /) -> _Floats: ...

@@ -75,9 +75,9 @@ def out_of_bag_quantiles(
     levels = _read_levels(quantiles)
     if fitted.bags is None:
         raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
-    core, leaves, bagging = _core_of(fitted), fitted.arrays[_LEAVES], fitted.bags.bagging()
+    core, bagging = _core_of(fitted), fitted.bags.bagging()
     with progress as on_progress:
-        found = core.predict_out_of_bag(leaves, bagging, levels, n_threads(n_jobs), on_progress)
+        found = core.predict_out_of_bag(bagging, levels, n_threads(n_jobs), on_progress)
     return _shaped(found, levels)
 
 
