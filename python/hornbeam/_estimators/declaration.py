@@ -72,8 +72,8 @@ ATTRIBUTES = {
     "is_categorical_": ("ndarray or None", "Which features are categorical, if any is."),
     "n_outputs_": ("int", "The number of outputs that are predicted."),
     "feature_importances_": ("ndarray", "Each feature's share of the gain of all splits."),
-    "expected_value_": ("float or ndarray", "The prediction that `shap_values` start from."),
 }
+OF_SHAP = {"expected_value_": ("float or ndarray", "The prediction that `shap_values` start from.")}
 OF_CLASSIFIERS = {
     "classes_": ("ndarray or list of ndarray", "The sorted labels of each output."),
     "n_classes_": ("int or sequence of int", "Their number."),
@@ -113,7 +113,8 @@ def _document(cls: type) -> None:
         if name in given
     }
     classifies = issubclass(cls, ClassifierMixin)
-    attributes = ATTRIBUTES | (OF_CLASSIFIERS if classifies else {})
+    attributes = ATTRIBUTES | (OF_SHAP if hasattr(cls, "shap_values") else {})
+    attributes |= OF_CLASSIFIERS if classifies else {}
     if "n_estimators" in given:
         predictions = "oob_decision_function_" if classifies else "oob_prediction_"
         attributes |= OF_FORESTS | {predictions: OUT_OF_BAG}

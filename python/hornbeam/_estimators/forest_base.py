@@ -1,6 +1,7 @@
 """Fitting and reading a forest."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import field, replace
 from typing import Any, ClassVar, Self, TypeAlias
@@ -181,6 +182,9 @@ class Forest(Model):
 
     def _n_threads(self) -> int:
         return n_threads(self.n_jobs)
+
+    @abstractmethod
+    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float: ...
 
     def _balances_each_tree(self) -> bool:
         return False

@@ -28,7 +28,7 @@ def to_onnx(fitted: Fitted, name: str) -> onnx.ModelProto:
     graph, properties = _graph_of(fitted, name)
     producer = {"producer_name": "hornbeam", "producer_version": version("hornbeam")}
     texts = [*producer.values(), *properties, *properties.values()]
-    _refuse_past_size_limit(graph.most_bytes() + text_bytes(texts) + _MOST_HEADER_BYTES)
+    _refuse_past_size_limit(graph.most_bytes + text_bytes(texts) + _MOST_HEADER_BYTES)
     proto = onnx.helper.make_model(
         graph.encoded(),
         ir_version=_IR_VERSION,

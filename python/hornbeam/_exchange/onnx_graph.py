@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+
+Declared: TypeAlias = Sequence[onnx.ValueInfoProto]
 
 ML_DOMAIN = "ai.onnx.ml"
 _ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
@@ -25,38 +27,17 @@ class Integers:
     values: NDArray[Any]
 
 
-@dataclass(frozen=True)
-class _Node:
-    operator: str
-    inputs: list[str]
-    output: str
-    attributes: dict[str, Any]
-
-    @property
-    def domain(self) -> str:
-        return ML_DOMAIN if self.operator in _ML_OPERATORS else ""
-
-    def most_bytes(self) -> int:
-        names = text_bytes([self.operator, self.domain, *self.inputs, self.output])
-        return _FRAME_BYTES + names + _named_bytes(self.attributes)
-
-    def encoded(self) -> onnx.NodeProto:
-        attributes = {name: _encoded(value) for name, value in self.attributes.items()}
-        return helper.make_node(
-            self.operator, self.inputs, [self.output], domain=self.domain, **attributes
-        )
-
-
 class Graph:
-    """Collects nodes. A str stands for a value in the graph, and anything else is a constant."""
+    """Collects nodes. A str stands for a value in the graph, and anything else is a constant.
+
+    `most_bytes` bounds the size of `encoded()`, to within some bytes for each node.
+    """
 
     def __init__(self, outer: "Graph | None" = None) -> None:
-        self._nodes: list[_Node] = []
+        self._nodes: list[tuple[str, str, list[str], str, dict[str, Any]]] = []
         self._constants: dict[str, NDArray[Any]] = {}
         self._numbers: Iterator[int] = count() if outer is None else outer._numbers
-        self._name = ""
-        self._inputs: Sequence[onnx.ValueInfoProto] = ()
-        self._outputs: Sequence[onnx.ValueInfoProto] = ()
+        self.most_bytes = _FRAME_BYTES
 
     def fresh_name(self) -> str:
         """Make a name that no other value has, in this graph or those around it."""
@@ -65,6 +46,7 @@ class Graph:
     def constant(self, value: Any) -> str:
         name = self.fresh_name()
         self._constants[name] = np.asarray(value)
+        self.most_bytes += _named_bytes({name: self._constants[name]})
         return name
 
     def add(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
@@ -73,28 +55,25 @@ class Graph:
         An attribute is an integer, `Integers`, an array or a finished graph.
         """
         output = output or self.fresh_name()
+        domain = ML_DOMAIN if operator in _ML_OPERATORS else ""
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        self._nodes.append(_Node(operator, names, output, attributes))
+        self._nodes.append((operator, domain, names, output, attributes))
+        texts = [operator, domain, *names, output]
+        self.most_bytes += _FRAME_BYTES + text_bytes(texts) + _named_bytes(attributes)
         return output
 
-    def finish(
-        self,
-        inputs: Sequence[onnx.ValueInfoProto],
-        outputs: Sequence[onnx.ValueInfoProto],
-        name: str = "",
-    ) -> Self:
+    def finish(self, inputs: Declared, outputs: Declared, name: str = "") -> Self:
         self._name, self._inputs, self._outputs = name or self.fresh_name(), inputs, outputs
+        sizes = [each.ByteSize() for each in (*inputs, *outputs)]
+        self.most_bytes += text_bytes([self._name]) + _field_bytes(sizes)
         return self
-
-    def most_bytes(self) -> int:
-        """Bound the size of `encoded()`, to within some bytes for each node."""
-        declared = _field_bytes([each.ByteSize() for each in (*self._inputs, *self._outputs)])
-        content = sum(node.most_bytes() for node in self._nodes) + _named_bytes(self._constants)
-        return _FRAME_BYTES + text_bytes([self._name]) + declared + content
 
     def encoded(self) -> onnx.GraphProto:
         """Make the message, which protobuf can do only up to 2 GiB."""
-        nodes = [node.encoded() for node in self._nodes]
+        nodes = []
+        for operator, domain, inputs, output, given in self._nodes:
+            attributes = {name: _encoded(value) for name, value in given.items()}
+            nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         constants = [numpy_helper.from_array(x, name) for name, x in self._constants.items()]
         return helper.make_graph(nodes, self._name, self._inputs, self._outputs, constants)
 
@@ -128,7 +107,7 @@ def _named_bytes(values: dict[str, Any]) -> int:
 def _value_bytes(value: Any) -> int:
     match value:
         case Graph():
-            return value.most_bytes()
+            return value.most_bytes
         case Integers(values):
             return _tagged_bytes(values)
         case np.ndarray():

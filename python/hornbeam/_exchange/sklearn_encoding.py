@@ -1,6 +1,5 @@
 """The step by which an estimator of scikit-learn 1.10 turns labels into the bits of its splits."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,27 +17,18 @@ from .sklearn_layout import MOST_LEVELS
 _MISSING_AS_TEXT = {"nan", "None", "<NA>", "NaT"}
 
 
-@dataclass(frozen=True)
 class Encoding:
     """For each categorical feature, the labels that scikit-learn gets and our codes for them."""
 
-    n_features: int
-    codes: dict[int, dict[Label, int]]
-    """The labels ascend, so that their positions are scikit-learn's codes."""
-
-    @classmethod
-    def of(cls, fitted: Fitted) -> "Encoding":
-        """Take an empty column for a category without levels, so that it may hold anything."""
+    def __init__(self, fitted: Fitted) -> None:
         columns = fitted.schema.columns
+        # An empty column becomes a category without levels, so that it may hold anything.
         features = [j for j, column in enumerate(columns) if column.kind in ("category", "empty")]
-        return cls(len(columns), {feature: _codes(fitted, feature) for feature in features})
-
-    @property
-    def counts(self) -> NDArray[np.intp]:
-        """The number of labels of each feature, or -1 if it is not categorical."""
-        counts = np.full(self.n_features, -1, np.intp)
-        counts[list(self.codes)] = list(map(len, self.codes.values()))
-        return counts
+        # The labels ascend, so that their positions are scikit-learn's codes.
+        self.codes = {feature: _codes(fitted, feature) for feature in features}
+        self.n_features = len(columns)
+        self.counts = np.full(self.n_features, -1, np.intp)
+        self.counts[features] = list(map(len, self.codes.values()))
 
     def bitsets(self, tree: _core.Tree) -> NDArray[np.uint32]:
         """Mark for each node the labels that go left."""
@@ -53,7 +43,7 @@ class Encoding:
         return {
             "categorical_features": mask,
             "is_categorical_": mask,
-            "_categorical_counts": self.counts if self.codes else None,
+            "_categorical_counts": self.counts.copy() if self.codes else None,
             "_categorical_encoder": encoder,
             "_preprocessor": preprocessor,
         }

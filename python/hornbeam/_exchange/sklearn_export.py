@@ -30,7 +30,7 @@ _SKLEARN_CRITERIA = ("gini", "entropy", "log_loss", "squared_error", "absolute_e
 
 def to_sklearn(fitted: Fitted, name: str, parameters: dict[str, Any]) -> Any:
     """Make scikit-learn's counterpart of a named estimator. It shares no memory with ours."""
-    encoding = Encoding.of(fitted) if holds_categories(NODE_DTYPE) else None
+    encoding = Encoding(fitted) if holds_categories(NODE_DTYPE) else None
     converted = _converted(SKLEARN_OF[name], parameters, fitted, encoding, is_member=False)
     if fitted.is_forest:
         converted.estimator_ = clone(converted.estimator)
@@ -77,7 +77,7 @@ def _write_tree(fitted: Fitted, encoding: Encoding | None) -> Any:
         nodes["split_kind"] = np.select([view.feature < 0, is_categorical], [LEAF, BITSET], NUMERIC)
         nodes["left_cat_bitset"] = encoding.bitsets(fitted.forest.tree(0))
         nodes["threshold"][is_categorical] = -np.inf
-        tree = Tree(view.n_features, view.n_classes, view.n_outputs, encoding.counts)
+        tree = Tree(view.n_features, view.n_classes, view.n_outputs, encoding.counts.copy())
     else:
         tree = Tree(view.n_features, view.n_classes, view.n_outputs)
     tree.__setstate__(

@@ -1,5 +1,8 @@
 """Turn the tables, targets and weights that users have into the arrays that the core reads."""
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from .blank_lines import refuse_blank_lines
 from .features import features_as_passed
 from .merging import merge_schemas
@@ -7,21 +10,3 @@ from .problem import Problem
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table
 from .vectors import Targets, read_classes, read_groups, read_numbers, read_side_data, read_weights
-
-__all__ = [
-    "Column",
-    "Matrix",
-    "Problem",
-    "Schema",
-    "Targets",
-    "features_as_passed",
-    "learn_table",
-    "merge_schemas",
-    "read_classes",
-    "read_groups",
-    "read_numbers",
-    "read_side_data",
-    "read_table",
-    "read_weights",
-    "refuse_blank_lines",
-]
