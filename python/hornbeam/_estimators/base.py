@@ -157,6 +157,8 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
         earlier: Fitted | None = None,
     ) -> Problem:
         """Check the arguments of `fit`. X must have the columns of any `earlier` model."""
+        by_row = {"sample_weight": weights, "side_data": side_data, "groups": groups}
+        _intake.refuse_unmatched_rows(X=X, y=y, **by_row)
         name, known = type(self).__name__, earlier.schema if earlier else None
         schema, matrix = _intake.learn_table(X, self.categorical_features, name, known)
         n_rows = matrix.shape[0]
@@ -190,7 +192,7 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             max_leaf_nodes=parameters.limit(self.max_leaf_nodes),
             min_impurity_decrease=self.min_impurity_decrease,
             ccp_alpha=self.ccp_alpha,
-            monotonic_cst=parameters.directions(self.monotonic_cst, len(n_levels)),
+            monotonic_cst=parameters.directions(self.monotonic_cst, problem.schema),
             n_levels=n_levels if any(n_levels) else [],
             ordered_features=[j for j, x in enumerate(problem.schema.columns) if x.is_ordered],
         )

@@ -10,7 +10,14 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
 from .._fitted.state import Fitted, by_output, one_or_all, refuse_other_than_y, squeezed
-from .._intake import Problem, Targets, read_classes, read_numbers
+from .._intake import (
+    Problem,
+    Targets,
+    read_classes,
+    read_numbers,
+    refuse_respelt_classes,
+    refuse_unmatched_rows,
+)
 from . import methods
 from .base import Model
 from .declaration import with_parameters
@@ -78,8 +85,12 @@ class Classifier(ClassifierMixin, Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute the share of the rows, or of their weight, that `predict` gets right."""
-        _refuse_to_score(self._state())
-        return float(super().score(X, y, sample_weight))
+        fitted = self._state()
+        _refuse_to_score(fitted)
+        refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
+        accuracy = float(super().score(X, y, sample_weight))  # Also checks the shape of y.
+        refuse_respelt_classes(y, fitted.labels)
+        return accuracy
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -146,6 +157,7 @@ class Regressor(RegressorMixin, Model):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute R², the share of the variance of y that `predict` explains."""
         _refuse_to_score(self._state())
+        refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
 
     def _read_targets(self, y: Any, n_rows: int) -> Targets:

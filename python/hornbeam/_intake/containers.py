@@ -1,6 +1,7 @@
 """Open an array, a data frame or a sparse matrix, to be read whole or column by column."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,15 @@ from scipy import sparse
 
 from .cells import to_label
 from .schema import Array
-from .values import EXACT_INTEGER_LIMIT, Values, from_array, from_series, may_merge, to_floats
+from .values import (
+    EXACT_INTEGER_LIMIT,
+    Labels,
+    Values,
+    from_array,
+    from_series,
+    may_merge,
+    to_floats,
+)
 
 
 class Table:
@@ -37,7 +46,12 @@ class Table:
         return self._array if _is_plain(self._array.dtype) else None
 
     def column(self, index: int) -> Values:
-        return from_array(self._array[:, index], self.column_name(index))
+        values = from_array(self._array[:, index], self.column_name(index))
+        return replace(values, is_of_array=True) if isinstance(values, Labels) else values
+
+    def pandas_objects_in(self, index: int) -> str | None:
+        """Name the objects of pandas that a column of Arrow holds in the form of numbers."""
+        return None
 
     def column_name(self, index: int) -> str:
         """Refer to a column in a message."""
@@ -95,6 +109,14 @@ class FrameTable(Table):
         if index in self._plain_columns:
             return from_array(self._plain_columns[index], name)
         return from_series(self._frame.get_column(self.headers[index]), name)
+
+    def pandas_objects_in(self, index: int) -> str | None:
+        """Recognise bins and periods, also as the labels of a category."""
+        if not self._frame.implementation.is_pyarrow():
+            return None
+        arrow_type = self._frame.to_native().schema.types[index]
+        extension = getattr(getattr(arrow_type, "value_type", arrow_type), "extension_name", "")
+        return {"pandas.interval": "bins", "pandas.period": "periods"}.get(extension)
 
     @cached_property
     def _plain_columns(self) -> dict[int, Array]:

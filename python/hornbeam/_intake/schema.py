@@ -1,6 +1,6 @@
 """What a model remembers of the table that it was fitted on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -50,6 +50,7 @@ class Column:
     omits_text: bool = False  # Such labels were left out of `levels`, as no split sorts them.
     omits_numbers: bool = False
     has_zone: bool | None = None  # Whether dates had a time zone, if that is known.
+    other_spellings: tuple[str, ...] = ()  # Other labels of training that stand for a level.
 
     @cached_property
     def codes(self) -> dict[Label, int]:
@@ -87,9 +88,12 @@ class Column:
 
     def spellings(self, codes: Collection[int]) -> dict[Label, int]:
         """Map to these codes the labels that a program needs which compares them exactly."""
-        others = {with_fractions(self.levels[code]): code for code in codes}
-        own = {self.levels[code]: code for code in codes}
-        return own | {label: code for label, code in others.items() if label not in self.codes}
+        spelt, wanted = {self.levels[code]: code for code in codes}, set(codes)
+        for text in self.other_spellings:
+            if (code := self.code(text)) is not None and code in wanted:
+                spelt[text] = code
+        bins = {with_fractions(label): code for label, code in spelt.items()}
+        return spelt | {label: code for label, code in bins.items() if label not in self.codes}
 
     def could_hold(self, label: Label) -> bool:
         """Tell whether some label in training was text if `label` is, or a number if it is one."""
@@ -110,7 +114,18 @@ class Column:
             levels=tuple(self.levels[code] for code in codes),
             omits_text=self.omits_text or True in omitted,
             omits_numbers=self.omits_numbers or False in omitted,
-        )
+        ).spelt_also(self.other_spellings)
+
+    def spelt_also(self, labels: Iterable[Label]) -> Self:
+        """Take for `other_spellings` those of the labels that are such."""
+        unlisted = {str(label) for label in labels if label not in self.codes}
+        others = tuple(sorted(text for text in unlisted if self.code(text) is not None))
+        return self if others == self.other_spellings else replace(self, other_spellings=others)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The levels, and then their other spellings."""
+        return self.levels + self.other_spellings
 
     @property
     def omits_labels(self) -> bool:

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "hornbeam/detail/model/tree_writer.hpp"
-#include "hornbeam/detail/support/random.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace {
 thread_local std::size_t n_allocations = 0;
@@ -37,6 +37,8 @@ thread_local std::size_t n_allocations = 0;
 
 namespace hornbeam {
 namespace {
+
+using namespace detail;
 
 std::uint64_t bits(double number) { return std::bit_cast<std::uint64_t>(number); }
 

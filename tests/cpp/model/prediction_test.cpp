@@ -18,6 +18,8 @@
 namespace hornbeam::test {
 namespace {
 
+using namespace detail;
+
 NodeId leaf_by_rules(const Tree& tree, const MatrixView& X, std::size_t row) {
   NodeId node = 0;
   while (!tree.is_leaf(node)) {
@@ -74,7 +76,7 @@ TEST(Tiles, ThresholdsRoundDownToTheLargestFloatUpToThem) {
 TEST(Prediction, FollowsTheRulesForEachWidthOfRow) {
   for (const std::size_t n_features : {1U, 8U, 9U, 16U, 17U, 32U, 33U, 300U, 1100U}) {
     const RandomTable table(
-        {.n_rows = 300, .n_features = n_features, .has_gaps = n_features % 2 == 0});
+        {.n_rows = 300, .n_features = n_features, .has_missing = n_features % 2 == 0});
     const ForestOptions options{.n_trees = 9, .tree = {.max_features = 1}};
     expect_walks_by_rules(grow_forest(table.view(), table.targets(), SquaredError{}, options),
                           table.view());
@@ -124,13 +126,13 @@ TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
     Recipe recipe{.seed = seed,
                   .n_classes = std::array{2U, 3U, 9U}[seed % 3],
-                  .has_gaps = seed % 2 == 0,
+                  .has_missing = seed % 2 == 0,
                   .has_infinities = seed % 4 < 2};
     const RandomTable table(recipe);
     const Forest forest = grow_forest(table.view(), table.targets(), Gini{},
                                       {.n_trees = 3, .tree = {.min_samples_leaf = 1 + (seed / 6)}});
     recipe.seed += 100;
-    recipe.has_gaps = seed % 4 != 1;
+    recipe.has_missing = seed % 4 != 1;
     const RandomTable unseen(recipe);
     const std::vector<float> floats(unseen.values.begin(), unseen.values.end());
     for (const std::size_t n_rows : {1U, 3U, 4U, 8U, 9U, 200U}) {
@@ -141,7 +143,7 @@ TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
 }
 
 TEST(Prediction, FollowsTheRulesOfCategoriesWithFewOrdersAndWithMany) {
-  RandomTable table({.n_rows = 2000, .has_gaps = true});
+  RandomTable table({.n_rows = 2000, .has_missing = true});
   table.make_categorical(1, 12);
   table.make_categorical(4, 60);
   const TreeOptions options{.n_levels = {0, 12, 0, 0, 60, 0}};

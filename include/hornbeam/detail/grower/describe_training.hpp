@@ -11,7 +11,8 @@
 #include <string>
 #include <utility>
 
-#include "hornbeam/detail/file/bytes.hpp"
+#include "hornbeam/detail/coding/bytes.hpp"
+#include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/training.hpp"
 #include "hornbeam/model/description.hpp"
 #include "hornbeam/splitters/built_in_splitters.hpp"

@@ -17,6 +17,7 @@
 #include "hornbeam/detail/levels/principal_axis.hpp"
 #include "hornbeam/detail/levels/shrunken_means.hpp"
 #include "hornbeam/detail/model/level_order.hpp"
+#include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
 
@@ -36,9 +37,9 @@ class LevelOrdering {
   LevelOrder order(const Rows& rows, std::uint32_t feature, std::uint64_t key) {
     const Column& column = training_->table().columns()[feature];
     if (training_->options().has_order(feature))
-      return LevelOrder::ascending(feature, column.gap_rank);
+      return LevelOrder::ascending(feature, column.missing_rank);
 
-    const bool has_many_levels = column.gap_rank > kMostFewLevels;
+    const bool has_many_levels = column.missing_rank > kMostFewLevels;
     trusts_means_ = training_->kind() == ModelKind::kSingleTree && !has_many_levels;
     key_ = derive_key(~key, feature);
     gather(rows, column, has_many_levels ? training_->copies().originals(feature) : Originals());
@@ -49,7 +50,8 @@ class LevelOrdering {
     const bool are_ids = has_many_levels && 4 * (grouped.rows.size() - n_levels) + 1 < n_levels;
     best_ = {};
     if (n_levels > 1 && !are_ids) try_candidates();
-    if (!best_.positions.empty()) return placed(feature, best_.positions, 1);
+    if (!best_.positions.empty())
+      return placed(feature, best_.positions, has_many_levels ? kFewestRowsInOrder : 1);
 
     std::vector<double> draws;
     for (const Rank level : grouped.levels)
@@ -59,6 +61,9 @@ class LevelOrdering {
 
  private:
   using Originals = std::span<const RowIndex>;
+
+  /// Among many levels, those of one row go as unseen ones do, and so teach the tree where that is.
+  static constexpr std::size_t kFewestRowsInOrder = 2;
 
   /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
   static constexpr std::size_t kFewestRowsAtRandom = 5;
@@ -230,7 +235,7 @@ class LevelOrdering {
     std::vector<LevelOrder::Place> places(levels.size());
     std::uint32_t position = 0;
     for (const std::size_t i : ascending(kept)) places[i] = {levels[i], position++};
-    return {feature, training_->table().columns()[feature].gap_rank, std::move(places)};
+    return {feature, training_->table().columns()[feature].missing_rank, std::move(places)};
   }
 
   const Training* training_;
