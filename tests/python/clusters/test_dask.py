@@ -73,7 +73,7 @@ def test_one_partition_gives_the_local_trees(frame):
 @pytest.mark.parametrize("name", ["RandomForestClassifier", "ExtraTreesClassifier"])
 def test_partitions_sorted_by_class_and_category_do_no_harm(frame, name, monkeypatch):
     # Which labels no split needs depends on the trees, so keep all that the workers agreed on.
-    monkeypatch.setattr("hornbeam._estimators.ensemble.forget_unsorted_levels", lambda x: x)
+    monkeypatch.setattr("hornbeam._estimators.forest_base.forget_unsorted_levels", lambda x: x)
     X, y = frame
     X.loc[:199, "shop"] = None
     X["rooms"] = ["2"] * 200 + ["3", "more"] * 200
