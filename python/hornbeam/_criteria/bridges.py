@@ -1,15 +1,13 @@
 """Between the core and a criterion written in Python: ask its methods, and check the answers."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._intake import Problem
 from .views import Rows, Totals, read_only
-
-if TYPE_CHECKING:
-    from .._estimators.problem import Problem
 
 Floats = NDArray[np.float64]
 
@@ -17,7 +15,7 @@ Floats = NDArray[np.float64]
 class Bridge:
     """Lasts for one fit."""
 
-    def __init__(self, criterion: Any, problem: "Problem") -> None:
+    def __init__(self, criterion: Any, problem: Problem) -> None:
         self.criterion = criterion
         self.name = type(criterion).__name__
         self.estimates_y = bool(criterion.estimates_y)
@@ -28,7 +26,6 @@ class Bridge:
         self.all_rows = _locked(Rows(y, weights, side_data))
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Call a method of the criterion."""
         try:
             # A formula also meets the splits that it refuses, where 0 / 0 is no fault.
             with np.errstate(divide="ignore", invalid="ignore"):
@@ -80,7 +77,7 @@ class _WatchedRows(Rows):
 class AdditiveBridge(Bridge):
     """A block has a row of weights and one for each sum, and a column for each group."""
 
-    def __init__(self, criterion: Any, problem: "Problem", has_gain: bool, has_value: bool) -> None:
+    def __init__(self, criterion: Any, problem: Problem, has_gain: bool, has_value: bool) -> None:
         super().__init__(criterion, problem)
         self.has_gain = has_gain
         self.has_value = has_value
@@ -94,11 +91,9 @@ class AdditiveBridge(Bridge):
             self.n_values = sum(map(len, problem.classes or ())) or problem.y.shape[1]
 
     def gains(self, left: Floats, right: Floats) -> Floats:
-        """Give each split's gain."""
         return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
 
     def impurities(self, block: Floats) -> Floats:
-        """Give each group's impurity."""
         return self.ask("impurity", block.shape[1:], Totals(block))
 
     def values(self, block: Floats) -> Floats:
@@ -143,24 +138,21 @@ class AdditiveBridge(Bridge):
 class RowwiseBridge(Bridge):
     """The core names rows by their indices, with their weights in the tree at hand."""
 
-    def __init__(self, criterion: Any, problem: "Problem", has_proxy: bool) -> None:
+    def __init__(self, criterion: Any, problem: Problem, has_proxy: bool) -> None:
         super().__init__(criterion, problem)
         self.has_proxy = has_proxy
         root = _locked(self.all_rows[self.all_rows.weight > 0])
         self.n_values = self.floats("node_value", self.call("node_value", root)).size
 
     def rows(self, indices: NDArray[np.intp], weights: Floats) -> Rows:
-        """Gather a node's rows."""
         rows = self.all_rows[indices]
         rows.weight = weights
         return _locked(rows)
 
     def impurity(self, rows: Rows) -> float:
-        """Give the rows' impurity."""
         return float(self.ask("node_impurity", (), rows))
 
     def value(self, rows: Rows) -> Floats:
-        """Give the rows' value."""
         return self.ask("node_value", (self.n_values,), rows)
 
     def score_cuts(self, rows: Rows, cuts: NDArray[np.intp]) -> Floats:

@@ -1,22 +1,19 @@
 """What a model of two features predicts everywhere, with the rows on top."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils._param_validation import Interval, validate_params
 
-from .._estimators.fitted import Fitted
-from .._estimators.levels import with_schema
-from .._estimators.tasks import by_output
+from .._fitted.state import Fitted, by_output, state_of, with_schema
 from .._intake import features_as_passed, learn_table, read_classes, read_numbers
 from .._intake.containers import is_frame
 from . import colors
+from .arguments import checked
 from .axes import AS_WRITTEN, axes_or_current, soften_frame
-from .names import fitted_state, name_classes, name_features
+from .wording import name_classes, name_features
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,16 +25,7 @@ _MOST_CLASSES_IN_LEGEND = 20
 _LARGEST_POINT = 28  # Its area, in square points.
 
 
-@validate_params(  # type: ignore[untyped-decorator]
-    {
-        "output": [Interval(Integral, 0, None, closed="left")],
-        "feature_names": ["array-like", None],
-        "class_names": ["array-like", None],
-        "grid_resolution": [Interval(Integral, 2, None, closed="left")],
-        "legend": ["boolean"],
-    },
-    prefer_skip_nested_validation=True,
-)
+@checked()
 def plot_decision_boundary(
     model: Any,
     X: Any,
@@ -52,8 +40,8 @@ def plot_decision_boundary(
 ) -> "Axes":
     """Colour the plane of a model's two features by its prediction, and draw rows on top.
 
-    A classifier's colour is paler where it is less sure. Rows with a gap lie in a strip marked
-    "missing", which shows the prediction for them.
+    A classifier's colour is paler where it is less sure. Rows with a missing value lie in a strip
+    marked "missing", which shows the prediction for them.
 
     Parameters
     ----------
@@ -77,7 +65,7 @@ def plot_decision_boundary(
     -------
     matplotlib Axes
     """
-    fitted = fitted_state(model)
+    fitted = state_of(model)
     n_features, n_outputs = fitted.forest.n_features, fitted.forest.n_outputs
     if n_features != 2:
         raise ValueError(

@@ -1,31 +1,14 @@
 """Turn the tables, targets and weights that users have into the arrays that the core reads."""
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from .blank_lines import refuse_blank_lines
 from .dask_graphs import refuse_unmatched_rows
 from .features import features_as_passed
 from .merging import merge_schemas
+from .problem import Problem
 from .readings import refuse_respelt_classes
-from .row_data import read_groups, read_side_data, read_weights
 from .schema import Column, Matrix, Schema
-from .tables import learn_table, read_table, read_table_or_array
-from .targets import Targets, read_classes, read_numbers
-
-__all__ = [
-    "Column",
-    "Matrix",
-    "Schema",
-    "Targets",
-    "features_as_passed",
-    "learn_table",
-    "merge_schemas",
-    "read_classes",
-    "read_groups",
-    "read_numbers",
-    "read_side_data",
-    "read_table",
-    "read_table_or_array",
-    "read_weights",
-    "refuse_blank_lines",
-    "refuse_respelt_classes",
-    "refuse_unmatched_rows",
-]
+from .tables import learn_table, read_table
+from .vectors import Targets, read_classes, read_groups, read_numbers, read_side_data, read_weights

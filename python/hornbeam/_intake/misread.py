@@ -50,7 +50,7 @@ _is_date = re.compile(_MOMENT, re.IGNORECASE).fullmatch
 _is_time = re.compile(_TIME, re.IGNORECASE).fullmatch
 _split_years = re.compile(rf"({_YEAR})[-/](\d\d)").fullmatch
 _is_plain_number = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?").fullmatch
-_is_gap_marker = re.compile(
+_is_missing_marker = re.compile(
     r"\W*|n\.?/?[ad]\.?|na[nt]|<na>|null|none|missing|unknown|\\n|#[a-z/0]+[!?]?", re.IGNORECASE
 ).fullmatch
 _has_comma_in_number = re.compile(r"\d,\d").search
@@ -73,8 +73,8 @@ _DIAGNOSES = [
     (
         _is_number,
         "numbers as text",
-        "Read the file with its decimal mark, thousands separator, marker for gaps and header row "
-        "(pandas: decimal=, thousands=, na_values=, skiprows=), or convert the column.",
+        "Read the file with its decimal mark, thousands separator, marker for missing values and "
+        "header row (pandas: decimal=, thousands=, na_values=, skiprows=), or convert the column.",
     ),
     (
         _is_date,
@@ -97,7 +97,7 @@ def refuse_misread_text(column: Labels, name: str) -> None:
     step = len(column.labels) // _SAMPLED_LABELS + 1
     texts = [_text(label) for label in column.labels[::step]]
     counts = np.bincount(column.positions + 1)[1::step]
-    is_value = np.array([not _is_gap_marker(text) for text in texts], bool)
+    is_value = np.array([not _is_missing_marker(text) for text in texts], bool)
     for matches, content, fix in _DIAGNOSES:
         candidates = _without_unit(texts) if matches is _is_number else texts
         fits = np.array([bool(matches(text)) for text in candidates], bool)
@@ -106,11 +106,11 @@ def refuse_misread_text(column: Labels, name: str) -> None:
             may_be_labels = matches is _is_number or all(map(is_label, compress(texts, fits)))
             if may_be_labels and _are_ordinary_labels(column, texts, counts, is_label):
                 return
-            example = find_spoiler(column, is_date=matches is _is_date)
+            example = quote_misfit(column, is_date=matches is _is_date)
             raise ValueError(f"Found {content} in {name}: {example}. {fix} {_advice(column)}")
 
 
-def find_spoiler(column: Labels, is_date: bool = False) -> str:
+def quote_misfit(column: Labels, is_date: bool = False) -> str:
     """Quote the value most likely to have kept a column from being read as numbers or dates."""
     tests = [_is_date] if is_date else [_is_number, _is_plain_number]
     misfits = (i for test in tests for i, x in enumerate(column.labels) if not test(_text(x)))
@@ -134,7 +134,9 @@ def refuse_unsplit_header(names: Sequence[str]) -> None:
 
 def _advice(column: Labels) -> str:
     advice = _IF_CATEGORIES_IN_ARRAY if column.is_of_array else _IF_CATEGORIES
-    if any(str(label).startswith(" ") and _is_gap_marker(_text(label)) for label in column.labels):
+    if any(
+        str(label).startswith(" ") and _is_missing_marker(_text(label)) for label in column.labels
+    ):
         return f"Spaces hide some of its missing values (pandas: skipinitialspace=True). {advice}"
     return advice
 
@@ -156,7 +158,7 @@ def _are_ordinary_labels(
 
     def is_trace(position: int) -> bool:
         text = texts[position]
-        if _is_gap_marker(text):
+        if _is_missing_marker(text):
             return text.lower() not in _ANSWERS_IN_WORDS
         is_on_top = position in column.positions[: _ROWS_ABOVE_DATA + 1]
         return bool(is_on_top and counts[position] == 1 and not text[0].isdigit())

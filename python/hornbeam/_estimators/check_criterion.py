@@ -1,0 +1,104 @@
+"""Find the faults that criteria tend to have."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._criteria.checker import CriterionChecker
+from .._criteria.custom import Criterion
+from .._intake import Problem, read_classes, read_numbers, read_side_data
+from .trees import DecisionTreeClassifier, DecisionTreeRegressor, Tree
+
+_N_ROWS = 2000
+_N_ROWS_IF_QUADRATIC = 200
+_MOST_NUMERIC_LABELS = 20
+
+
+def check_criterion(criterion: Any, y: Any, side_data: Any = None) -> None:
+    """Try a criterion on a sample of your targets, and raise an error if it is faulty.
+
+    It finds wrong shapes, NaN, answers that depend on the order of the rows, weights that do not
+    act as repeated rows, a reversed sign, scores that rank cuts differently from the loss, and
+    formulas that lose their digits to cancellation on these targets.
+
+    Parameters
+    ----------
+    criterion : criterion or str
+        Anything that an estimator takes as its `criterion`.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        Numbers or labels. If they could be either, the criterion need only work with one.
+    side_data : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+        As for `fit`.
+
+    Raises
+    ------
+    ValueError
+        It names the method at fault. An exception of the criterion's own comes out as it is.
+    """
+    random = np.random.default_rng(0)
+    tree, problem = _grow_a_tree(criterion, y, side_data, random)
+    if faults := list(CriterionChecker(tree._criterion(), problem, random).faults()):
+        raise ValueError("\n".join(faults))
+
+
+def _grow_a_tree(
+    criterion: Any, y: Any, side_data: Any, random: np.random.Generator
+) -> tuple[Tree, Problem]:
+    """Grow a full tree on a sample, which meets small and pure nodes and reports bad answers."""
+    side_data = read_side_data(side_data, len(y))
+    n_rows = _N_ROWS_IF_QUADRATIC if isinstance(criterion, Criterion) else _N_ROWS
+    failures: list[Exception] = []
+    for tree_class, values in _readings(y):
+        rows = _sample(values, side_data, n_rows, random)
+        X = np.column_stack([random.random(len(rows)), values[rows, 0]])
+        own_side_data = None if side_data is None else side_data[rows]
+        tree = tree_class(criterion=criterion, random_state=0)
+        problem = tree._read_problem(X, values[rows], None, own_side_data)
+        try:
+            tree.fit(X, values[rows], side_data=own_side_data)
+        except Exception as error:
+            failure = _explained(error, tree, problem, random)
+            failure.add_note(f"This was a {tree_class.__name__}, on {len(rows)} rows drawn from y.")
+            failures.append(failure)
+        else:
+            return tree, problem
+    # A TypeError or an IndexError tends to mean only that the other reading of y was meant.
+    raise next((error for error in failures if isinstance(error, ValueError)), failures[0])
+
+
+def _explained(
+    error: Exception, tree: Tree, problem: Problem, random: np.random.Generator
+) -> Exception:
+    """Name cancellation where it may be behind a NaN, as in the root of a negative variance."""
+    if isinstance(error, ValueError) and "gave NaN" in str(error):
+        with suppress(ValueError):  # The criterion may refuse the check as it did the fit.
+            checker = CriterionChecker(tree._criterion(), problem, random)
+            if checker.loses_digits():
+                return ValueError(f"{error}. The likely cause: {checker.describe_cancellation()}")
+    return error
+
+
+def _readings(y: Any) -> Iterator[tuple[type[Tree], NDArray[np.float64]]]:
+    """Read y as numbers and as labels, as far as it can be either."""
+    if np.asarray(y).dtype.kind in "biuf":
+        numbers = read_numbers(y, len(y)).values
+        yield DecisionTreeRegressor, numbers
+        if (numbers % 1).any() or len(np.unique(numbers)) > _MOST_NUMERIC_LABELS:
+            return
+    yield DecisionTreeClassifier, read_classes(y, len(y)).values
+
+
+def _sample(
+    y: NDArray[np.float64], side_data: Any, n_rows: int, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """Draw rows, and add those where formulas break: rare labels, extremes and missing values."""
+    if len(y) < 2:
+        raise ValueError("check_criterion needs at least two rows.")
+    chosen = [random.permutation(len(y))[:n_rows]]
+    for column in (y if side_data is None else np.column_stack([y, side_data])).T:
+        firsts = np.unique(column, return_index=True)[1]
+        chosen += [firsts[:_MOST_NUMERIC_LABELS], firsts[-_MOST_NUMERIC_LABELS:]]
+    return random.permutation(np.unique(np.concatenate(chosen)))
