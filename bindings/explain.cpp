@@ -42,18 +42,6 @@ QuantileForest make_quantile_forest(const Forest& forest, const Array<NodeId>& l
   });
 }
 
-/// The leaves, targets and weights that it was made of.
-py::tuple training_arrays(const QuantileForest& forest) {
-  const auto copy = [](std::span<const double> numbers) {
-    return std::vector(numbers.begin(), numbers.end());
-  };
-  std::vector<NodeId> leaves = forest.training_leaves();
-  const std::size_t n_trees = leaves.size() / forest.n_rows();
-  return py::make_tuple(to_numpy(std::move(leaves), {forest.n_rows(), n_trees}),
-                        to_numpy(copy(forest.y()), {forest.n_rows(), forest.n_outputs()}),
-                        to_numpy(copy(forest.weights())));
-}
-
 py::array_t<double> quantiles(const QuantileForest& forest, const py::object& X,
                               const Array<double>& levels, std::size_t n_threads,
                               const py::object& on_progress) {
@@ -83,14 +71,6 @@ void bind_explain(py::module_& module) {
   module.def("oob_permutation_importances", &permutation);
   py::class_<QuantileForest>(module, "QuantileForest")
       .def(py::init(&make_quantile_forest))
-      .def("training_arrays", &training_arrays)
-      .def("of_tree", &QuantileForest::of_tree)
-      .def("with_trees", &QuantileForest::with_trees)
-      .def("joined",
-           [](QuantileForest first, const std::vector<QuantileForest>& others) {
-             for (const QuantileForest& other : others) first.join(other);
-             return first;
-           })
       .def("predict", &quantiles)
       .def("predict_out_of_bag", &oob_quantiles);
 }

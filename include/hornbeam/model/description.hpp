@@ -127,8 +127,10 @@ struct Description {
   std::vector<ColumnCoding> columns{};
   std::vector<Classes> classes{};  ///< One for each output of a classifier.
 
-  std::string estimator{};   ///< The Python class that the model loads as.
-  std::string parameters{};  ///< That class's parameters, as a JSON object.
+  /// Kept for the program that saved the model, and not read here.
+  std::string estimator{};
+  std::string parameters{};
+
   std::map<std::string, StoredArray> arrays{};
 
   /// What later calls check their input against. A model that lacks a fact skips its check.

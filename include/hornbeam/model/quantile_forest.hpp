@@ -1,10 +1,8 @@
 // Meinshausen's quantile regression forest.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -32,50 +30,13 @@ class QuantileForest {
     require(training_leaves.size() % lists_.size() == 0,
             "each training row needs a leaf in each tree");
     detail::check_targets(y, training_leaves.size() / lists_.size());
-    rows_ = std::make_shared<const TrainingRows>(TrainingRows{
-        {y.y.begin(), y.y.end()}, y.weights_or_ones(), {y.groups.begin(), y.groups.end()}});
+    rows_ = {{y.y.begin(), y.y.end()}, y.weights_or_ones(), {y.groups.begin(), y.groups.end()}};
     detail::Job job(execution);
     for_each_tree(job, [&](std::size_t tree) { list_rows(training_leaves, tree); });
   }
 
-  [[nodiscard]] std::size_t n_rows() const { return rows_->weights.size(); }
-  [[nodiscard]] std::size_t n_outputs() const { return rows_->y.size() / n_rows(); }
-  [[nodiscard]] std::span<const double> y() const { return rows_->y; }
-  [[nodiscard]] std::span<const double> weights() const { return rows_->weights; }
-
-  /// What the constructor was given.
-  [[nodiscard]] std::vector<NodeId> training_leaves() const {
-    std::vector<NodeId> nodes(n_rows() * lists_.size());
-    for (std::size_t tree = 0; tree < lists_.size(); ++tree) {
-      for_each_listed(tree, [&](std::size_t row, detail::LeafIndex leaf) {
-        nodes[(row * lists_.size()) + tree] = forest_.tree(tree).compact().node_of(leaf);
-      });
-    }
-    return nodes;
-  }
-
-  /// One tree's part, which shares its memory.
-  [[nodiscard]] QuantileForest of_tree(std::size_t tree) const {
-    return {Forest({forest_.trees()[tree]}, {}), rows_, {lists_.at(tree)}};
-  }
-
-  /// Adds the trees of another quantile forest of the same training rows.
-  void join(const QuantileForest& other) {
-    require(other.rows_ == rows_ ||
-                (other.rows_->y == rows_->y && other.rows_->weights == rows_->weights),
-            "only quantile forests of the same targets and weights can be joined");
-    forest_.join(other.forest_);
-    const std::vector<detail::SharedRowLists> added = other.lists_;  // `other` may be this forest.
-    lists_.insert(lists_.end(), added.begin(), added.end());
-  }
-
-  /// The same lists for trees that have the same leaves, but may read their features otherwise.
-  [[nodiscard]] QuantileForest with_trees(Forest forest) const {
-    const auto n_leaves = [](const detail::SharedTree& tree) { return tree->n_leaves(); };
-    require(std::ranges::equal(forest.trees(), forest_.trees(), {}, n_leaves, n_leaves),
-            "the trees must have the leaves that were listed");
-    return {std::move(forest), rows_, lists_};
-  }
+  [[nodiscard]] std::size_t n_rows() const { return rows_.weights.size(); }
+  [[nodiscard]] std::size_t n_outputs() const { return rows_.y.size() / n_rows(); }
 
   /// `levels` lie from 0 to 1, in any order.
   [[nodiscard]] std::vector<double> predict(const TableView& X, std::span<const double> levels,
@@ -83,8 +44,10 @@ class QuantileForest {
     std::vector<double> quantiles = room_for(X.n_rows(), levels);
     detail::Job job(execution);
     const detail::QuantilesOfRows combiner(
-        {lists_, y(), n_outputs(), levels, quantiles, &job},
-        [weights = weights()](std::size_t /*row*/, std::size_t member) { return weights[member]; });
+        {lists_, rows_.y, n_outputs(), levels, quantiles, &job},
+        [weights = std::span(rows_.weights)](std::size_t /*row*/, std::size_t member) {
+          return weights[member];
+        });
     detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.kCosts);
     return quantiles;
   }
@@ -99,26 +62,22 @@ class QuantileForest {
     detail::Job job(execution);
     const std::vector<std::vector<detail::LeafIndex>> leaves = leaves_out_of_bag(bagging, job);
     const detail::QuantilesOfRows combiner(
-        {lists_, y(), n_outputs(), levels, quantiles, &job},
-        [&rows = *rows_](std::size_t row, std::size_t member) {
+        {lists_, rows_.y, n_outputs(), levels, quantiles, &job},
+        [&rows = rows_](std::size_t row, std::size_t member) {
           const bool is_kin =
               rows.groups.empty() ? member == row : rows.groups[member] == rows.groups[row];
           return is_kin ? 0 : rows.weights[member];
         });
-    const detail::CombinerCosts costs = combiner.kCosts;
-    std::vector combiners(
-        job.workers_for(n_rows(),
-                        costs.nanoseconds_per_leaf * static_cast<double>(n_rows() * lists_.size())),
-        combiner);
-    detail::for_each_row_block(job, n_rows(), costs.most_rows, combiners.size(),
-                               [&](detail::RowRange rows, std::size_t worker) {
-                                 for (std::size_t tree = 0; tree < lists_.size(); ++tree) {
-                                   combiners[worker].add(
-                                       rows, tree,
-                                       std::span(leaves[tree]).subspan(rows.first, rows.size));
-                                 }
-                                 combiners[worker].finish(rows);
-                               });
+    const auto [most_rows, nanoseconds_per_leaf] = combiner.kCosts;
+    const auto n_leaves = static_cast<double>(n_rows() * lists_.size());
+    std::vector combiners(job.workers_for(n_rows(), nanoseconds_per_leaf * n_leaves), combiner);
+    const auto combine = [&](detail::RowRange rows, std::size_t worker) {
+      for (std::size_t tree = 0; tree < lists_.size(); ++tree) {
+        combiners[worker].add(rows, tree, std::span(leaves[tree]).subspan(rows.first, rows.size));
+      }
+      combiners[worker].finish(rows);
+    };
+    detail::for_each_row_block(job, n_rows(), most_rows, combiners.size(), combine);
     return quantiles;
   }
 
@@ -129,10 +88,6 @@ class QuantileForest {
     std::vector<std::uint32_t> groups;
   };
 
-  QuantileForest(Forest forest, std::shared_ptr<const TrainingRows> rows,
-                 std::vector<detail::SharedRowLists> lists)
-      : forest_(std::move(forest)), rows_(std::move(rows)), lists_(std::move(lists)) {}
-
   template <class Body>
   void for_each_tree(detail::Job& job, const Body& body) const {
     constexpr double kNanosecondsPerRow = 10;
@@ -141,18 +96,12 @@ class QuantileForest {
                  [&](std::size_t tree, std::size_t) { body(tree); });
   }
 
-  template <class Use>
-  void for_each_listed(std::size_t tree, const Use& use) const {
-    for (detail::LeafIndex leaf = 0; leaf < forest_.tree(tree).n_leaves(); ++leaf) {
-      for (const std::size_t row : (*lists_[tree])[leaf]) use(row, leaf);
-    }
-  }
-
   void list_rows(std::span<const NodeId> training_leaves, std::size_t tree) {
     const detail::CompactTree& own = forest_.tree(tree).compact();
     std::vector<detail::LeafIndex> leaf_of_node(own.n_nodes(), detail::kNoLeaf);
-    for (detail::LeafIndex leaf = 0; leaf < own.n_leaves(); ++leaf)
+    for (detail::LeafIndex leaf = 0; leaf < own.n_leaves(); ++leaf) {
       leaf_of_node[own.node_of(leaf)] = leaf;
+    }
     std::vector<detail::LeafIndex> leaves(n_rows());
     for (std::size_t row = 0; row < n_rows(); ++row) {
       const NodeId node = training_leaves[(row * lists_.size()) + tree];
@@ -160,8 +109,7 @@ class QuantileForest {
               " has no leaf ", node);
       leaves[row] = leaf_of_node[node];
     }
-    lists_[tree] = std::make_shared<const detail::LeafLists<RowIndex>>(
-        own.n_leaves(), leaves, [](RowIndex row) { return row; });
+    lists_[tree] = {own.n_leaves(), leaves, [](RowIndex row) { return row; }};
   }
 
   /// By tree and row.
@@ -170,10 +118,12 @@ class QuantileForest {
     std::vector<std::vector<detail::LeafIndex>> leaves(lists_.size());
     for_each_tree(job, [&](std::size_t tree) {
       leaves[tree] = bagging.counts(forest_.tree(tree).compact().bag);
-      for_each_listed(tree, [&](std::size_t row, detail::LeafIndex leaf) {
-        const bool is_left_out = leaves[tree][row] == 0 && rows_->weights[row] > 0;
-        leaves[tree][row] = is_left_out ? leaf : detail::kNoLeaf;
-      });
+      for (detail::LeafIndex leaf = 0; leaf < forest_.tree(tree).n_leaves(); ++leaf) {
+        for (const std::size_t row : lists_[tree][leaf]) {
+          const bool is_left_out = leaves[tree][row] == 0 && rows_.weights[row] > 0;
+          leaves[tree][row] = is_left_out ? leaf : detail::kNoLeaf;
+        }
+      }
     });
     return leaves;
   }
@@ -187,8 +137,8 @@ class QuantileForest {
   }
 
   Forest forest_;
-  std::shared_ptr<const TrainingRows> rows_;
-  std::vector<detail::SharedRowLists> lists_;  ///< By tree.
+  TrainingRows rows_;
+  std::vector<detail::LeafLists<RowIndex>> lists_;  ///< By tree.
 };
 
 }  // namespace hornbeam

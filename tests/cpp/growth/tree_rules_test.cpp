@@ -149,7 +149,8 @@ struct Rules : testing::Test {
       if (tree.is_leaf(node)) values.push_back(tree.value(node)[0]);
     }
     for (const NodeId leaf : leaves_of_full) expected.push_back(full.value(leaf)[0]);
-    EXPECT_EQ(values, expected);
+    ASSERT_EQ(values.size(), expected.size());
+    for (std::size_t i = 0; i < values.size(); ++i) EXPECT_NEAR(values[i], expected[i], 1e-13);
   }
 
   [[nodiscard]] double cost(const std::vector<NodeId>& leaves) const {

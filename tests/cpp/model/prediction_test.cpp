@@ -143,7 +143,7 @@ TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
 }
 
 TEST(Prediction, FollowsTheRulesOfCategoriesWithFewOrdersAndWithMany) {
-  RandomTable table({.n_rows = 2000, .has_missing = true});
+  RandomTable table({.n_rows = 3000, .has_missing = true});
   table.make_categorical(1, 12);
   table.make_categorical(4, 60);
   const TreeOptions options{.n_levels = {0, 12, 0, 0, 60, 0}};
@@ -155,6 +155,17 @@ TEST(Prediction, FollowsTheRulesOfCategoriesWithFewOrdersAndWithMany) {
     table.at(row, 1) = std::array{-1.0, 0.5, 12.0, -0.0}[row];
   expect_walks_by_rules(forest, table.view());
   expect_walks_by_rules(tree, table.view());
+}
+
+TEST(Prediction, FollowsTheRulesWhereTreesStageDifferentCountsOfOrders) {
+  RandomTable table({.n_rows = 400});
+  table.make_categorical(1, 12);
+  const TreeOptions options{.n_levels = {0, 12, 0, 0, 0, 0}};
+  Forest forest = grow_tree(table.view(), table.targets(), SquaredError{}, options);
+  ASSERT_GT(forest.tree(0).compact().splits.n_inputs(), kMostNarrowInputs);
+  forest.join(
+      grow_forest(table.view(), table.targets(), SquaredError{}, {.n_trees = 2, .tree = options}));
+  expect_walks_by_rules(forest, table.view());
 }
 
 TEST(Prediction, FollowsTheRulesThroughSeveralBlocksOfAWideTable) {

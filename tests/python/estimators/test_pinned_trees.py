@@ -37,18 +37,18 @@ CASES = {
         hb.RandomForestClassifier(3, class_weight="balanced_subsample"),
         "d4f4ce9a c20cc73b",
     ),
-    "best first": (hb.DecisionTreeClassifier(max_leaf_nodes=40), "643a7b82 4ddc6d4b"),
+    "best first": (hb.DecisionTreeClassifier(max_leaf_nodes=40), "206de682 d37c6503"),
     "squared error": (hb.RandomForestRegressor(3), "3ea4ef64 77a54faf"),
     "extra": (hb.ExtraTreesRegressor(3, max_features=2), "d1524c82 ace94604"),
     "poisson": (
         hb.DecisionTreeRegressor(criterion="poisson", min_samples_leaf=2),
-        "b5225ff1 b80ce3a1",
+        "65ecee69 4b4ae1d1",
     ),
     "absolute error": (
         hb.RandomForestRegressor(2, criterion="absolute_error"),
         "06dbc17a e87644d0",
     ),
-    "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "d08e0861 4da26556"),
+    "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "68bc30c0 e3b0b148"),
     "monotonic": (hb.RandomForestRegressor(3, monotonic_cst=[1, 1, 0, 0, 0]), "548f697e 7cbb527b"),
     "quantile": (hb.RandomForestQuantileRegressor(3), "1464721c 4c07288b"),
 }
@@ -57,7 +57,6 @@ CASES = {
 def digest(name, is_weighted):
     X, y, weights = table()
     model = CASES[name][0].set_params(random_state=1)
-    X = X if hasattr(model, "n_estimators") else X.drop(columns="many")
     y = y.astype(int) if hasattr(model, "predict_proba") else y
     model.fit(X, y, sample_weight=weights if is_weighted else None)
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]

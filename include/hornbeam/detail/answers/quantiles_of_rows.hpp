@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,14 +12,12 @@
 
 namespace hornbeam::detail {
 
-using SharedRowLists = std::shared_ptr<const LeafLists<RowIndex>>;
-
 /// In place of a leaf: this tree has no say for this row.
 inline constexpr LeafIndex kNoLeaf = ~LeafIndex{0};
 
 /// What is asked of a quantile forest, and where the answers go.
 struct QuantileQuery {
-  std::span<const SharedRowLists> lists;  ///< By tree.
+  std::span<const LeafLists<RowIndex>> lists;  ///< By tree.
   std::span<const double> y;
   std::size_t n_outputs;
   std::span<const double> levels;
@@ -48,7 +45,7 @@ class QuantilesOfRows {
     for (std::size_t i = 0; i < rows.size; ++i) {
       for (std::size_t tree = 0; tree < query_.lists.size(); ++tree) {
         if (const LeafIndex leaf = leaves_[(tree * rows.size) + i]; leaf != kNoLeaf) {
-          weighted_.add((*query_.lists[tree])[leaf],
+          weighted_.add(query_.lists[tree][leaf],
                         [&](RowIndex member) { return weight_of_(rows.first + i, member); });
         }
         if (tree % 16 == 0) query_.job->checkpoint();

@@ -50,20 +50,25 @@ class LevelOrdering {
     const bool are_ids = has_many_levels && 4 * (grouped.rows.size() - n_levels) + 1 < n_levels;
     best_ = {};
     if (n_levels > 1 && !are_ids) try_candidates();
-    if (!best_.positions.empty())
-      return placed(feature, best_.positions, has_many_levels ? kFewestRowsInOrder : 1);
+    if (!best_.positions.empty()) {
+      // Levels of one row go as unseen ones do, and so teach the tree where that is.
+      const std::vector<bool>* is_lone =
+          has_many_levels ? &training_->lone_levels(feature) : nullptr;
+      return placed(feature, best_.positions, [&](std::size_t i) {
+        return is_lone == nullptr || !(*is_lone)[grouped.levels[i]];
+      });
+    }
 
     std::vector<double> draws;
     for (const Rank level : grouped.levels)
       draws.push_back(Random(derive_key(key_, level)).uniform());
-    return placed(feature, draws, has_many_levels ? kFewestRowsAtRandom : 1);
+    return placed(feature, draws, [&](std::size_t i) {
+      return !has_many_levels || grouped.of(i).size() >= kFewestRowsAtRandom;
+    });
   }
 
  private:
   using Originals = std::span<const RowIndex>;
-
-  /// Among many levels, those of one row go as unseen ones do, and so teach the tree where that is.
-  static constexpr std::size_t kFewestRowsInOrder = 2;
 
   /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
   static constexpr std::size_t kFewestRowsAtRandom = 5;
@@ -221,14 +226,15 @@ class LevelOrdering {
     return order;
   }
 
-  /// Numbers the levels that have enough rows. The others go where missing values go.
+  /// Numbers the sample's levels that `is_placed`. The others go where missing values go.
+  template <class IsPlaced>
   [[nodiscard]] LevelOrder placed(std::uint32_t feature, std::span<const double> positions,
-                                  std::size_t fewest_rows) const {
+                                  const IsPlaced& is_placed) const {
     const LevelRows& grouped = sample_.grouped;
     std::vector<std::uint32_t> levels;
     std::vector<double> kept;
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      if (grouped.of(i).size() < fewest_rows) continue;
+      if (!is_placed(i)) continue;
       levels.push_back(grouped.levels[i]);
       kept.push_back(positions[i]);
     }

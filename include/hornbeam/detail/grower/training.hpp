@@ -7,15 +7,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/option_checks.hpp"
+#include "hornbeam/detail/levels/lone_levels.hpp"
 #include "hornbeam/detail/levels/row_copies.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
 #include "hornbeam/detail/threads/job.hpp"
@@ -62,12 +65,21 @@ class Training {
     if (std::ranges::any_of(table_.categorical_features(), may_hold_ids)) {
       copies_ = RowCopies(table_, targets_, may_hold_ids, job);
     }
+    for (const std::size_t feature : table_.categorical_features()) {
+      if (!may_hold_ids(feature)) continue;
+      lone_levels_[feature] =
+          find_lone_levels(table_.columns()[feature], targets_, copies_.originals(feature));
+    }
   } catch (const ReadPastEnd& error) {
     refuse_read(criterion, error);
   }
 
   [[nodiscard]] ModelKind kind() const { return kind_; }
   [[nodiscard]] const RowCopies& copies() const { return copies_; }
+  /// Of an unordered feature of many levels.
+  [[nodiscard]] const std::vector<bool>& lone_levels(std::size_t feature) const {
+    return lone_levels_.at(feature);
+  }
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const TreeOptions& options() const { return *options_; }
@@ -142,6 +154,7 @@ class Training {
   SplitterCopier copy_splitter_;
   RankedTable table_;
   RowCopies copies_;
+  std::map<std::size_t, std::vector<bool>> lone_levels_;
 };
 
 }  // namespace hornbeam::detail

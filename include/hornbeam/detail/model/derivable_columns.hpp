@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -73,9 +72,10 @@ class DerivableColumns {
   }
 
  private:
+  /// A NaN never matches, as its bits depend on the processor and on the order of operands.
   [[nodiscard]] bool matches(double given, double derived, double slack) const {
-    return std::bit_cast<std::uint64_t>(given) == std::bit_cast<std::uint64_t>(derived) ||
-           (!is_exact_ && std::abs(given - derived) <= slack);
+    return given == derived ? !is_exact_ || std::signbit(given) == std::signbit(derived)
+                            : !is_exact_ && std::abs(given - derived) <= slack;
   }
 
   /// For a number on the scale of `own`, whose rounding follows that of the root's impurity.

@@ -120,7 +120,7 @@ struct TileStep {
   template <std::size_t kCount>
   [[HORNBEAM_AVX2, gnu::always_inline]] static __m256 pick_among(const float* row, __m256i inputs) {
     if constexpr (kCount == 1) {
-      return _mm256_permutevar8x32_ps(_mm256_load_ps(row), inputs);
+      return _mm256_permutevar8x32_ps(_mm256_loadu_ps(row), inputs);
     } else {
       const __m256i is_upper = _mm256_slli_epi32(inputs, 29 - std::countr_zero(kCount));
       return _mm256_blendv_ps(pick_among<kCount / 2>(row, inputs),
