@@ -74,7 +74,7 @@ TEST(Tiles, ThresholdsRoundDownToTheLargestFloatUpToThem) {
 }
 
 TEST(Prediction, FollowsTheRulesForEachWidthOfRow) {
-  for (const std::size_t n_features : {1U, 8U, 9U, 16U, 17U, 32U, 33U, 300U, 1100U}) {
+  for (const std::size_t n_features : {1U, 8U, 9U, 16U, 17U, 24U, 25U, 32U, 33U, 300U, 1100U}) {
     const RandomTable table(
         {.n_rows = 300, .n_features = n_features, .has_missing = n_features % 2 == 0});
     const ForestOptions options{.n_trees = 9, .tree = {.max_features = 1}};

@@ -109,8 +109,7 @@ class LeafFinder {
       floats_.load(*table_->dense(), first_row_, n_rows_, n_inputs_);
     }
     const Hazards hazards = floats_.place_levels(own.splits.orders());
-    const TileRows rows{floats_.data(), floats_.width(), hazards.is_rounded, table_->dense(),
-                        first_row_};
+    const TileRows rows{floats_.data(), floats_.width(), table_->dense(), first_row_};
 
     // A row meets about four tiles, and four rows move with each call.
     const Tiles* next = trees_[(tree + 1) % trees_.size()]->compact().splits.tiles();
@@ -119,9 +118,13 @@ class LeafFinder {
         2 * n_rows_);
     const ReadAhead values(own.leaf_values.bytes(), n_rows_);
     with_tile_step(own.splits.n_inputs(), [&]<class Step>(Step) {
-      hazards.has_missing || hazards.is_rounded
-          ? TileWalk<Step, true>(own.splits, rows, tiles, values).run(leaves)
-          : TileWalk<Step, false>(own.splits, rows, tiles, values).run(leaves);
+      if (hazards.is_rounded) {
+        TileWalk<Step, Care::kMissingAndTies>(own.splits, rows, tiles, values).run(leaves);
+      } else if (hazards.has_missing) {
+        TileWalk<Step, Care::kMissing>(own.splits, rows, tiles, values).run(leaves);
+      } else {
+        TileWalk<Step, Care::kNone>(own.splits, rows, tiles, values).run(leaves);
+      }
     });
     return true;
 #else

@@ -50,7 +50,8 @@ template <class Step>
     std::size_t n_doubts = 0;
     for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
       const std::int32_t* tile = tiles[i];
-      const typename Step::Answers answers = Step::template ask<true>(tile, staged);
+      const typename Step::Answers answers =
+          Step::template ask<Care::kMissingAndTies>(tile, staged);
       const std::size_t exit = Step::exit(tile, answers.rights);
       if (is_rounded && Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
         doubts[n_doubts++] = Step::doubt(tile, exit, answers, splits_of(walking[i]), walking[i]);

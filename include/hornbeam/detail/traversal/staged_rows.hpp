@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -45,8 +44,7 @@ HORNBEAM_FLATTEN inline Hazards stage_numbers(const From* from, std::ptrdiff_t s
 
 /// The places that a staged row takes: whole vectors, if a tile will pick from them.
 constexpr std::size_t staged_width(std::size_t n_inputs) {
-  return n_inputs > kMostNarrowInputs ? n_inputs
-                                      : std::bit_ceil(std::max<std::size_t>(n_inputs, 8));
+  return n_inputs > kMostNarrowInputs ? n_inputs : (n_inputs + 7) / 8 * 8;
 }
 
 /// Each row has its features, and then its positions in the level orders of the current tree.

@@ -17,6 +17,9 @@
 
 namespace hornbeam::detail {
 
+/// What a step looks out for, beside values above a threshold.
+enum class Care : std::uint8_t { kNone, kMissing, kMissingAndTies };
+
 /// A staged row of up to 32 inputs is `kVectors` of eight floats. 0 stands for a wider one.
 template <std::size_t kVectors>
 struct TileStep {
@@ -36,7 +39,7 @@ struct TileStep {
     std::size_t walk;
   };
 
-  template <bool kCareful>
+  template <Care kCare>
   [[HORNBEAM_AVX2, gnu::always_inline]] static Answers ask(const std::int32_t* tile,
                                                            const float* row) {
     const auto* stored = reinterpret_cast<const __m128i*>(tile + Layout::kInputs);
@@ -46,10 +49,10 @@ struct TileStep {
     const __m256 thresholds =
         _mm256_loadu_ps(reinterpret_cast<const float*>(tile + Layout::kThresholds));
     const __m256 above = _mm256_cmp_ps(values, thresholds, _CMP_GT_OQ);
-    if constexpr (!kCareful) return {signs(above), 0};
+    if constexpr (kCare == Care::kNone) return {signs(above), 0};
     const __m256 missing = _mm256_cmp_ps(values, values, _CMP_UNORD_Q);
     return {signs(_mm256_or_ps(above, _mm256_and_ps(missing, _mm256_castsi256_ps(inputs)))),
-            signs(_mm256_cmp_ps(values, thresholds, _CMP_EQ_OQ))};
+            kCare == Care::kMissing ? 0 : signs(_mm256_cmp_ps(values, thresholds, _CMP_EQ_OQ))};
   }
 
   /// The number of the first exit that needs none of `rights` to go left.
@@ -116,15 +119,16 @@ struct TileStep {
                           value(7));
   }
 
-  /// Each bit of an input above the lowest three chooses between two halves of the row.
+  /// Each bit of an input above the lowest three chooses between two parts of the row.
   template <std::size_t kCount>
   [[HORNBEAM_AVX2, gnu::always_inline]] static __m256 pick_among(const float* row, __m256i inputs) {
     if constexpr (kCount == 1) {
       return _mm256_permutevar8x32_ps(_mm256_loadu_ps(row), inputs);
     } else {
-      const __m256i is_upper = _mm256_slli_epi32(inputs, 29 - std::countr_zero(kCount));
-      return _mm256_blendv_ps(pick_among<kCount / 2>(row, inputs),
-                              pick_among<kCount / 2>(row + (4 * kCount), inputs),
+      constexpr std::size_t kLower = std::bit_floor(kCount - 1);
+      const __m256i is_upper = _mm256_slli_epi32(inputs, 28 - std::countr_zero(kLower));
+      return _mm256_blendv_ps(pick_among<kLower>(row, inputs),
+                              pick_among<kCount - kLower>(row + (8 * kLower), inputs),
                               _mm256_castsi256_ps(is_upper));
     }
   }
@@ -135,6 +139,7 @@ template <class Use>
 void with_tile_step(std::size_t n_inputs, const Use& use) {
   if (n_inputs <= 8) return use(TileStep<1>());
   if (n_inputs <= 16) return use(TileStep<2>());
+  if (n_inputs <= 24) return use(TileStep<3>());
   if (n_inputs <= kMostNarrowInputs) return use(TileStep<4>());
   use(TileStep<0>());
 }

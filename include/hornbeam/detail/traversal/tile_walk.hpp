@@ -20,7 +20,6 @@ namespace hornbeam::detail {
 struct TileRows {
   const float* values;
   std::size_t width;
-  bool is_rounded;
   const MatrixView* X;
   std::size_t first_row;
 };
@@ -48,7 +47,7 @@ class ReadAhead {
 
 /// Rows wait in a list. Each round moves all of them by one tile and drops those that have arrived,
 /// whose places new rows take: a deep walk holds up no other.
-template <class Step, bool kCareful>
+template <class Step, Care kCare>
 class TileWalk {
  public:
   TileWalk(const Splits& splits, const TileRows& rows, ReadAhead tiles,
@@ -79,7 +78,6 @@ class TileWalk {
     const std::int32_t* words = splits_->tiles()->words.data();
     const float* values = rows_.values;
     const std::size_t width = rows_.width;
-    const std::uint32_t doubtful = rows_.is_rounded ? ~0U : 0U;
     ReadAhead tiles_ahead = tiles_ahead_;
     ReadAhead values_ahead = values_ahead_;
     std::fill_n(&links_[n_listed_], kAbreast, links_[0]);
@@ -96,13 +94,12 @@ class TileWalk {
       for (std::size_t i = 0; i < kAbreast; ++i) {
         tiles[i] = words + static_cast<std::uint32_t>(links_[first + i]);
         rows[i] = walkers_[first + i];
-        answers[i] = Step::template ask<kCareful>(tiles[i], values + (rows[i] * width));
+        answers[i] = Step::template ask<kCare>(tiles[i], values + (rows[i] * width));
       }
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < kAbreast; ++i) {
         const std::size_t exit = Step::exit(tiles[i], answers[i].rights);
-        if (kCareful && Step::is_in_doubt(tiles[i], exit, answers[i].ties & doubtful))
-            [[unlikely]] {
+        if (Step::is_in_doubt(tiles[i], exit, answers[i].ties)) [[unlikely]] {
           doubts_[n_doubts_++] = Step::doubt(tiles[i], exit, answers[i], *splits_, first + i);
         }
         leaves[rows[i]] = leaf_of(links_[first + i] = Step::link_at(tiles[i], exit));
