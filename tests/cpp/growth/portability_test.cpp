@@ -29,13 +29,13 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 // These change with the order of a sum, the use of random numbers or the file's format. After such
 // a change, take the new values from this test and confirm them with `scripts/test-cpp aarch64`.
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
-  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 1167567483U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 115332767U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 2288791411U);
-  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 2881537616U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 3956844327U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 3416789693U);
-  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 121788698U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 891911451U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 2645086056U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3841298425U);
+  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 323298412U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 3180611322U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 4222909243U);
+  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 82017888U);
 }
 
 }  // namespace

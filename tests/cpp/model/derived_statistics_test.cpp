@@ -79,7 +79,7 @@ TEST(DerivedStatistics, AreThoseOfTheRowsForMeansAndShares) {
       const Forest forest = n_classes == 0
                                 ? grow_tree(table.view(), table.targets(), SquaredError{}, options)
                                 : grow_tree(table.view(), table.targets(), Gini{}, options);
-      EXPECT_TRUE(stored(forest).are_all_derived());
+      EXPECT_EQ(stored(forest).derived(), detail::kAllColumns);
       expect_statistics_of_rows(forest, table);
     }
   }
@@ -88,9 +88,7 @@ TEST(DerivedStatistics, AreThoseOfTheRowsForMeansAndShares) {
 TEST(DerivedStatistics, LeaveStoredWhatDoesNotFollowFromTheLeaves) {
   const RandomTable classes({.n_classes = 3});
   const Forest entropy = grow_tree(classes.view(), classes.targets(), Entropy{});
-  EXPECT_TRUE(stored(entropy).values.empty());
-  EXPECT_FALSE(stored(entropy).impurities.empty());
-  EXPECT_TRUE(stored(entropy).gains.empty());
+  EXPECT_EQ(stored(entropy).derived(), detail::kAllColumns - detail::kImpurityColumn);
 
   const RandomTable table({.n_rows = 201});
   const Forest median = grow_tree(table.view(), table.targets(), AbsoluteError{});
@@ -101,18 +99,19 @@ TEST(DerivedStatistics, LeaveStoredWhatDoesNotFollowFromTheLeaves) {
 }
 
 TEST(DerivedStatistics, AreTheSameBitsWhetherALoaderDerivesOrReadsThem) {
-  for (const std::uint32_t n_classes : {0U, 7U}) {
-    const RandomTable table({.n_classes = n_classes, .weights = Weights::kFractional});
-    const std::string bytes =
-        to_bytes(n_classes == 0 ? grow_tree(table.view(), table.targets(), SquaredError{})
-                                : grow_tree(table.view(), table.targets(), Gini{}));
+  const RandomTable numbers({.weights = Weights::kFractional});
+  const RandomTable classes({.n_classes = 7, .weights = Weights::kFractional});
+  for (const Forest& forest : {grow_tree(numbers.view(), numbers.targets(), SquaredError{}),
+                               grow_tree(classes.view(), classes.targets(), Gini{}),
+                               grow_tree(classes.view(), classes.targets(), Entropy{})}) {
+    const std::string bytes = to_bytes(forest);
     EXPECT_EQ(to_bytes(from_bytes(bytes)), bytes);
 
     std::string sections(detail::unframe(bytes));
-    sections.replace(sections.find("mixd"), 4, "none");
+    sections.at(sections.find("drvd") + 6) = 0;  // After the section's size and the count of trees.
     const Forest read = from_bytes(detail::frame(sections));
-    EXPECT_TRUE(stored(read).are_all_derived());
-    EXPECT_EQ(to_bytes(read), bytes);
+    EXPECT_EQ(stored(read).derived(), 0U);
+    EXPECT_EQ(to_bytes(read), detail::frame(sections));
   }
 }
 

@@ -111,9 +111,9 @@ inline std::string write_sections(const Forest& forest, Job& job) {
   add("bags", [&](ByteWriter& out) {
     write_runs(out, forest.trees(), [](const CompactTree& tree) { return tree.bag.rule; });
   });
-  add("mixd", [&](ByteWriter& out) {
+  add("drvd", [&](ByteWriter& out) {
     write_runs(out, forest.trees(),
-               [](const CompactTree& tree) { return tree.split_statistics.are_all_derived(); });
+               [](const CompactTree& tree) { return tree.split_statistics.derived(); });
   });
   for (ByteWriter& tree : write_trees(forest, job)) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
@@ -130,9 +130,9 @@ class SectionReader {
       const std::string_view section = in.string();
       if (tag == "TREE") {
         trees_.push_back(section);
-      } else if (tag == "bags" || tag == "mixd") {
+      } else if (tag == "bags" || tag == "drvd") {
         require(seen_.insert(tag).second, "a section comes twice");
-        (tag == "bags" ? bag_runs_ : mixture_runs_) = section;
+        (tag == "bags" ? bag_runs_ : derived_runs_) = section;
       } else if (tag == "fact" || tag[0] < 'a' || tag[0] > 'z') {  // Other such tags are optional.
         read_description(tag, ByteReader(section));
       }
@@ -149,12 +149,12 @@ class SectionReader {
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
     std::vector<std::unique_ptr<TreeDecoder>> decoders(n_workers);
     const std::vector<BagRule> rules = read_runs(bag_runs_, trees_.size(), BagRule::kHeavyUnits);
-    const std::vector<bool> are_mixtures = read_runs(mixture_runs_, trees_.size(), true);
+    const std::vector<ColumnSet> derived = read_runs(derived_runs_, trees_.size(), kAllColumns);
     std::vector<SharedTree> trees(trees_.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t worker) {
       if (!decoders[worker]) decoders[worker] = std::make_unique<TreeDecoder>(shape_);
       trees[tree] = std::make_shared<const Tree>(
-          decoders[worker]->read(trees_[tree], rules[tree], are_mixtures[tree]));
+          decoders[worker]->read(trees_[tree], rules[tree], derived[tree]));
     });
     return {std::move(trees), std::move(description_)};
   }
@@ -184,7 +184,7 @@ class SectionReader {
   std::set<std::string_view> seen_;
   std::vector<std::string_view> trees_;
   std::string_view bag_runs_;
-  std::string_view mixture_runs_;
+  std::string_view derived_runs_;
   Description description_;
   Shape shape_;
 };

@@ -1,6 +1,7 @@
 // What a split's children say about it. docs/model-file.md fixes each formula to the bit.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "hornbeam/model/node.hpp"
 
 namespace hornbeam::detail {
+
+/// Whether a file lists this share of a classifier.
+inline bool is_listed(double share) { return std::bit_cast<std::uint64_t>(share) != 0; }
 
 /// A node as its parent sees it.
 struct NodeNumbers {
@@ -24,7 +28,8 @@ struct NodeNumbers {
 /// and round differently.
 class SplitGuess {
  public:
-  explicit SplitGuess(std::size_t n_outputs) : n_outputs_(static_cast<double>(n_outputs)) {}
+  explicit SplitGuess(const Shape& shape)
+      : n_outputs_(static_cast<double>(shape.n_outputs())), omits_zeros_(shape.is_classifier()) {}
 
   /// Starts on another split.
   void combine(const NodeNumbers& left, const NodeNumbers& right) {
@@ -39,6 +44,7 @@ class SplitGuess {
     }
     Mean* mean = means_.data();
     for_each_slot_of_both(left.value, right.value, [&](std::uint32_t slot, double a, double b) {
+      if (omits_zeros_ && !is_listed(a) && !is_listed(b)) return;
       a = tame(a);
       b = tame(b);
       *mean++ = {slot, (a * left_.weight / total) + (b * right_.weight / total)};
@@ -80,6 +86,7 @@ class SplitGuess {
   };
 
   double n_outputs_;
+  bool omits_zeros_;
   NodeStats left_;
   NodeStats right_;
   double impurity_ = 0;

@@ -18,10 +18,11 @@ namespace hornbeam::detail {
 /// Undoes TreeEncoder, for any number of trees of one shape. It trusts none of the bytes.
 class TreeDecoder {
  public:
-  explicit TreeDecoder(const Shape& shape) : shape_(&shape), guess_(shape.n_outputs()) {}
+  explicit TreeDecoder(const Shape& shape) : shape_(&shape), guess_(shape) {}
 
-  /// If the file says that the splits' statistics `are_derived`, they need not be worked out.
-  Tree read(std::string_view section, BagRule bag_rule, bool are_derived) {
+  /// `derived` are the columns that follow from the leaves. If all do, none is worked out.
+  Tree read(std::string_view section, BagRule bag_rule, ColumnSet derived) {
+    const bool are_derived = derived == kAllColumns;
     // Each tree gets a copy of the shape, which must not cost more than the bytes that ask for it.
     require(section.size() >= shape_->n_outputs(), "a tree is too short for its outputs");
     ByteReader in(section);
@@ -33,7 +34,7 @@ class TreeDecoder {
 
     TreeWriter writer(*shape_, {seed, bag_rule}, std::move(orders));
     write_nodes(writer, are_derived);
-    return std::move(writer).finish();
+    return std::move(writer).finish(derived);
   }
 
  private:

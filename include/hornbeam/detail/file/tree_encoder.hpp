@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,10 +16,7 @@ namespace hornbeam::detail {
 class TreeEncoder {
  public:
   TreeEncoder(const Tree& tree, ByteWriter& out)
-      : tree_(&tree.compact()),
-        nodes_(tree_->expand()),
-        out_(&out),
-        guess_(tree.shape().n_outputs()) {}
+      : tree_(&tree.compact()), nodes_(tree_->expand()), out_(&out), guess_(tree.shape()) {}
 
   void write() {
     out_->varint(tree_->bag.seed);
@@ -75,7 +71,6 @@ class TreeEncoder {
   /// A classifier's zeros are left out.
   void write_value(NodeId id, SplitGuess* guess) {
     const bool is_sparse = tree_->shape.is_classifier();
-    const auto is_listed = [](double number) { return std::bit_cast<std::uint64_t>(number) != 0; };
     const ValueView value = nodes_.value(id);
     if (is_sparse)
       out_->varint(static_cast<std::uint64_t>(std::ranges::count_if(value.numbers, is_listed)));

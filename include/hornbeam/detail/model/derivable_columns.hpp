@@ -59,16 +59,11 @@ class DerivableColumns {
     }
   }
 
-  void drop_from(SplitStatistics& given) const {
-    const auto keep_unless = [](bool is_derivable, auto& column) {
-      if (is_derivable) column.clear();
-      column.shrink_to_fit();
-    };
-    keep_unless(n_rows_, given.n_rows);
-    keep_unless(weights_, given.weights);
-    keep_unless(impurities_, given.impurities);
-    keep_unless(impurities_ ? gains_by_mixture_ : gains_by_impurities_, given.gains);
-    keep_unless(values_, given.values);
+  [[nodiscard]] ColumnSet found() const {
+    const bool gains = impurities_ ? gains_by_mixture_ : gains_by_impurities_;
+    return (n_rows_ ? kRowsColumn : 0) | (weights_ ? kWeightColumn : 0) |
+           (values_ ? kValueColumn : 0) | (impurities_ ? kImpurityColumn : 0) |
+           (gains ? kGainColumn : 0);
   }
 
  private:

@@ -11,6 +11,15 @@
 
 namespace hornbeam::detail {
 
+/// Some columns of SplitStatistics, as the bits that a model file has for them.
+using ColumnSet = std::uint32_t;
+inline constexpr ColumnSet kRowsColumn = 1;
+inline constexpr ColumnSet kWeightColumn = 2;
+inline constexpr ColumnSet kValueColumn = 4;
+inline constexpr ColumnSet kImpurityColumn = 8;
+inline constexpr ColumnSet kGainColumn = 16;
+inline constexpr ColumnSet kAllColumns = 31;
+
 /// Each column has an entry for each split in preorder, or is empty if it is derived.
 struct SplitStatistics {
   explicit SplitStatistics(const Shape& shape) : values(shape) {}
@@ -21,9 +30,25 @@ struct SplitStatistics {
   std::vector<double> impurities;
   std::vector<double> gains;
 
-  [[nodiscard]] bool are_all_derived() const {
-    return n_rows.empty() && weights.empty() && values.empty() && impurities.empty() &&
-           gains.empty();
+  [[nodiscard]] ColumnSet derived() const {
+    const auto if_empty = [](const auto& column, ColumnSet bit) {
+      return column.empty() ? bit : 0;
+    };
+    return if_empty(n_rows, kRowsColumn) | if_empty(weights, kWeightColumn) |
+           if_empty(values, kValueColumn) | if_empty(impurities, kImpurityColumn) |
+           if_empty(gains, kGainColumn);
+  }
+
+  void drop(ColumnSet columns) {
+    const auto drop_if = [columns](auto& column, ColumnSet bit) {
+      if ((columns & bit) != 0) column.clear();
+      column.shrink_to_fit();
+    };
+    drop_if(n_rows, kRowsColumn);
+    drop_if(weights, kWeightColumn);
+    drop_if(values, kValueColumn);
+    drop_if(impurities, kImpurityColumn);
+    drop_if(gains, kGainColumn);
   }
 
   /// Completes a table that has the links and the leaves' statistics. `value_of_leaf(leaf)` gives

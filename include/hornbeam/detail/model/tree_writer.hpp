@@ -89,11 +89,16 @@ class TreeWriter {
 
   /// Keeps of the splits' statistics only those that the leaves do not give.
   [[nodiscard, gnu::noinline]] Tree finish(Match match = Match::kExactly) && {
-    require(is_complete_, "the tree ends before each split has two children");
-    if (!given_.gains.empty()) {
-      require(given_.gains.size() == splits_.size(), "all splits need statistics, or none");
-      DerivableColumns(shape_, splits_, given_, leaves_, values_, match).drop_from(given_);
-    }
+    check_complete();
+    if (given_.gains.empty()) return std::move(*this).finish(kAllColumns);
+    return std::move(*this).finish(
+        DerivableColumns(shape_, splits_, given_, leaves_, values_, match).found());
+  }
+
+  /// For a source that knows which columns the leaves give.
+  [[nodiscard, gnu::noinline]] Tree finish(ColumnSet derived) && {
+    check_complete();
+    given_.drop(derived);
     const ByLink<SubtreeSize> sizes = subtree_sizes();
     return Tree({Splits(shape_.n_features, std::move(orders_), std::move(splits_), sizes),
                  LeafValues(shape_, std::move(values_)), shape_, bag_, depth_,
@@ -128,6 +133,12 @@ class TreeWriter {
               "the slots of a node's values must ascend and lie below ", shape_.n_values);
     }
     return value;
+  }
+
+  void check_complete() const {
+    require(is_complete_, "the tree ends before each split has two children");
+    require(given_.gains.empty() || given_.gains.size() == splits_.size(),
+            "all splits need statistics, or none");
   }
 
   void check_feature(std::size_t feature) const {
