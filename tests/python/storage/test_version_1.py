@@ -1,4 +1,4 @@
-"""Files and pickles of the first release, which every later one must open. Never remake them.
+"""Files and pickles of format 1, which every later release must open. Never remake them.
 
 Those from Python were fitted on `table()`. Each .npz holds what its model gave when it was saved.
 """
@@ -38,6 +38,16 @@ def test_opens_with_every_bit(name, suffix):
         if "samples" in expected:
             assert np.array_equal(np.concatenate(model.estimators_samples_), expected["samples"])
             assert np.array_equal(model.oob_decision_function_, expected["oob"], equal_nan=True)
+
+
+@pytest.mark.parametrize("name", ["DerivedMeans", "DerivedShares"])
+def test_statistics_that_a_file_marks_as_derived_keep_every_bit(name):
+    model = hb.load(FOLDER / f"{name}.hbm")
+    with np.load(FOLDER / f"{name}.npz") as expected:
+        assert model.predict(table()[0]).tolist() == expected["predict"].tolist()
+        for array in NODE_ARRAYS:
+            found = np.concatenate([getattr(tree.tree_, array) for tree in model.estimators_])
+            assert found.tobytes() == expected[array].tobytes(), array
 
 
 @pytest.fixture
