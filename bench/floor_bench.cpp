@@ -57,26 +57,5 @@ void floor_partition(benchmark::State& state) {
 }
 BENCHMARK(floor_partition)->ArgName("rows")->Arg(40'000);
 
-/// Eight walks that only follow links between 16-byte nodes, and compare nothing.
-void floor_visit(benchmark::State& state) {
-  constexpr std::size_t kSteps = 4096;
-  const auto n_nodes = static_cast<std::uint32_t>(state.range(0));
-  std::vector<std::array<std::uint32_t, 4>> nodes(n_nodes);
-  Random random(0);
-  for (std::uint32_t node = 0; node < n_nodes; ++node) nodes[node][0] = node;
-  for (std::uint32_t node = n_nodes - 1; node > 0; --node) {  // Makes one cycle of them all.
-    std::swap(nodes[node], nodes[random.below(node)]);
-  }
-  std::array<std::uint32_t, 8> places{0, 1, 2, 3, 4, 5, 6, 7};
-  for ([[maybe_unused]] auto iteration : state) {
-    for (std::size_t step = 0; step < kSteps; ++step) {
-      for (std::uint32_t& place : places) place = nodes[place][0];
-    }
-    benchmark::DoNotOptimize(places);
-  }
-  report_time_per(state, "visit", kSteps * places.size());
-}
-BENCHMARK(floor_visit)->ArgName("nodes")->Arg(1'000)->Arg(20'000)->Arg(300'000);
-
 }  // namespace
 }  // namespace hornbeam::bench
