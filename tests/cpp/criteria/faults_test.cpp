@@ -21,7 +21,7 @@ namespace {
 
 using namespace detail;
 
-using Numbers = std::span<double>;
+using Slots = std::span<double>;
 
 static_assert(std::is_assignable_v<SideData&, const std::vector<double>&>);
 static_assert(!std::is_assignable_v<SideData&, std::vector<double>>);
@@ -29,13 +29,13 @@ static_assert(std::is_convertible_v<const SideData&, std::span<const double>>);
 
 /// Sound until a test replaces one of its parts.
 struct Summed : AdditiveCriterion<Summed, kDynamic> {
-  std::function<void(const Row&, Numbers)> write = [](auto row, auto out) { out[0] = row.y; };
-  std::function<void(Numbers)> predict = [](auto out) { std::ranges::fill(out, 0.5); };
+  std::function<void(const Row&, Slots)> write = [](auto row, auto out) { out[0] = row.y; };
+  std::function<void(Slots)> predict = [](auto out) { std::ranges::fill(out, 0.5); };
   std::function<void(const Targets&)> inspect = [](const auto&) {};
   std::size_t statistic = 0;
 
-  void statistics(const Row& row, Numbers out) const { write(row, out); }
-  void value(const Totals& /*totals*/, Numbers out) const { predict(out); }
+  void statistics(const Row& row, Slots out) const { write(row, out); }
+  void value(const Totals& /*totals*/, Slots out) const { predict(out); }
   void check(const Targets& targets) const override { inspect(targets); }
   [[nodiscard]] double gain(const Totals& left, const Totals& /*right*/) const {
     return left.sum(statistic);
@@ -44,10 +44,10 @@ struct Summed : AdditiveCriterion<Summed, kDynamic> {
 
 /// As PlainVariance, but `slip` follows `node_value` for nodes of up to `most_rows`.
 struct Slipping : PlainVariance {
-  std::function<void(const Rows&, Numbers)> slip;
+  std::function<void(const Rows&, Slots)> slip;
   std::size_t most_rows = kNoLimit;
 
-  void node_value(const Rows& rows, Numbers value) const override {
+  void node_value(const Rows& rows, Slots value) const override {
     rows.size() <= most_rows ? slip(rows, value) : mean_value(rows, value);
   }
 };
@@ -61,7 +61,7 @@ struct SweptSideData : VarianceOn<IncrementalCriterion<SweptSideData>> {
 };
 
 struct ScoresEachRow : PlainVariance {
-  void proxy_impurity_improvement(const Rows& rows, Cuts /*cuts*/, Numbers scores) const override {
+  void proxy_impurity_improvement(const Rows& rows, Cuts /*cuts*/, Slots scores) const override {
     std::fill_n(scores.data(), rows.size(), 0.0);
   }
 };
@@ -104,7 +104,7 @@ struct CriterionFault : testing::Test {
 
 TEST_F(CriterionFault, ReadingSideDataThatIsMissing) {
   const auto reading = [](auto read) {
-    return changed(&Summed::write, [read](const Row& row, Numbers out) { out[0] = read(row); });
+    return changed(&Summed::write, [read](const Row& row, Slots out) { out[0] = read(row); });
   };
   constexpr std::string_view kNone = "reads side_data[0], but the fit was given no side_data";
   expect_refusal("Summed reads side_data[0]", reading([](auto row) { return row.side_data[0]; }));
@@ -132,7 +132,7 @@ TEST_F(CriterionFault, ReadingAStatisticThatIsMissing) {
 
 TEST_F(CriterionFault, WritingTheWrongCountOfValues) {
   for (const std::size_t count : {0, 2, 50'000}) {
-    const auto write = [count](Numbers value) { std::fill_n(value.data(), count, 0.0); };
+    const auto write = [count](Slots value) { std::fill_n(value.data(), count, 0.0); };
     const char* phrase = count == 0 ? "value wrote fewer numbers than n_values, which is 1"
                                     : "value wrote more numbers than n_values, which is 1";
     Slipping slipping = changed(&Slipping::slip, [write](auto, auto value) { write(value); });
@@ -151,14 +151,14 @@ TEST_F(CriterionFault, WritingTheWrongCountOfValues) {
 
 TEST_F(CriterionFault, WritingTooManyStatisticsOrScores) {
   expect_refusal("Summed.statistics wrote more numbers than n_statistics, which is 1",
-                 changed(&Summed::write, [](auto, Numbers out) { out.data()[5] = 1; }));
+                 changed(&Summed::write, [](auto, Slots out) { out.data()[5] = 1; }));
   expect_refusal("gives 2 numbers, but n_statistics is 1",
                  changed(&Miscounted::statistics_claimed, 1));
   expect_refusal("wrote more scores than there are cuts", ScoresEachRow{});
 }
 
 TEST_F(CriterionFault, StatisticsThatAreNotWrittenAreZero) {
-  const Summed sparing = changed(&Summed::write, [](const Row& row, Numbers out) {
+  const Summed sparing = changed(&Summed::write, [](const Row& row, Slots out) {
     if (row.y == 1) out[0] = 1;
   });
   EXPECT_TRUE(are_same(grow_tree(table.view(), y, sparing), grow_tree(table.view(), y, Summed{})));
@@ -166,7 +166,7 @@ TEST_F(CriterionFault, StatisticsThatAreNotWrittenAreZero) {
 
 TEST_F(CriterionFault, SharesThatAreNoProbabilities) {
   const auto giving = [](double first, double second) {
-    Slipping criterion = changed(&Slipping::slip, [=](auto, Numbers shares) {
+    Slipping criterion = changed(&Slipping::slip, [=](auto, Slots shares) {
       shares[0] = first;
       shares[1] = second;
     });

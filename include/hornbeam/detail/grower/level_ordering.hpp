@@ -60,6 +60,7 @@ class LevelOrdering {
     }
 
     std::vector<double> draws;
+    draws.reserve(n_levels);
     for (const Rank level : grouped.levels)
       draws.push_back(Random(derive_key(key_, level)).uniform());
     return placed(feature, draws, [&](std::size_t i) {

@@ -58,7 +58,8 @@ class Mixture {
   static double as_fraction(double share, double weight) {
     const double count = share * weight;
     if (!(count >= 0 && count < 0x1p40)) return share;
-    const double exact = static_cast<double>(static_cast<std::int64_t>(2 * count + 1) / 2) / weight;
+    const std::int64_t nearest = (static_cast<std::int64_t>(2 * count) + 1) / 2;
+    const double exact = static_cast<double>(nearest) / weight;
     return std::abs(exact - share) <= 0x1p-48 * share ? exact : share;
   }
 

@@ -68,8 +68,9 @@ class TileCutter {
   /// The tiles, and the splits in the order that they refer to.
   std::pair<Tiles, std::vector<Split>> finish() && {
     // The last tile's thresholds are read as a whole vector.
-    return {{{words_.data(), words_.data() + n_words_ + kLanes}, static_cast<Link>(seats_[0].tile)},
-            std::move(ordered_)};
+    Tiles tiles{{words_.data(), words_.data() + n_words_ + kLanes},
+                static_cast<Link>(seats_[0].tile)};
+    return {std::move(tiles), std::move(ordered_)};
   }
 
  private:

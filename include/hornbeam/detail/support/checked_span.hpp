@@ -109,9 +109,11 @@ struct SideDataSubject {
 
 }  // namespace hornbeam::detail
 
+// NOLINTBEGIN(*-identifier-naming)
 template <class Subject>
 inline constexpr bool std::ranges::enable_borrowed_range<hornbeam::detail::CheckedSpan<Subject>> =
     true;
 
 template <class Subject>
 inline constexpr bool std::ranges::enable_view<hornbeam::detail::CheckedSpan<Subject>> = true;
+// NOLINTEND(*-identifier-naming)
