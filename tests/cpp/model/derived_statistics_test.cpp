@@ -98,6 +98,27 @@ TEST(DerivedStatistics, LeaveStoredWhatDoesNotFollowFromTheLeaves) {
   EXPECT_TRUE(stored(median).weights.empty());
 }
 
+TEST(DerivedStatistics, DoNotStandInForOrdinaryNodesBesideAHugeTarget) {
+  const RandomTable table({.n_rows = 200});
+  std::vector<double> y(table.targets().y.begin(), table.targets().y.end());
+  const auto derived = [&](const auto& criterion, const TreeOptions& options) {
+    return stored(grow_tree(table.view(), y, criterion, options)).derived();
+  };
+  std::size_t highest = 0;
+  for (std::size_t row = 0; row < y.size(); ++row) {
+    if (table.view()(row, 0) > table.view()(highest, 0)) highest = row;
+  }
+  for (const double huge : {1e7, 1e14}) {
+    y[highest] = huge;
+    EXPECT_EQ(derived(SquaredError{}, {}), detail::kAllColumns);
+    EXPECT_EQ(derived(AbsoluteError{}, {}) & detail::kValueColumn, 0U);
+    const TreeOptions constrained{.monotonic_cst = {1, 1, 0, 0, 0, 0}};
+    EXPECT_EQ(derived(SquaredError{}, constrained) & detail::kImpurityColumn, 0U);
+  }
+  for (std::size_t row = 0; row < y.size(); row += 2) y[row] += 1e13;
+  EXPECT_EQ(derived(SquaredError{}, {}) & detail::kImpurityColumn, 0U);
+}
+
 TEST(DerivedStatistics, AreTheSameBitsWhetherALoaderDerivesOrReadsThem) {
   const RandomTable numbers({.weights = Weights::kFractional});
   const RandomTable classes({.n_classes = 7, .weights = Weights::kFractional});

@@ -116,7 +116,8 @@ def test_an_unfitted_forest_takes_fitted_trees(table):
 )
 def test_a_tree_that_does_not_belong_is_refused(forest, stranger, n_features, error, message):
     before = forest.predict(np.eye(4))
-    forest.estimators_.append(stranger.fit(np.eye(n_features), range(n_features)))
+    y = [9, *range(1, n_features)]  # The first feature is sure to be split.
+    forest.estimators_.append(stranger.fit(np.eye(n_features), y))
     with pytest.raises(error, match=message):
         forest.predict(np.eye(4))
     forest.estimators_.pop()

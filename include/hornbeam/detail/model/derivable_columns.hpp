@@ -23,11 +23,9 @@ class DerivableColumns {
   /// `given` has every column, and `splits` are in preorder.
   DerivableColumns(const Shape& shape, std::span<const Split> splits, const SplitStatistics& given,
                    std::span<const NodeStats> leaves, const ValueTable& leaf_values, Match match)
-      : is_exact_(match == Match::kExactly), root_{given.impurities[0], given.weights[0]} {
-    if (!shape.is_classifier()) {
-      const auto [lowest, highest] = std::ranges::minmax(leaf_values.numbers());
-      spread_of_values_ = highest - lowest;
-    }
+      : is_exact_(match == Match::kExactly),
+        has_shares_(shape.is_classifier()),
+        root_{given.impurities[0], given.weights[0]} {
     const auto stats = [&](Link link) {
       const auto at = static_cast<std::size_t>(link);
       return is_leaf(link) ? leaves[leaf_of(link)]
@@ -55,7 +53,7 @@ class DerivableColumns {
       mixture.mix(on_left, value(left), on_right, value(right));
       impurities_ &= matches(own.impurity, mixture.stats().impurity, slack_of_loss(own.impurity));
       gains_by_mixture_ &= matches(gain, mixture.gain(root_.weight), slack);
-      if (values_) compare_values(given.values[at], mixture.value());
+      if (values_) compare_values(given.values[at], mixture.value(), value(left), value(right));
     }
   }
 
@@ -73,20 +71,23 @@ class DerivableColumns {
                             : !is_exact_ && std::abs(given - derived) <= slack;
   }
 
-  /// For a number on the scale of `own`, whose rounding follows that of the root's impurity.
+  /// For a loss on the scale of `own`. A node of nearly equal targets has lost digits, so it gets
+  /// more slack, but only where that is also nothing beside the root.
   [[nodiscard]] double slack_of_loss(double own) const {
-    return (std::abs(own) / 1e9) + (std::abs(root_.impurity) / 1e11);
+    return (std::abs(own) / 1e9) + std::min(std::abs(own) / 1e5, std::abs(root_.impurity) / 1e11);
   }
 
-  void compare_values(ValueView given, ValueView derived) {
-    for_each_slot_of_both(given, derived, [&](std::uint32_t, double one, double other) {
-      values_ &= matches(one, other, (spread_of_values_ / 1e11) + (std::abs(one) / 1e15));
+  /// Each slot is held to its own scale in this node, which no outlier elsewhere can widen.
+  void compare_values(ValueView given, ValueView derived, ValueView left, ValueView right) {
+    for_each_slot_of_both(given, derived, [&](std::uint32_t slot, double one, double other) {
+      const double scale = has_shares_ ? one : left.numbers[slot] - right.numbers[slot];
+      values_ &= matches(one, other, (std::abs(scale) / 1e10) + (std::abs(one) / 1e15));
     });
   }
 
   bool is_exact_;
+  bool has_shares_;  ///< Other values list every slot.
   NodeStats root_;
-  double spread_of_values_ = 1;
 
   bool n_rows_ = true;
   bool weights_ = true;
