@@ -1,40 +1,39 @@
 // The checksum of zlib and PNG.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
 namespace hornbeam::detail {
 
-/// Table n holds what a byte adds to the checksum once n more bytes have followed it.
-inline constexpr auto kCrcTables = [] {
-  std::array<std::array<std::uint32_t, 256>, 16> tables{};
-  for (std::uint32_t byte = 0; byte < 256; ++byte) {
-    std::uint32_t crc = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0xedb88320);
-      table[byte] = crc;
-    }
-  }
-  return tables;
-}();
-
+/// The polynomial divides x^300 + x^155 + x^117 + x^89 + 1, and so its 64th power. A word can thus
+/// be dropped if it is added to four later ones, and only the last words need a division.
 inline std::uint32_t crc32(std::string_view bytes) {
-  std::uint32_t crc = 0xffffffff;
-  // The look-ups of one step do not wait for each other.
-  const auto step = [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const auto byte = [&](std::size_t i) {
-      return static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i]) ^
-                                       (i < 4 ? crc >> (8 * i) : 0));
-    };
-    crc = (kCrcTables[sizeof...(I) - 1 - I][byte(I)] ^ ...) ^ (sizeof...(I) == 1 ? crc >> 8 : 0);
-    bytes.remove_prefix(sizeof...(I));
+  constexpr std::size_t kSpan = 300;
+  std::array<std::uint64_t, 4 * kSpan> dropped{};
+  const auto carried = [&dropped](std::size_t i) {
+    return dropped[i] ^ dropped[i + 89] ^ dropped[i + 117] ^ dropped[i + 155];
   };
-  while (bytes.size() >= kCrcTables.size()) step(std::make_index_sequence<kCrcTables.size()>());
-  while (!bytes.empty()) step(std::make_index_sequence<1>());
+  std::uint32_t crc = 0xffffffff;
+  while (bytes.size() / 8 > kSpan) {
+    dropped[0] ^= std::exchange(crc, 0);
+    const std::size_t size = std::min(3 * kSpan, (bytes.size() / 8) - kSpan);
+    std::memcpy(&dropped[kSpan], bytes.data(), 8 * size);
+    for (std::size_t i = 0; i < size; ++i) dropped[kSpan + i] ^= carried(i);
+    std::memmove(dropped.data(), &dropped[size], 8 * kSpan);
+    bytes.remove_prefix(8 * size);
+  }
+  std::fill_n(&dropped[kSpan], kSpan, 0);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    crc ^= static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i]) ^
+                                     (carried(i / 8) >> (i % 8 * 8)));
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0xedb88320);
+  }
   return ~crc;
 }
 
