@@ -79,7 +79,7 @@ TEST(DerivedStatistics, AreThoseOfTheRowsForMeansAndShares) {
       const Forest forest = n_classes == 0
                                 ? grow_tree(table.view(), table.targets(), SquaredError{}, options)
                                 : grow_tree(table.view(), table.targets(), Gini{}, options);
-      EXPECT_EQ(stored(forest).derived(), detail::kAllColumns);
+      EXPECT_EQ(stored(forest).derived, detail::kAllColumns);
       expect_statistics_of_rows(forest, table);
     }
   }
@@ -88,7 +88,7 @@ TEST(DerivedStatistics, AreThoseOfTheRowsForMeansAndShares) {
 TEST(DerivedStatistics, LeaveStoredWhatDoesNotFollowFromTheLeaves) {
   const RandomTable classes({.n_classes = 3});
   const Forest entropy = grow_tree(classes.view(), classes.targets(), Entropy{});
-  EXPECT_EQ(stored(entropy).derived(), detail::kAllColumns - detail::kImpurityColumn);
+  EXPECT_EQ(stored(entropy).derived, detail::kAllColumns - detail::kImpurityColumn);
 
   const RandomTable table({.n_rows = 201});
   const Forest median = grow_tree(table.view(), table.targets(), AbsoluteError{});
@@ -102,7 +102,7 @@ TEST(DerivedStatistics, DoNotStandInForOrdinaryNodesBesideAHugeTarget) {
   const RandomTable table({.n_rows = 200});
   std::vector<double> y(table.targets().y.begin(), table.targets().y.end());
   const auto derived = [&](const auto& criterion, const TreeOptions& options) {
-    return stored(grow_tree(table.view(), y, criterion, options)).derived();
+    return stored(grow_tree(table.view(), y, criterion, options)).derived;
   };
   std::size_t highest = 0;
   for (std::size_t row = 0; row < y.size(); ++row) {
@@ -131,7 +131,7 @@ TEST(DerivedStatistics, AreTheSameBitsWhetherALoaderDerivesOrReadsThem) {
     std::string sections(detail::unframe(bytes));
     sections.at(sections.find("drvd") + 6) = 0;  // After the section's size and the count of trees.
     const Forest read = from_bytes(detail::frame(sections));
-    EXPECT_EQ(stored(read).derived(), 0U);
+    EXPECT_EQ(stored(read).derived, 0U);
     EXPECT_EQ(to_bytes(read), detail::frame(sections));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -95,7 +96,7 @@ std::vector<std::uint64_t> all_bits(const Tree& tree) {
   return all;
 }
 
-const std::vector<Shape> shapes{{2, 1}, {2, 3}, {2, 2, {2}}, {2, 9, {6, 3}}};
+const std::vector<Shape> shapes{{2, 1}, {2, 3}, {2, 2, {2}}, {2, 7, {7}}, {2, 9, {6, 3}}};
 
 TEST(ModelFile, KeepsEveryBitOfAnyTree) {
   for (const Shape& shape : shapes) {
@@ -104,9 +105,64 @@ TEST(ModelFile, KeepsEveryBitOfAnyTree) {
     ASSERT_EQ(loaded.shape(), shape);
     for (std::size_t i = 0; i < forest.n_trees(); ++i) {
       ASSERT_EQ(all_bits(loaded.tree(i)), all_bits(forest.tree(i)));
+      ASSERT_EQ(loaded.tree(i).depth(), forest.tree(i).depth());
       ASSERT_EQ(loaded.tree(i).compact().splits.orders()[0],
                 forest.tree(i).compact().splits.orders()[0]);
     }
+  }
+}
+
+TEST(ModelFile, ALeafKeepsEveryBitOfItsStatistics) {
+  Random random(1);
+  for (const double first_impurity : {0.0, kNaN}) {
+    std::vector<NodeStats> given{{first_impurity, 1, 1}};
+    for (std::uint32_t i = 0; i < 2000; ++i) {
+      const std::uint32_t n_rows = random.below(1U << (i % 31));
+      const double whole = n_rows + static_cast<double>(random.below(20)) - 2;
+      given.push_back({any_number(random), i % 2 == 0 ? whole : any_number(random), n_rows});
+    }
+    LeafStatistics packed;
+    for (const NodeStats& leaf : given) packed.push_back(leaf);
+    EXPECT_TRUE(std::ranges::equal(packed.unpack(), given, [](auto a, auto b) {
+      return a.n_rows == b.n_rows && bits(a.weight) == bits(b.weight) &&
+             bits(a.impurity) == bits(b.impurity);
+    }));
+  }
+}
+
+TEST(ModelFile, AnIntegerOfAnyLengthIsReadAtAnyDistanceFromTheEnd) {
+  for (std::size_t width = 0; width < 64; ++width) {
+    const std::uint64_t top = std::uint64_t{1} << width;
+    for (const std::uint64_t number : {top, top | (top - 1), top | (0x2d4b'1e87'c369'5af0 % top)}) {
+      std::string expected;
+      std::uint64_t rest = number;
+      for (; rest >= 128; rest /= 128) expected += static_cast<char>(128 + (rest % 128));
+      expected += static_cast<char>(rest);
+      ByteWriter out;
+      out.varint(number);
+      ASSERT_EQ(out.view(), expected);
+      EXPECT_THROW(ByteReader(out.view().substr(0, width / 7)).varint(), std::invalid_argument);
+      for (std::size_t n_after = 0; n_after < 10; ++n_after, out.raw("\xff")) {
+        ByteReader in(out.view());
+        ASSERT_EQ(in.varint(), number);
+        ASSERT_EQ(in.n_left(), n_after);
+      }
+    }
+  }
+}
+
+TEST(ModelFile, TheChecksumIsThatOfLongDivisionForAnyLength) {
+  EXPECT_EQ(crc32("123456789"), 0xcbf43926);
+  Random random(2);
+  std::string bytes;
+  for (std::uint32_t remainder = ~0U; bytes.size() < 20'000;) {
+    if (bytes.size() % 2400 < 18 || bytes.size() % 97 == 0) {
+      ASSERT_EQ(crc32(bytes), ~remainder) << bytes.size();
+    }
+    const std::uint32_t byte = random.below(256);
+    bytes += static_cast<char>(byte);
+    remainder ^= byte;
+    for (int bit = 0; bit < 8; ++bit) remainder = (remainder / 2) ^ (remainder % 2 * 0xedb88320);
   }
 }
 

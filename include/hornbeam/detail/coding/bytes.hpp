@@ -1,8 +1,10 @@
 // The integers and strings that a model file is made of.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -11,6 +13,8 @@
 #include "hornbeam/data/require.hpp"
 
 namespace hornbeam::detail {
+
+static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
 
 /// Folds the sign into the lowest bit, so that a small difference is a small number either way.
 inline std::uint64_t zigzag(std::uint64_t difference) {
@@ -22,28 +26,36 @@ class ByteWriter {
  public:
   /// Little-endian.
   void fixed(std::uint64_t number, std::size_t n_bytes) {
-    for (std::size_t i = 0; i < n_bytes; ++i)
-      bytes_.push_back(static_cast<char>(number >> (8 * i)));
+    std::memcpy(room(sizeof number), &number, sizeof number);
+    size_ += n_bytes;
   }
 
   /// Seven bits to a byte, lowest first. The eighth says that more follow.
   void varint(std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7) bytes_.push_back(static_cast<char>(number | 0x80));
-    bytes_.push_back(static_cast<char>(number));
+    for (; number >= 0x4000; number >>= 7) fixed(number | 0x80, 1);
+    const std::uint64_t is_long = (number + 0x3f80) >> 14;  // One byte or two, without a branch.
+    fixed(number + (number & 0x3f80) + (is_long << 7), 1 + is_long);
   }
 
-  void raw(std::string_view bytes) { bytes_.append(bytes); }
+  void raw(std::string_view bytes) { size_ += bytes.copy(room(bytes.size()), bytes.size()); }
 
   void string(std::string_view bytes) {
     varint(bytes.size());
     raw(bytes);
   }
 
-  [[nodiscard]] std::string_view view() const { return bytes_; }
-  [[nodiscard]] std::string finish() && { return std::move(bytes_); }
+  void shrink_to_fit() { std::string(view()).swap(bytes_); }
+  [[nodiscard]] std::string_view view() const { return {bytes_.data(), size_}; }
+  [[nodiscard]] std::string finish() && { return std::move(bytes_.erase(size_)); }
 
  private:
-  std::string bytes_;
+  char* room(std::size_t n_bytes) {
+    if (bytes_.size() - size_ < n_bytes) bytes_.resize(size_ + n_bytes + 1024);
+    return bytes_.data() + size_;
+  }
+
+  std::string bytes_;  ///< With room to spare.
+  std::size_t size_ = 0;
 };
 
 /// Reads what ByteWriter wrote, and throws rather than pass the end.
@@ -61,12 +73,24 @@ class ByteReader {
 
   template <std::size_t N>
   std::uint64_t fixed() {
-    return [bytes = raw(N)]<std::size_t... I>(std::index_sequence<I...>) {
-      return ((std::uint64_t{static_cast<std::uint8_t>(bytes[I])} << (8 * I)) | ...);
-    }(std::make_index_sequence<N>());
+    std::uint64_t number = 0;
+    std::memcpy(&number, raw(N).data(), N);
+    return number;
   }
 
   [[gnu::always_inline]] std::uint64_t varint() {
+    if (next_ != end_ && static_cast<std::uint8_t>(*next_) < 0x80) [[likely]]
+      return static_cast<std::uint8_t>(*next_++);
+    // The lengths of longer ones are hard to foresee, so up to eight bytes take no branch.
+    std::uint64_t word = ~std::uint64_t{0};
+    if (n_left() >= sizeof word) std::memcpy(&word, next_, sizeof word);
+    if (const std::uint64_t ends = ~word & 0x8080'8080'8080'8080; ends != 0) [[likely]] {
+      next_ += (std::countr_zero(ends) / 8) + 1;
+      word &= ends ^ (ends - 1);
+      word = (word & 0x007f'007f'007f'007f) | ((word & 0x7f00'7f00'7f00'7f00) >> 1);
+      word = (word & 0x0000'3fff'0000'3fff) | ((word & 0x3fff'0000'3fff'0000) >> 2);
+      return (word & 0x0fff'ffff) | (word >> 32 << 28);
+    }
     std::uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && next_ != end_; shift += 7) {
       const auto byte = static_cast<std::uint8_t>(*next_++);

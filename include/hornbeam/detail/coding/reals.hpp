@@ -17,7 +17,14 @@ namespace hornbeam::detail {
 /// Zero in place of a number too large, too small or NaN. Arithmetic on tame numbers meets no NaN
 /// and no subnormal, which are where processors and their settings disagree.
 inline double tame(double number) {
-  return std::abs(number) >= 0x1p-128 && std::abs(number) <= 0x1p128 ? number : 0.0;
+  constexpr auto kLeast = std::bit_cast<std::uint64_t>(0x1p-128) << 1;
+  constexpr auto kMost = std::bit_cast<std::uint64_t>(0x1p128) << 1;
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  // Zero is common, so it passes for a 2 and takes the usual branch.
+  const std::uint64_t size = (bits << 1) | (static_cast<std::uint64_t>(bits == 0) << 63);
+  if (size - kLeast > kMost - kLeast) [[unlikely]]
+    return 0;
+  return number;
 }
 
 /// What the writer and the reader both know of the next double.
@@ -48,7 +55,8 @@ inline void write_real(ByteWriter& out, double number, Hint hint = {}) {
   RealForm form = kNearGuess;
   std::uint64_t payload = zigzag(bits - std::bit_cast<std::uint64_t>(hint.guess));
   if (const double scaled = number * hint.denominator; payload >= 32 && std::abs(scaled) < 0x1p52) {
-    const std::uint64_t numerator = zigzag(static_cast<std::uint64_t>(std::llround(scaled)));
+    const auto halves = static_cast<std::int64_t>(2 * scaled);  // As llround, without the call.
+    const std::uint64_t numerator = zigzag(static_cast<std::uint64_t>(halves - (halves / 2)));
     if (numerator < payload &&
         std::bit_cast<std::uint64_t>(fraction(numerator, hint.denominator)) == bits) {
       form = kFraction;
@@ -56,7 +64,7 @@ inline void write_real(ByteWriter& out, double number, Hint hint = {}) {
     }
   }
   if (payload < kTooLong) return out.varint((payload << 2) | form);
-  out.varint(kVerbatim);
+  out.fixed(kVerbatim, 1);
   out.fixed(bits, 8);
 }
 

@@ -20,18 +20,14 @@ inline constexpr std::size_t kChecksumSize = 4;
 
 /// Makes a whole file of its sections.
 inline std::string frame(std::string_view sections) {
-  ByteWriter header;
-  header.raw(kMagic);
-  header.fixed(kVersion, 4);
-  header.fixed(kHeaderSize + sections.size() + kChecksumSize, 8);
-  header.fixed(crc32(header.view()), kChecksumSize);
-  ByteWriter trailer;
-  trailer.fixed(crc32(sections), kChecksumSize);
-
-  std::string bytes = std::move(header).finish();
-  bytes.reserve(kHeaderSize + sections.size() + kChecksumSize);
-  bytes.append(sections).append(trailer.view());
-  return bytes;
+  ByteWriter file;
+  file.raw(kMagic);
+  file.fixed(kVersion, 4);
+  file.fixed(kHeaderSize + sections.size() + kChecksumSize, 8);
+  file.fixed(crc32(file.view()), kChecksumSize);
+  file.raw(sections);
+  file.fixed(crc32(sections), kChecksumSize);
+  return std::move(file).finish();
 }
 
 /// Checks a file by its start and its size, so that a wrong one need not be read.

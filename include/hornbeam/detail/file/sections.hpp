@@ -113,7 +113,7 @@ inline std::string write_sections(const Forest& forest, Job& job) {
   });
   add("drvd", [&](ByteWriter& out) {
     write_runs(out, forest.trees(),
-               [](const CompactTree& tree) { return tree.split_statistics.derived(); });
+               [](const CompactTree& tree) { return tree.split_statistics.derived; });
   });
   for (ByteWriter& tree : write_trees(forest, job)) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
@@ -147,14 +147,13 @@ class SectionReader {
     constexpr double kBytesPerNode = 12;
     const std::size_t n_workers = job.workers_for(
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
-    std::vector<std::unique_ptr<TreeDecoder>> decoders(n_workers);
     const std::vector<BagRule> rules = read_runs(bag_runs_, trees_.size(), BagRule::kHeavyUnits);
     const std::vector<ColumnSet> derived = read_runs(derived_runs_, trees_.size(), kAllColumns);
     std::vector<SharedTree> trees(trees_.size());
-    job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t worker) {
-      if (!decoders[worker]) decoders[worker] = std::make_unique<TreeDecoder>(shape_);
-      trees[tree] = std::make_shared<const Tree>(
-          decoders[worker]->read(trees_[tree], rules[tree], derived[tree]));
+    job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t /*worker*/) {
+      const auto read = shape_.is_classifier() ? TreeDecoder<true>::read : TreeDecoder<false>::read;
+      trees[tree] =
+          std::make_shared<const Tree>(read(trees_[tree], shape_, rules[tree], derived[tree]));
     });
     return {std::move(trees), std::move(description_)};
   }

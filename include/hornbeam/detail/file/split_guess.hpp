@@ -15,12 +15,6 @@ namespace hornbeam::detail {
 /// Whether a file lists this share of a classifier.
 inline bool is_listed(double share) { return std::bit_cast<std::uint64_t>(share) != 0; }
 
-/// A node as its parent sees it.
-struct NodeNumbers {
-  NodeStats stats;
-  ValueView value;
-};
-
 /// Guesses a split's numbers from those of its children. The laws of total mean and variance make
 /// the guesses right to a few bits for squared error and Gini, and the file holds only the rest.
 ///
@@ -32,18 +26,18 @@ class SplitGuess {
       : n_outputs_(static_cast<double>(shape.n_outputs())), omits_zeros_(shape.is_classifier()) {}
 
   /// Starts on another split.
-  void combine(const NodeNumbers& left, const NodeNumbers& right) {
-    left_ = {tame(left.stats.impurity), tame(left.stats.weight), left.stats.n_rows};
-    right_ = {tame(right.stats.impurity), tame(right.stats.weight), right.stats.n_rows};
+  void combine(const NodeStats& left, ValueView left_value, const NodeStats& right,
+               ValueView right_value) {
+    left_ = {tame(left.impurity), tame(left.weight), left.n_rows};
+    right_ = {tame(right.impurity), tame(right.weight), right.n_rows};
     const double total = divisor(weight());
     const double spread_divisor = total * total * n_outputs_;
     impurity_ = (left_.impurity * left_.weight / total) + (right_.impurity * right_.weight / total);
 
-    if (means_.size() <= left.value.size() + right.value.size()) {
-      means_.resize(left.value.size() + right.value.size() + 1);
-    }
+    const std::size_t most = left_value.size() + right_value.size();
+    if (means_.size() <= most) means_.resize(most + 1);
     Mean* mean = means_.data();
-    for_each_slot_of_both(left.value, right.value, [&](std::uint32_t slot, double a, double b) {
+    for_each_slot_of_both(left_value, right_value, [&](std::uint32_t slot, double a, double b) {
       if (omits_zeros_ && !is_listed(a) && !is_listed(b)) return;
       a = tame(a);
       b = tame(b);
@@ -72,7 +66,7 @@ class SplitGuess {
 
   /// A weight, made safe to divide by.
   static double divisor(double weight) {
-    if (tame(weight) > 0) return weight;
+    if (weight >= 0x1p-128 && weight <= 0x1p128) return weight;
     const volatile double one = 1;  // A compiler would drop a division by a known 1, and then fuse.
     return one;
   }

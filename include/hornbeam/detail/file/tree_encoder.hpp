@@ -53,11 +53,9 @@ class TreeEncoder {
 
   void write_split(NodeId id) {
     const auto& [stats, rule, gain, right] = nodes_[id];
-    const std::uint64_t input = rule.is_categorical()
-                                    ? tree_->shape.n_features + static_cast<std::size_t>(rule.order)
-                                    : rule.feature;
-    guess_.combine({nodes_[id + 1].stats, nodes_.value(id + 1)},
-                   {nodes_[right].stats, nodes_.value(right)});
+    const std::uint64_t input = Splits::input_of(rule, tree_->shape.n_features);
+    guess_.combine(nodes_[id + 1].stats, nodes_.value(id + 1), nodes_[right].stats,
+                   nodes_.value(right));
     const bool states_rows = stats.n_rows != guess_.n_rows();
     out_->varint((input << 3) | (states_rows ? 4U : 0U) | (rule.missing_left ? 2U : 0U) | 1U);
     if (states_rows) out_->varint(stats.n_rows);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "hornbeam/detail/model/leaf_statistics.hpp"
@@ -25,7 +26,7 @@ struct BagKey {
   BagRule rule = BagRule::kHeavyUnits;
 };
 
-/// TreeWriter makes one. Prediction reads the first two members, and the rest only explains.
+/// TreeDraft makes one. Prediction reads the first two members, and the rest only explains.
 struct CompactTree {
   Splits splits;
   LeafValues leaf_values;
@@ -49,20 +50,16 @@ struct CompactTree {
     NodeTable table{{}, ValueTable(shape)};
     table.nodes.reserve(n_nodes());
     const std::vector<NodeStats> leaves = leaf_statistics.unpack();
-    struct RightChild {
-      Link link;
-      NodeId parent;
-    };
-    std::vector<RightChild> waiting;
+    std::vector<std::pair<Link, NodeId>> waiting;  // Right children, and their parents.
     for (Link link = splits.root();;) {
       for (; !is_leaf(link); link = splits[link].children[0]) {
-        waiting.push_back({splits[link].children[1], table.size()});
+        waiting.emplace_back(splits[link].children[1], table.size());
         table.nodes.push_back({.rule = splits.rule(splits[link])});
       }
       table.nodes.push_back({.stats = leaves[leaf_of(link)]});
       if (waiting.empty()) break;
-      link = waiting.back().link;
-      table.nodes[waiting.back().parent].right = table.size();
+      link = waiting.back().first;
+      table.nodes[waiting.back().second].right = table.size();
       waiting.pop_back();
     }
     std::uint32_t slot = 0;

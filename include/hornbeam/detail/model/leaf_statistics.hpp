@@ -1,12 +1,10 @@
 // The training rows of each leaf, which prediction never reads.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "hornbeam/detail/coding/reals.hpp"
@@ -18,47 +16,52 @@ namespace hornbeam::detail {
 /// weights and impurities follow that byte in full.
 class LeafStatistics {
  public:
-  explicit LeafStatistics(std::span<const NodeStats> leaves) : n_leaves_(leaves.size()) {
-    ByteWriter out;
-    for (const NodeStats& leaf : leaves) {
-      const std::uint64_t repeats = repeats_of(leaf);
-      const auto impurity = std::bit_cast<std::uint64_t>(leaf.impurity);
-      out.varint((std::uint64_t{leaf.n_rows} << 4) | (impurity != 0 ? kImpure : 0) | repeats);
-      if (repeats == kOtherWeight) write_real(out, leaf.weight);
-      if (impurity != 0) write_real(out, leaf.impurity);
-    }
-    bytes_ = std::move(out).finish();
-    bytes_.shrink_to_fit();
+  void push_back(const NodeStats& leaf) {
+    const auto weight = std::bit_cast<std::uint64_t>(leaf.weight);
+    const auto impurity = std::bit_cast<std::uint64_t>(leaf.impurity);
+    if (n_leaves_++ == 0 && impurity == kQuietNaN) usual_impurity_ = impurity;
+    // Adding 2^52 leaves a whole number in the lowest bits.
+    const auto surplus = (std::bit_cast<std::uint64_t>(leaf.weight + 0x1p52) - leaf.n_rows) % 8;
+    const bool is_whole = std::bit_cast<std::uint64_t>(weight_of(leaf.n_rows, surplus)) == weight;
+    const std::uint64_t repeats = is_whole ? surplus : kOtherWeight;
+    const bool is_usual = impurity == usual_impurity_;
+    bytes_.varint((std::uint64_t{leaf.n_rows} << 4) | (is_usual ? 0 : kOtherImpurity) | repeats);
+    if (repeats == kOtherWeight) bytes_.fixed(weight, 8);
+    if (!is_usual) bytes_.fixed(impurity, 8);
   }
+
+  void reverse() { is_reversed_ = !is_reversed_; }
+  void shrink_to_fit() { bytes_.shrink_to_fit(); }
 
   /// By LeafIndex.
   [[nodiscard]] std::vector<NodeStats> unpack() const {
     std::vector<NodeStats> leaves(n_leaves_);
-    ByteReader in(bytes_);
+    ByteReader in(bytes_.view());
     for (NodeStats& leaf : leaves) {
       const std::uint64_t head = in.varint();
       const std::uint64_t repeats = head & kOtherWeight;
       leaf.n_rows = static_cast<std::uint32_t>(head >> 4);
-      leaf.weight =
-          repeats == kOtherWeight ? read_real(in) : static_cast<double>(leaf.n_rows + repeats);
-      leaf.impurity = (head & kImpure) != 0 ? read_real(in) : 0.0;
+      leaf.weight = repeats == kOtherWeight ? std::bit_cast<double>(in.fixed<8>())
+                                            : weight_of(leaf.n_rows, repeats);
+      leaf.impurity =
+          std::bit_cast<double>((head & kOtherImpurity) != 0 ? in.fixed<8>() : usual_impurity_);
     }
+    if (is_reversed_) std::ranges::reverse(leaves);
     return leaves;
   }
 
  private:
   static constexpr std::uint64_t kOtherWeight = 7;
-  static constexpr std::uint64_t kImpure = 8;
+  static constexpr std::uint64_t kOtherImpurity = 8;
 
-  static std::uint64_t repeats_of(const NodeStats& leaf) {
-    const double surplus = leaf.weight - leaf.n_rows;
-    if (!(leaf.weight >= 1 && surplus >= 0 && surplus < kOtherWeight)) return kOtherWeight;
-    const auto repeats = static_cast<std::uint32_t>(surplus);
-    return repeats == surplus ? repeats : kOtherWeight;
+  static double weight_of(std::uint32_t n_rows, std::uint64_t repeats) {
+    return static_cast<double>(static_cast<std::int64_t>(n_rows + repeats));
   }
 
-  std::size_t n_leaves_;
-  std::string bytes_;
+  std::uint64_t usual_impurity_ = 0;  ///< NaN for a criterion that has none.
+  std::size_t n_leaves_ = 0;
+  bool is_reversed_ = false;
+  ByteWriter bytes_;
 };
 
 }  // namespace hornbeam::detail

@@ -1,6 +1,7 @@
 // Leaves that each hold one vector.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -19,15 +20,39 @@ namespace hornbeam::detail {
 /// past the classes for a vector of their own.
 class LeafValues {
  public:
-  /// From each leaf's vector.
-  LeafValues(const Shape& shape, ValueTable values) : table_(std::move(values)) {
-    if (shape.n_classes.size() == 1) code_classes(shape);
+  explicit LeafValues(const Shape& shape)
+      : table_(shape),
+        is_coded_(shape.n_classes.size() == 1),
+        n_unlisted_(is_coded_ && table_.is_sparse() ? static_cast<std::uint32_t>(table_.width())
+                                                    : 0) {
+    // Few classes get their vectors listed too, so that adding them up needs no branch.
+    for (std::uint32_t slot = n_unlisted_; is_coded_ && slot < table_.width(); ++slot) {
+      table_.push_back({{&kAll, 1}, &slot});
+    }
+  }
+
+  void reserve(std::size_t size) { is_coded_ ? new_codes_.reserve(size) : table_.reserve(size); }
+
+  void push_back(ValueView value) {
+    if (is_coded_) {
+      const std::uint32_t whole = sole_class(value);
+      const std::uint32_t next = n_unlisted_ + static_cast<std::uint32_t>(table_.size());
+      new_codes_.push_back(whole != kMixed ? whole : next);
+      if (whole != kMixed) return;
+    }
+    table_.push_back(value);
+  }
+
+  void reverse() { is_coded_ ? void(std::ranges::reverse(new_codes_)) : table_.reverse(); }
+
+  /// Comes after the last leaf, and before any is read.
+  void pack() {
+    codes_ = PackedIntegers(std::exchange(new_codes_, {}));
     table_.shrink_to_fit();
   }
 
   /// The result may point to `slot`.
   ValueView of(LeafIndex leaf, std::uint32_t& slot) const {
-    static constexpr double kAll = 1;
     slot = is_coded_ ? codes_[leaf] : leaf;
     return slot < n_unlisted_ ? ValueView{{&kAll, 1}, &slot} : table_[slot - n_unlisted_];
   }
@@ -38,6 +63,9 @@ class LeafValues {
     std::uint32_t slot = 0;
     of(leaf, slot).for_each(use);
   }
+
+  /// Codes are small enough to stay in the cache.
+  void prefetch(LeafIndex leaf) const { __builtin_prefetch(table_.address(is_coded_ ? 0 : leaf)); }
 
   void add_to(LeafIndex leaf, double* sums) const {
     for_each(leaf, [sums](std::size_t slot, double number) { sums[slot] += number; });
@@ -71,26 +99,7 @@ class LeafValues {
   }
 
  private:
-  void code_classes(const Shape& shape) {
-    const auto n_classes = static_cast<std::uint32_t>(shape.n_values);
-    const ValueTable by_leaf = std::exchange(table_, ValueTable(shape));
-    // Few classes get their vectors listed too, so that adding them up needs no branch.
-    n_unlisted_ = table_.is_sparse() ? n_classes : 0;
-    for (std::uint32_t slot = n_unlisted_; slot < n_classes; ++slot) {
-      constexpr double kAll = 1;
-      table_.push_back({{&kAll, 1}, &slot});
-    }
-    std::vector<std::uint32_t> codes(by_leaf.size());
-    for (std::size_t leaf = 0; leaf < codes.size(); ++leaf) {
-      codes[leaf] = sole_class(by_leaf[leaf]);
-      if (codes[leaf] != kMixed) continue;
-      codes[leaf] = n_unlisted_ + static_cast<std::uint32_t>(table_.size());
-      table_.push_back(by_leaf[leaf]);
-    }
-    codes_ = PackedIntegers(codes);
-    is_coded_ = true;
-  }
-
+  static constexpr double kAll = 1;
   static constexpr std::uint32_t kMixed = ~0U;
 
   static std::uint32_t sole_class(ValueView value) {
@@ -105,8 +114,9 @@ class LeafValues {
 
   ValueTable table_;
   PackedIntegers codes_;
-  bool is_coded_ = false;
-  std::uint32_t n_unlisted_ = 0;  ///< The codes below this are classes that `table_` leaves out.
+  std::vector<std::uint32_t> new_codes_;
+  bool is_coded_;
+  std::uint32_t n_unlisted_;  ///< The codes below this are classes that `table_` leaves out.
 };
 
 }  // namespace hornbeam::detail

@@ -11,8 +11,6 @@
 
 namespace hornbeam::detail {
 
-static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
-
 class PackedIntegers {
  public:
   PackedIntegers() = default;
@@ -22,7 +20,7 @@ class PackedIntegers {
     for (const std::uint32_t number : numbers) bits |= number;
     width_ = (static_cast<std::uint32_t>(std::bit_width(bits)) + 7) / 8;
     mask_ = ~0U >> (32 - (8 * width_));
-    // Each is written and read as four bytes, so that nothing branches on the width.
+    // Each is written and read as four little-endian bytes, so that nothing branches on the width.
     bytes_.resize((numbers.size() * width_) + sizeof mask_);
     std::byte* next = bytes_.data();
     for (const std::uint32_t number : numbers) {

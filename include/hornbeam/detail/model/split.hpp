@@ -38,17 +38,15 @@ class ByLink {
   std::vector<T> items_;
 };
 
-struct SubtreeSize {
-  std::uint32_t n_rows = 0;  ///< Of training.
-  std::uint32_t n_splits = 0;
-};
-
 /// Twenty bytes. Leaves take none: a split names them itself.
 class Split {
  public:
+  Split() = default;
+
   /// An input is a feature, or the count of features plus the index of a LevelOrder.
   Split(std::uint32_t input, double threshold, bool missing_left)
-      : threshold_(std::bit_cast<Halves>(threshold + 0.0)),  // Adding zero turns -0 into 0.
+      : children{},
+        threshold_(std::bit_cast<Halves>(threshold + 0.0)),  // Adding zero turns -0 into 0.
         input_(input | (missing_left ? 0 : kMissingRight)) {}
 
   [[nodiscard]] double threshold() const { return std::bit_cast<double>(threshold_); }
@@ -63,7 +61,7 @@ class Split {
   }
 
   /// The left and the right one. A split comes before those below it.
-  std::array<Link, 2> children{};
+  std::array<Link, 2> children;
 
  private:
   using Halves = std::array<std::uint32_t, 2>;  ///< A double would ask for padding.

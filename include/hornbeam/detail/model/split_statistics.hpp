@@ -20,44 +20,44 @@ inline constexpr ColumnSet kImpurityColumn = 8;
 inline constexpr ColumnSet kGainColumn = 16;
 inline constexpr ColumnSet kAllColumns = 31;
 
-/// Each column has an entry for each split in preorder, or is empty if it is derived.
+/// Each column has an entry for each split, the last first, or is empty if it is derived.
 struct SplitStatistics {
   explicit SplitStatistics(const Shape& shape) : values(shape) {}
 
+  ColumnSet derived = kAllColumns;
   std::vector<std::uint32_t> n_rows;
   std::vector<double> weights;
   ValueTable values;
   std::vector<double> impurities;
   std::vector<double> gains;
 
-  [[nodiscard]] ColumnSet derived() const {
-    const auto if_empty = [](const auto& column, ColumnSet bit) {
-      return column.empty() ? bit : 0;
-    };
-    return if_empty(n_rows, kRowsColumn) | if_empty(weights, kWeightColumn) |
-           if_empty(values, kValueColumn) | if_empty(impurities, kImpurityColumn) |
-           if_empty(gains, kGainColumn);
+  /// Makes room for `size` splits in all but some columns.
+  void reserve(std::size_t size, ColumnSet left_out) {
+    derived = size == 0 ? kAllColumns : left_out;
+    n_rows.reserve(has(kRowsColumn) ? size : 0);
+    weights.reserve(has(kWeightColumn) ? size : 0);
+    values.reserve(has(kValueColumn) ? size : 0);
+    impurities.reserve(has(kImpurityColumn) ? size : 0);
+    gains.reserve(has(kGainColumn) ? size : 0);
   }
 
-  void drop(ColumnSet columns) {
-    const auto drop_if = [columns](auto& column, ColumnSet bit) {
-      if ((columns & bit) != 0) column.clear();
-      column.shrink_to_fit();
-    };
-    drop_if(n_rows, kRowsColumn);
-    drop_if(weights, kWeightColumn);
-    drop_if(values, kValueColumn);
-    drop_if(impurities, kImpurityColumn);
-    drop_if(gains, kGainColumn);
+  void push_back(const NodeStats& stats, ValueView value, double gain) {
+    if (has(kRowsColumn)) n_rows.push_back(stats.n_rows);
+    if (has(kWeightColumn)) weights.push_back(stats.weight);
+    if (has(kValueColumn)) values.push_back(value);
+    if (has(kImpurityColumn)) impurities.push_back(stats.impurity);
+    if (has(kGainColumn)) gains.push_back(gain);
   }
+
+  [[nodiscard]] bool has(ColumnSet column) const { return (derived & column) == 0; }
 
   /// Completes a table that has the links and the leaves' statistics. `value_of_leaf(leaf)` gives
   /// a ValueView.
   template <class ValueOfLeaf>
   void complete(const Shape& shape, NodeTable& table, const ValueOfLeaf& value_of_leaf) const {
     Mixture mixture(shape);
-    std::size_t split = table.size() / 2;
-    auto leaf = static_cast<LeafIndex>(split + 1);
+    std::size_t split = 0;
+    LeafIndex leaf = (table.size() / 2) + 1;
     table.reversed_values.reserve(table.size());
     for (NodeId id = table.size(); id-- > 0;) {
       NodeTable::Node& node = table.nodes[id];
@@ -65,7 +65,6 @@ struct SplitStatistics {
         table.reversed_values.push_back(value_of_leaf(--leaf));
         continue;
       }
-      --split;
       mixture.mix(table[id + 1].stats, table.value(id + 1), table[node.right].stats,
                   table.value(node.right));
       node.stats = mixture.stats();
@@ -73,7 +72,8 @@ struct SplitStatistics {
       if (!weights.empty()) node.stats.weight = weights[split];
       if (!impurities.empty()) node.stats.impurity = impurities[split];
       node.gain = gains.empty() ? mixture.gain(1) : gains[split];
-      table.reversed_values.push_back(values.empty() ? mixture.value() : values[split]);
+      table.reversed_values.push_back(has(kValueColumn) ? values[split] : mixture.value());
+      ++split;
     }
     if (gains.empty()) complete_gains(table);
   }

@@ -23,18 +23,18 @@ class Splits {
   /// The most orders of levels that are worth applying to each row before it walks.
   static constexpr std::size_t kMostStagedOrders = 256;
 
-  /// `splits` are in preorder.
-  Splits(std::size_t n_features, std::vector<LevelOrder> orders, std::vector<Split> splits,
-         const ByLink<SubtreeSize>& sizes)
+  /// `splits` and `rows_before` are as TileCutter takes them.
+  Splits(std::size_t n_features, std::vector<LevelOrder> orders, std::span<const Split> splits,
+         std::span<const std::uint32_t> rows_before)
       : n_features_(n_features),
         orders_(std::move(orders)),
         has_tiles_(suits_tiles(splits.size())) {
     if (!has_tiles_ || splits.empty()) {
       splits_.assign(splits.begin(), splits.end());
     } else if (n_inputs() <= kMostNarrowInputs) {
-      std::tie(tiles_, splits_) = TileCutter<std::uint8_t>(splits, sizes).finish();
+      std::tie(tiles_, splits_) = TileCutter<std::uint8_t>(splits, rows_before).cut();
     } else {
-      std::tie(tiles_, splits_) = TileCutter<std::uint16_t>(splits, sizes).finish();
+      std::tie(tiles_, splits_) = TileCutter<std::uint16_t>(splits, rows_before).cut();
     }
   }
 
@@ -52,6 +52,12 @@ class Splits {
 
   /// Null if this tree or this processor has none.
   [[nodiscard]] const Tiles* tiles() const { return has_tiles_ ? &tiles_ : nullptr; }
+
+  /// What `rule` undoes.
+  static std::uint32_t input_of(const SplitRule& rule, std::size_t n_features) {
+    const auto order = static_cast<std::size_t>(rule.order);
+    return rule.is_categorical() ? static_cast<std::uint32_t>(n_features + order) : rule.feature;
+  }
 
   [[nodiscard]] SplitRule rule(const Split& split) const {
     SplitRule rule{split.input(), split.threshold(), split.missing_left()};

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "hornbeam/detail/model/split.hpp"
+#include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
 
@@ -55,99 +56,110 @@ struct Tiles {
 template <class Input>
 class TileCutter {
  public:
-  /// `splits` are in preorder, and there is at least one.
-  TileCutter(std::span<const Split> splits, const ByLink<SubtreeSize>& sizes)
-      : sizes_(&sizes), seats_(splits.size()), ordered_(splits.begin(), splits.end()) {
+  /// `splits` are in preorder, and there is at least one. `rows_before` counts the rows to the left
+  /// of each leaf, and then all.
+  TileCutter(std::span<const Split> splits, std::span<const std::uint32_t> rows_before)
+      : splits_(splits), rows_before_(rows_before), ordered_(splits.size()) {
     // A tile with empty lanes is a whole subtree, and a full one has nine children at most.
     const std::size_t most_tiles = 1 + (9 * splits.size() / 16);
-    words_.resize((2 * splits.size()) + (most_tiles * (1 + Layout::kThresholds)) + kLanes);
-    start_tile(0);
-    for (std::size_t at = 0; at < splits.size(); ++at) add(splits[at], seats_[at]);
+    words_.resize(1 + (2 * splits.size()) + (most_tiles * (1 + Layout::kThresholds)) + kLanes);
   }
 
   /// The tiles, and the splits in the order that they refer to.
-  std::pair<Tiles, std::vector<Split>> finish() && {
+  [[gnu::flatten]] std::pair<Tiles, std::vector<Split>> cut() && {
+    Link root = 0;
+    Scratch<Seat> waiting;
+    *waiting.take(1) = {&root, 0, static_cast<std::uint32_t>(splits_.size()), 0, 1, 0, 0, 0, 0};
+    // One split after another would each wait for its parent.
+    std::array<Seat, 16> batch{};
+    for (std::size_t n_waiting = 1; n_waiting > 0;) {
+      const std::size_t size = std::min(n_waiting, batch.size());
+      Seat* next = waiting.extend(n_waiting, n_waiting + batch.size()) + n_waiting - size;
+      std::memcpy(batch.data(), next, sizeof batch);
+      for (const Seat& seat : std::span(batch).first(size)) add(seat, next);
+      n_waiting = static_cast<std::size_t>(next - waiting.data());
+    }
     // The last tile's thresholds are read as a whole vector.
-    Tiles tiles{{words_.data(), words_.data() + n_words_ + kLanes},
-                static_cast<Link>(seats_[0].tile)};
-    return {std::move(tiles), std::move(ordered_)};
+    return {{{words_.data(), words_.data() + n_words_ + kLanes}, words_[0]}, std::move(ordered_)};
   }
 
  private:
   using Layout = TileLayout<Input>;
   static constexpr std::uint32_t kLanes = Layout::kLanes;
 
-  /// Where a split goes, and what the part of its subtree that shares its tile gets there.
+  /// A subtree, and what it gets in its parent's tile. Without lanes it starts a tile of its own.
   struct Seat {
+    Link* link;  ///< Its parent's, among the ordered splits.
+    Link top;
+    std::uint32_t n_splits;
+    LeafIndex first_leaf;
     std::uint32_t tile;
-    std::uint32_t first_split;  ///< Of the tile.
     std::uint32_t lane;
     std::uint32_t n_lanes;
     std::uint32_t first_exit;
     std::uint32_t left_lanes;  ///< Those that lead to it by going left.
   };
 
-  const Seat& start_tile(Link top) {
-    const std::uint32_t size = std::min((*sizes_)[top].n_splits, kLanes);
-    Seat& seat =
-        seats_[static_cast<std::size_t>(top)] = {n_words_ + size + 1, n_ordered_, 0, size, 0, 0};
-    n_words_ = seat.tile + std::uint32_t{Layout::kThresholds} + size;
+  /// Nothing here branches, since the shape of a tree cannot be foreseen.
+  void add(const Seat& seat, Seat*& next) {
+    const std::uint32_t if_new = 0 - static_cast<std::uint32_t>(seat.n_lanes == 0);
+    const std::uint32_t size = std::min(seat.n_splits, kLanes) & if_new;
+    const std::uint32_t place = (seat.tile & ~if_new) | ((n_words_ + size + 1) & if_new);
+    const std::uint32_t lane = seat.lane & ~if_new;
+    std::int32_t* tile = &words_[place];
+    words_[seat.tile - 1 - seat.first_exit] = static_cast<Link>(place);
+    tile[Layout::kFirstSplit] |= static_cast<Link>(n_ordered_ & if_new);
+    *seat.link = tile[Layout::kFirstSplit] + static_cast<Link>(lane);
+    n_words_ += (2 * size) + ((1 + std::uint32_t{Layout::kThresholds}) & if_new);
     n_ordered_ += size;
-    words_[seat.tile + Layout::kFirstSplit] = static_cast<std::int32_t>(seat.first_split);
-    return seat;
-  }
 
-  static std::uint32_t lanes_for_left(std::uint32_t n_lanes, SubtreeSize left, SubtreeSize right) {
-    // Each of the n_lanes + 1 counts gets an equal range of shares, so a rare side gets no lane.
-    const std::uint64_t wanted = std::uint64_t{left.n_rows} * (n_lanes + 1) /
-                                 (std::uint64_t{left.n_rows} + right.n_rows + 1);
-    return std::clamp(static_cast<std::uint32_t>(wanted),
-                      n_lanes - std::min(n_lanes, right.n_splits),
-                      std::min(n_lanes, left.n_splits));
-  }
-
-  void add(const Split& split, const Seat& seat) {
-    std::int32_t* tile = &words_[seat.tile];
+    const Split& split = splits_[static_cast<std::size_t>(seat.top)];
+    Link* links = (ordered_[static_cast<std::size_t>(*seat.link)] = split).children.data();
     const auto input =
         static_cast<Input>(split.input() | (split.missing_left() ? 0U : Layout::kMissingRight));
-    std::memcpy(reinterpret_cast<std::byte*>(tile + Layout::kInputs) + (seat.lane * sizeof input),
+    std::memcpy(reinterpret_cast<std::byte*>(tile + Layout::kInputs) + (lane * sizeof input),
                 &input, sizeof input);
-    tile[Layout::kThresholds + seat.lane] =
-        std::bit_cast<std::int32_t>(round_down(split.threshold()));
+    tile[Layout::kThresholds + lane] = std::bit_cast<std::int32_t>(round_down(split.threshold()));
 
-    const auto [left, right] = split.children;
-    const std::uint32_t n_left =
-        lanes_for_left(seat.n_lanes - 1, (*sizes_)[left], (*sizes_)[right]);
-    Split& ordered = ordered_[seat.first_split + seat.lane] = split;
-    ordered.children[0] = seat_child(left, {seat.tile, seat.first_split, seat.lane + 1, n_left,
-                                            seat.first_exit, seat.left_lanes | (1U << seat.lane)});
-    ordered.children[1] = seat_child(
-        right, {seat.tile, seat.first_split, seat.lane + 1 + n_left, seat.n_lanes - 1 - n_left,
-                seat.first_exit + 1 + n_left, seat.left_lanes});
+    // As unsigned, the link to a leaf is farther than any split.
+    const auto to_right = static_cast<std::uint32_t>(split.children[1] - seat.top);
+    const std::uint32_t n_left = std::min(seat.n_splits, to_right) - 1;
+    const std::uint32_t n_right = seat.n_splits - 1 - n_left;
+    const std::uint32_t n_lanes = seat.n_lanes + size - 1;
+    const std::uint32_t taken = lanes_for_left(n_lanes, seat.first_leaf, n_left, n_right);
+    // Each child counts as an exit until a split below it says otherwise. The ninth has no byte:
+    // it writes that of the eighth, whose turn comes later.
+    const auto add_child = [&](std::uint32_t side, std::uint32_t n_below, std::uint32_t share) {
+      const Link child = split.children[side];
+      const LeafIndex leaf = seat.first_leaf + (side * (1 + n_left));
+      const std::uint32_t exit = (seat.first_exit & ~if_new) + (side * (1 + taken));
+      const std::uint32_t lefts = (seat.left_lanes & ~if_new) | ((1 - side) << lane);
+      *(tile - 1 - exit) = child;
+      reinterpret_cast<std::uint8_t*>(tile)[std::min(exit, 7U)] = static_cast<std::uint8_t>(lefts);
+      *next = {links + side, child, n_below, leaf, place, lane + 1 + (side * taken),
+               share,        exit,  lefts};
+      next += n_below > 0 ? 1 : 0;
+    };
+    add_child(1, n_right, n_lanes - taken);
+    add_child(0, n_left, taken);
   }
 
-  /// A child without a lane is an exit. Returns its Link among the ordered splits.
-  [[gnu::always_inline]] Link seat_child(Link child, const Seat& seat) {
-    if (seat.n_lanes > 0) {
-      seats_[static_cast<std::size_t>(child)] = seat;
-      return static_cast<Link>(seat.first_split + seat.lane);
-    }
-    // The ninth exit needs no lane to go left, and has no byte.
-    reinterpret_cast<std::uint8_t*>(&words_[seat.tile])[seat.first_exit % kLanes] |=
-        static_cast<std::uint8_t>(seat.left_lanes);
-    Link& exit = words_[seat.tile - 1 - seat.first_exit];
-    if (is_leaf(child)) return exit = child;
-    const Seat& top = start_tile(child);
-    exit = static_cast<Link>(top.tile);
-    return static_cast<Link>(top.first_split);
+  [[nodiscard]] std::uint32_t lanes_for_left(std::int64_t n_lanes, LeafIndex first_leaf,
+                                             std::int64_t n_left, std::int64_t n_right) const {
+    const std::uint32_t* before = &rows_before_[first_leaf];
+    const std::int64_t left_rows = before[n_left + 1] - *before;
+    const std::int64_t rows = before[n_left + n_right + 2] - *before;
+    // Each of the n_lanes + 1 counts gets an equal range of shares, so a rare side gets no lane.
+    const std::int64_t wanted = std::min(left_rows * (n_lanes + 1) / (rows + 1), n_lanes);
+    return static_cast<std::uint32_t>(std::max(std::min(wanted, n_left), n_lanes - n_right));
   }
 
-  const ByLink<SubtreeSize>* sizes_;
-  std::vector<Seat> seats_;  ///< By given split.
+  std::span<const Split> splits_;
+  std::span<const std::uint32_t> rows_before_;
   std::vector<Split> ordered_;
-  std::vector<std::int32_t> words_;
+  std::vector<std::int32_t> words_;  ///< The first is the link to the root's tile.
   std::uint32_t n_ordered_ = 0;
-  std::uint32_t n_words_ = 0;
+  std::uint32_t n_words_ = 1;
 };
 
 }  // namespace hornbeam::detail

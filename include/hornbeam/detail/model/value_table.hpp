@@ -61,7 +61,6 @@ class ValueTable {
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
 
   /// The vectors one after another, or only their non-zeros if the table is sparse.
@@ -82,22 +81,28 @@ class ValueTable {
   void push_back(ValueView value) {
     ++size_;
     if (is_sparse_) return push_non_zeros(value);
-    if (value.size() == width_) {
-      for (const double number : value.numbers) numbers_.push_back(number);
-      return;
-    }
+    if (width_ == 1 && value.size() == 1) return numbers_.push_back(value.numbers[0]);
     for (std::size_t slot = 0; slot < width_; ++slot) numbers_.push_back(0.0);
-    value.copy_to(std::span(numbers_).last(width_));
+    value.for_each([all = &numbers_[(size_ - 1) * width_]](auto slot, double x) { all[slot] = x; });
+  }
+
+  void reverse() {
+    if (width_ == 1) return std::reverse(numbers_.begin(), numbers_.end());
+    const ValueTable old = *this;
+    clear();
+    for (std::size_t i = old.size(); i-- > 0;) push_back(old[i]);
   }
 
   void reserve(std::size_t size) {
-    if (is_sparse_) starts_.reserve(size + 1);
-    numbers_.reserve(is_sparse_ ? 2 * size : size * width_);
+    starts_.reserve(is_sparse_ ? size + 1 : 0);
+    slots_.reserve(is_sparse_ ? 4 * size : 0);
+    numbers_.reserve(is_sparse_ ? 4 * size : size * width_);
   }
 
   void shrink_to_fit() {
+    if (is_sparse_) numbers_.resize(starts_.back());
     numbers_.shrink_to_fit();
-    slots_.shrink_to_fit();
+    slots_ = std::vector(slots_.data(), slots_.data() + (is_sparse_ ? starts_.back() : 0));
     starts_.shrink_to_fit();
   }
 
@@ -111,21 +116,17 @@ class ValueTable {
  private:
   static constexpr std::size_t kWidestDense = 4;
 
-  /// Finds them 64 at a time, as a branch on each would be missed again and again.
+  /// Writes each and keeps some, as a branch on each would be missed again and again.
   void push_non_zeros(ValueView value) {
-    for (std::size_t first = 0; first < value.size(); first += 64) {
-      std::uint64_t non_zeros = 0;
-      for (std::size_t i = std::min(first + 64, value.size()); i-- > first;) {
-        const bool is_zero = std::bit_cast<std::uint64_t>(value.numbers[i]) << 1 == 0;
-        non_zeros = (non_zeros << 1) | static_cast<std::uint64_t>(!is_zero);
-      }
-      for (; non_zeros != 0; non_zeros &= non_zeros - 1) {
-        const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(non_zeros));
-        numbers_.push_back(value.numbers[i]);
-        slots_.push_back(value.slot(i));
-      }
-    }
-    starts_.push_back(numbers_.size());
+    std::size_t end = starts_.back();
+    if (slots_.size() < end + value.size()) slots_.resize(end + value.size() + 256);
+    numbers_.resize(slots_.size());
+    value.for_each([&](std::uint32_t slot, double number) {
+      slots_[end] = slot;
+      numbers_[end] = number;
+      end += std::bit_cast<std::uint64_t>(number) << 1 != 0 ? 1 : 0;
+    });
+    starts_.push_back(end);
   }
 
   std::size_t width_;
