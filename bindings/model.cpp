@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "arrays.hpp"
 #include "hornbeam/detail/forest/recoding.hpp"
+#include "hornbeam/detail/levels/row_copies.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/model/decision_path.hpp"
 #include "hornbeam/model/forest.hpp"
@@ -76,10 +78,29 @@ py::array_t<double> predict_values(const Forest& forest, const py::object& X,
 
 /// Holds on to the GIL: giving it up would take longer than the walk, and getting it back far
 /// longer.
-py::array_t<double> predict_row(const Forest& forest, const Array<double>& row) {
+template <class T>
+py::array predict_row_of(const Forest& forest, const py::array& X) {
+  const bool is_packed = (X.flags() & py::array::c_style) != 0;
+  const Array<T> row = is_packed ? py::reinterpret_borrow<Array<T>>(X) : Array<T>(X);
   py::array_t<double> values({std::size_t{1}, forest.shape().n_values});
   forest.predict_row(span_of(row), {values.mutable_data(), forest.shape().n_values});
   return values;
+}
+
+/// None unless X is a plain array of one row of floats. Python would take as long to find that out
+/// as the walk does.
+py::object predict_row(const Forest& forest, py::handle X) {
+  using NumPy = py::detail::npy_api;
+  if (Py_TYPE(X.ptr()) != NumPy::get().PyArray_Type_) return py::none();
+  const auto array = py::reinterpret_borrow<py::array>(X);
+  if (array.ndim() != 2 || array.shape(0) != 1 ||
+      std::cmp_not_equal(array.shape(1), forest.shape().n_features) ||
+      (array.flags() & NumPy::NPY_ARRAY_ALIGNED_) == 0) {
+    return py::none();
+  }
+  if (py::isinstance<py::array_t<float>>(X)) return predict_row_of<float>(forest, array);
+  if (py::isinstance<py::array_t<double>>(X)) return predict_row_of<double>(forest, array);
+  return py::none();
 }
 
 py::array_t<NodeId> leaves(const Forest& forest, const py::object& X, std::size_t n_threads) {
@@ -109,6 +130,7 @@ Forest joined(const std::vector<Forest>& parts) {
 
 void bind_model(py::module_& module) {
   module.attr("NEW_LEVEL") = detail::LevelOrder::kMissing;
+  module.attr("MOST_FEW_LEVELS") = detail::kMostFewLevels;
   py::class_<Tree>(module, "Tree")
       .def_property_readonly("n_nodes", &Tree::n_nodes)
       .def_property_readonly("n_leaves", &Tree::n_leaves)
@@ -132,7 +154,7 @@ void bind_model(py::module_& module) {
              for (const SharedTree& tree : forest.trees()) singles.emplace_back(std::vector{tree});
              return singles;
            })
-      .def("ordered_levels", &detail::ordered_levels, "only_if_told_apart"_a)
+      .def("ordered_levels", &detail::ordered_levels)
       .def("recode_levels", &detail::recode_levels)
       .def("reorder_values",
            [](Forest& forest, const Array<std::uint32_t>& sources) {

@@ -33,7 +33,6 @@ class Forest {
       require(tree != nullptr && tree->shape() == shape(),
               "the trees of a forest must have the same features, outputs and classes");
     }
-    are_tiled_ = detail::have_tiles_for_one_row(trees_);
     set_description(std::move(description));
   }
 
@@ -62,7 +61,6 @@ class Forest {
     detail::check_new_categories(other.trees_, *description_, other.description());
     const std::vector<detail::SharedTree> added = other.trees_;  // `other` may be this forest.
     trees_.insert(trees_.end(), added.begin(), added.end());
-    are_tiled_ &= other.are_tiled_;
   }
 
   /// Puts `replace(tree)` in the place of each tree, and drops the description. It goes one by one,
@@ -70,9 +68,7 @@ class Forest {
   template <class Replace>
   void replace_trees(const Replace& replace) {
     description_ = std::make_shared<const Description>();
-    are_tiled_ = false;
     for (detail::SharedTree& tree : trees_) tree = replace(std::as_const(tree));
-    are_tiled_ = detail::have_tiles_for_one_row(trees_);
   }
 
   /// For each row and output, the predicted number or the index of the likeliest class.
@@ -145,15 +141,11 @@ class Forest {
     detail::check_features(shape(), row.size());
     check_room(out, 1);
     std::ranges::fill(out, 0.0);
-    detail::for_each_leaf_of_row(trees_, are_tiled_, row,
-                                 [out](const Tree& tree, detail::LeafIndex leaf) {
-                                   tree.compact().leaf_values.add_to(leaf, out.data());
-                                 });
+    detail::add_values_of_row(trees_, row, out.data());
     for (double& sum : out) sum /= static_cast<double>(n_trees());
   }
 
   std::vector<detail::SharedTree> trees_;
-  bool are_tiled_ = false;
   std::shared_ptr<const Description> description_;
 };
 

@@ -238,7 +238,9 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
         return fitted.read(X, type(self).__name__)
 
     def _predict_values(self, fitted: Fitted, X: Any) -> NDArray[np.float64]:
+        if fitted.schema.takes_arrays and (values := fitted.forest.predict_row(X)) is not None:
+            return values
         matrix = self._read(fitted, X)
-        if isinstance(matrix, np.ndarray) and len(matrix) == 1:
-            return fitted.forest.predict_row(matrix)
+        if (values := fitted.forest.predict_row(matrix)) is not None:
+            return values
         return fitted.forest.predict_values(matrix, self._n_threads())

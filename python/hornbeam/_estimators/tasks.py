@@ -56,7 +56,7 @@ class Classifier(ClassifierMixin, Model):
         fitted = self._state()
         values = self._predict_values(fitted, X)
         if len(fitted.labels) == 1:
-            labels: NDArray[Any] = fitted.labels[0][values.argmax(axis=1)]
+            labels: NDArray[Any] = fitted.labels[0].take(values.argmax(1))
             return labels
         outputs = zip(fitted.labels, by_output(values, fitted.labels), strict=True)
         return np.column_stack([labels[shares.argmax(axis=1)] for labels, shares in outputs])

@@ -82,7 +82,7 @@ def _codes(fitted: Fitted, feature: int) -> dict[Label, int]:
     column, names = fitted.schema.columns[feature], fitted.schema.names
     codes = column.spellings(range(len(column.levels)))
     if _obstacle(codes):  # A level that always goes as missing values do may as well be unseen.
-        told_apart = fitted.forest.ordered_levels(only_if_told_apart=True)
+        _, told_apart = fitted.forest.ordered_levels()
         codes = column.spellings(told_apart.get(feature, ()))
     if obstacle := _obstacle(codes):
         raise ValueError(

@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from .. import _core
 from .._intake import Column, Matrix, Schema, read_table
 
-_MOST_FEW_LEVELS = 32
-
 
 @dataclass(frozen=True)
 class Bags:
@@ -184,8 +182,7 @@ def forget_unsorted_levels(fitted: Fitted) -> Fitted:
     """
     if not any(fitted.schema.n_levels):
         return fitted
-    ordered = fitted.forest.ordered_levels(only_if_told_apart=False)
-    told_apart = fitted.forest.ordered_levels(only_if_told_apart=True)
+    ordered, told_apart = fitted.forest.ordered_levels()
     columns = tuple(
         _reduced(column, ordered.get(feature, []), told_apart.get(feature, []))
         for feature, column in enumerate(fitted.schema.columns)
@@ -199,7 +196,7 @@ def _reduced(column: Column, ordered: list[int], told_apart: list[int]) -> Colum
     """Keep few or ordered levels together, as rules and pictures list them on both sides."""
     if not column.levels:
         return column
-    if column.is_ordered or len(column.levels) <= _MOST_FEW_LEVELS:
+    if column.is_ordered or len(column.levels) <= _core.MOST_FEW_LEVELS:
         return column.keeping(ordered)
     if 5 * len(told_apart) < len(ordered):  # A sound batch could then lack all that are kept.
         column = replace(column, levels_recur=False)

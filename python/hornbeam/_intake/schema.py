@@ -168,6 +168,11 @@ class Schema:
         return Schema(None, self.columns)
 
     @cached_property
+    def takes_arrays(self) -> bool:
+        """Whether an array of floats needs no coding, and no warning about missing names."""
+        return self.names is None and self.is_numeric
+
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether no column needs coding, so that the trees can read an array of floats."""
         return all(column.kind in ("number", "empty") for column in self.columns)

@@ -84,8 +84,7 @@ def _check_size(table: Table) -> None:
 def _is_ready(X: Any, schema: Schema) -> bool:
     return (
         type(X) is np.ndarray
-        and schema.names is None
-        and schema.is_numeric
+        and schema.takes_arrays
         and X.shape[1:] == (len(schema.columns),)
         and len(X) > 0
         and X.dtype in _FLOAT_DTYPES

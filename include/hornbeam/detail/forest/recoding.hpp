@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -34,10 +35,10 @@ struct PositionsAsMissing {
   }
 };
 
-/// The codes that some tree has put in order, or only those that some split parts from the missing
-/// values. All other levels go as unseen ones do.
-inline CodesByFeature ordered_levels(const Forest& forest, bool only_if_told_apart) {
-  std::map<std::uint32_t, std::vector<bool>> is_listed;
+/// The codes that some tree has put in order, and those of them that some split parts from the
+/// missing values. All other levels go as unseen ones do.
+inline std::array<CodesByFeature, 2> ordered_levels(const Forest& forest) {
+  std::map<std::uint32_t, std::vector<std::uint8_t>> n_lists;  // How many of the two hold a code.
   for (const SharedTree& tree : forest.trees()) {
     const Splits& splits = tree->compact().splits;
     std::vector<PositionsAsMissing> by_order(splits.orders().size());
@@ -47,11 +48,10 @@ inline CodesByFeature ordered_levels(const Forest& forest, bool only_if_told_apa
     }
     auto as_missing = by_order.begin();
     for (const LevelOrder& order : splits.orders()) {
-      std::vector<bool>& own = is_listed[order.feature()];
+      std::vector<std::uint8_t>& own = n_lists[order.feature()];
       own.resize(std::max<std::size_t>(own.size(), order.n_levels()));
       const auto look_at = [&](std::uint32_t level) {
-        if (!only_if_told_apart || !as_missing->holds(order.position_of_level(level)))
-          own[level] = true;
+        if (own[level] < 2) own[level] = as_missing->holds(order.position_of_level(level)) ? 1 : 2;
       };
       if (order.pool_position() == LevelOrder::kMissing) {
         for (const LevelOrder::Place& place : order.places()) look_at(place.level);
@@ -61,10 +61,10 @@ inline CodesByFeature ordered_levels(const Forest& forest, bool only_if_told_apa
       ++as_missing;
     }
   }
-  CodesByFeature codes;
-  for (const auto& [feature, own] : is_listed) {
+  std::array<CodesByFeature, 2> codes;
+  for (const auto& [feature, own] : n_lists) {
     for (std::uint32_t code = 0; code < own.size(); ++code) {
-      if (own[code]) codes[feature].push_back(code);
+      for (std::size_t list = 0; list < own[code]; ++list) codes[list][feature].push_back(code);
     }
   }
   return codes;

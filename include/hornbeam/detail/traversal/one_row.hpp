@@ -20,40 +20,38 @@ namespace hornbeam::detail {
 inline constexpr std::size_t kTreesAbreast = 128;
 
 #ifdef HORNBEAM_X86_DISPATCH
-/// For trees that have tiles and no categories. `staged` holds the only row of `X`.
-template <class Step>
-[[HORNBEAM_AVX2]] void walk_row_by_tiles(std::span<const SharedTree> trees, const float* staged,
-                                         bool is_rounded, const MatrixView& X, LeafIndex* leaves) {
+/// `staged` holds the only row of `X`. Returns false if a tree has no tiles, or has categories.
+template <class Step, Care kCare>
+[[HORNBEAM_AVX2]] bool walk_staged_row(std::span<const SharedTree> trees, const float* staged,
+                                       const MatrixView& X, LeafIndex* leaves) {
   // NOLINTBEGIN(*-member-init)
   std::array<const std::int32_t*, kTreesAbreast> words;
   std::array<const std::int32_t*, kTreesAbreast + 1> tiles;
   std::array<std::uint32_t, kTreesAbreast + 1> walking;
   std::array<typename Step::Doubt, kTreesAbreast> doubts;
   // NOLINTEND(*-member-init)
+  const auto splits_of = [trees](std::size_t i) -> auto& { return trees[i]->compact().splits; };
   std::size_t n_walking = 0;
   const auto move = [&](std::uint32_t tree, Link link) {
     leaves[tree] = leaf_of(link);
     const std::int32_t* tile = tiles[n_walking] = words[tree] + std::max(link, 0);
-    __builtin_prefetch(tile);
+    Step::prefetch(tile);
     walking[n_walking] = tree;
     n_walking += is_leaf(link) ? 0 : 1;
   };
   for (std::uint32_t tree = 0; tree < trees.size(); ++tree) {
-    const Tiles& own = *trees[tree]->compact().splits.tiles();
-    words[tree] = own.words.data();
-    move(tree, own.root);
+    const Tiles* own = splits_of(tree).tiles();
+    if (own == nullptr || !splits_of(tree).orders().empty()) return false;
+    words[tree] = own->words.data();
+    move(tree, own->root);
   }
-  const auto splits_of = [trees](std::size_t tree) -> const Splits& {
-    return trees[tree]->compact().splits;
-  };
   while (n_walking > 0) {
     std::size_t n_doubts = 0;
     for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
       const std::int32_t* tile = tiles[i];
-      const typename Step::Answers answers =
-          Step::template ask<Care::kMissingAndTies>(tile, staged);
+      const typename Step::Answers answers = Step::template ask<kCare>(tile, staged);
       const std::size_t exit = Step::exit(tile, answers.rights);
-      if (is_rounded && Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
+      if (Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
         doubts[n_doubts++] = Step::doubt(tile, exit, answers, splits_of(walking[i]), walking[i]);
       } else {
         move(walking[i], Step::link_at(tile, exit));
@@ -64,57 +62,47 @@ template <class Step>
            Step::settle(doubt, splits_of(doubt.walk), X, 0));
     }
   }
+  return true;
 }
-#endif
 
-/// Whether `for_each_leaf_of_row` can take these trees by their tiles.
-inline bool have_tiles_for_one_row(std::span<const SharedTree> trees) {
-  return std::ranges::all_of(trees, [](const SharedTree& tree) {
-    const Splits& splits = tree->compact().splits;
-    return splits.tiles() != nullptr && splits.orders().empty();
+template <FeatureValue T>
+bool walk_row_by_tiles(std::span<const SharedTree> trees, std::span<const T> row,
+                       LeafIndex* leaves) {
+  alignas(32) std::array<float, 1024> staged;  // NOLINT(*-member-init)
+  if (row.size() > staged.size() || instruction_set() < InstructionSet::kAvx2) return false;
+  std::fill_n(staged.begin(), kMostNarrowInputs, 0.0F);
+  const bool is_rounded = vectorized([row, to = staged.data()] {
+    return stage_numbers(row.data(), 1, row.size(), to).is_rounded;
+  });
+  return with_tile_step(row.size(), [&]<class Step>(Step) {
+    const auto walk = is_rounded ? walk_staged_row<Step, Care::kMissingAndTies>
+                                 : walk_staged_row<Step, Care::kMissing>;
+    return walk(trees, staged.data(), MatrixView(row.data(), 1, row.size()), leaves);
   });
 }
+#else
+bool walk_row_by_tiles(const auto&... /*unused*/) { return false; }
+#endif
 
-/// Calls `use(tree, leaf)` for each tree in order. `are_tiled` if all have tiles for one row.
-template <FeatureValue T, class Use>
-void for_each_leaf_of_row(std::span<const SharedTree> trees, [[maybe_unused]] bool are_tiled,
-                          std::span<const T> row, const Use& use) {
+/// Adds the value of the row's leaf in each tree, in order.
+template <FeatureValue T>
+void add_values_of_row(std::span<const SharedTree> trees, std::span<const T> row, double* sums) {
   std::array<LeafIndex, kTreesAbreast> leaves;  // NOLINT(*-member-init)
-  const auto for_each_group = [&](const auto& walk) {
-    for (std::size_t first = 0; first < trees.size(); first += kTreesAbreast) {
-      const auto group = trees.subspan(first, std::min(kTreesAbreast, trees.size() - first));
-      walk(group);
-      for (std::size_t i = 0; i < group.size(); ++i) use(*group[i], leaves[i]);
+  for (std::size_t first = 0; first < trees.size(); first += kTreesAbreast) {
+    const std::size_t size = std::min(kTreesAbreast, trees.size() - first);
+    const auto tree = [&](std::size_t i) -> auto& { return trees[first + i]->compact(); };
+    if (!walk_row_by_tiles(trees.subspan(first, size), row, leaves.data())) {
+      walk_splits<1>(
+          std::span(leaves).first(size), [&](std::size_t i) { return tree(i).splits.root(); },
+          [&](std::size_t i, Link at) {
+            const Link to = tree(i).splits.next(at, [row](std::size_t j) { return row[j]; });
+            __builtin_prefetch(&tree(i).splits[std::max(to, 0)]);
+            return to;
+          });
     }
-  };
-
-#ifdef HORNBEAM_X86_DISPATCH
-  constexpr std::size_t kMostStaged = 1024;
-  if (are_tiled && row.size() <= kMostStaged && instruction_set() >= InstructionSet::kAvx2) {
-    alignas(32) std::array<float, kMostStaged> staged;  // NOLINT(*-member-init)
-    std::fill_n(staged.begin(), kMostNarrowInputs, 0.0F);
-    const bool is_rounded = vectorized([row, to = staged.data()] {
-      return stage_numbers(row.data(), 1, row.size(), to).is_rounded;
-    });
-    const MatrixView X(row.data(), 1, row.size());
-    return for_each_group([&](std::span<const SharedTree> group) {
-      with_tile_step(row.size(), [&]<class Step>(Step) {
-        walk_row_by_tiles<Step>(group, staged.data(), is_rounded, X, leaves.data());
-      });
-    });
+    for (std::size_t i = 0; i < size; ++i) tree(i).leaf_values.prefetch(leaves[i]);
+    for (std::size_t i = 0; i < size; ++i) tree(i).leaf_values.add_to(leaves[i], sums);
   }
-#endif
-  for_each_group([&](std::span<const SharedTree> group) {
-    walk_splits<1>(
-        std::span(leaves).first(group.size()),
-        [&](std::size_t tree) { return group[tree]->compact().splits.root(); },
-        [&](std::size_t tree, Link at) {
-          const Splits& splits = group[tree]->compact().splits;
-          const Link to = splits.next(at, [row](std::size_t feature) { return row[feature]; });
-          __builtin_prefetch(&splits[std::max(to, 0)]);
-          return to;
-        });
-  });
 }
 
 }  // namespace hornbeam::detail

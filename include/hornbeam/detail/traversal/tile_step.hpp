@@ -65,6 +65,13 @@ struct TileStep {
     return _tzcnt_u32(static_cast<std::uint32_t>(open));
   }
 
+  /// Fetches each cache line that a full tile would lie on.
+  static void prefetch(const std::int32_t* tile) {
+    const auto place = reinterpret_cast<std::intptr_t>(tile);
+    for (const std::intptr_t word : {-9, 0, int{Layout::kThresholds} + 7})
+      __builtin_prefetch(reinterpret_cast<void*>(place + (4 * word)));  // NOLINT(*-int-to-ptr)
+  }
+
   static Link link_at(const std::int32_t* tile, std::size_t exit) { return *(tile - 1 - exit); }
 
   /// Whether a tie sent the row left on its way to this exit. The ninth may say so needlessly.
@@ -136,12 +143,12 @@ struct TileStep {
 
 /// Calls `use(TileStep)` with the step for a tree of so many inputs.
 template <class Use>
-void with_tile_step(std::size_t n_inputs, const Use& use) {
+auto with_tile_step(std::size_t n_inputs, const Use& use) {
   if (n_inputs <= 8) return use(TileStep<1>());
   if (n_inputs <= 16) return use(TileStep<2>());
   if (n_inputs <= 24) return use(TileStep<3>());
   if (n_inputs <= kMostNarrowInputs) return use(TileStep<4>());
-  use(TileStep<0>());
+  return use(TileStep<0>());
 }
 
 }  // namespace hornbeam::detail

@@ -28,7 +28,6 @@ struct TileRows {
 /// memory in order costs much less than the half of it that walks would ask for.
 class ReadAhead {
  public:
-  ReadAhead() = default;
   ReadAhead(std::span<const std::byte> memory, std::size_t n_calls)
       : next_(reinterpret_cast<std::uintptr_t>(memory.data())),
         end_(next_ + memory.size()),
