@@ -80,7 +80,7 @@ class TreeDecoder {
       const std::uint64_t head = in.varint();
       if (head % 2 == 0) {
         require(leaf > 0, "the tree goes on after its last leaf");
-        Orphan& node = orphans_.extend(n_orphans, n_orphans + 1)[n_orphans];
+        Orphan& node = orphans_.extend(n_orphans, n_orphans + 64)[n_orphans];
         node = {{}, link_to_leaf(--leaf), 0, n_values, 0};
         read_statistics(in, head >> 1, nullptr, node);
         tree.add_leaf(node.stats, value_of(node), n_orphans++);
@@ -123,8 +123,8 @@ class TreeDecoder {
     node.stats = {impurity, weight, static_cast<std::uint32_t>(n_rows)};
     node.n_values = kIsSparse ? in.count() : width_;
     const std::size_t end = node.first_value + node.n_values;
-    double* numbers = numbers_.extend(node.first_value, end);
-    std::uint32_t* slots = kIsSparse ? slots_.extend(node.first_value, end) : nullptr;
+    double* numbers = numbers_.extend(node.first_value, end + 256);
+    std::uint32_t* slots = kIsSparse ? slots_.extend(node.first_value, end + 256) : nullptr;
     std::uint64_t slot = 0;
     for (std::size_t i = node.first_value; i < end; ++i, ++slot) {
       if constexpr (kIsSparse) {

@@ -69,9 +69,9 @@ class TileCutter {
   [[gnu::flatten]] std::pair<Tiles, std::vector<Split>> cut() && {
     Link root = 0;
     Scratch<Seat> waiting;
-    *waiting.take(1) = {&root, 0, static_cast<std::uint32_t>(splits_.size()), 0, 1, 0, 0, 0, 0};
-    // One split after another would each wait for its parent.
-    std::array<Seat, 16> batch{};
+    *waiting.take(256) = {&root, 0, static_cast<std::uint32_t>(splits_.size()), 0, 1, 0, 0, 0, 0};
+    // Alone, each split would wait for its parent. Many at once would scatter a subtree.
+    std::array<Seat, 4> batch{};
     for (std::size_t n_waiting = 1; n_waiting > 0;) {
       const std::size_t size = std::min(n_waiting, batch.size());
       Seat* next = waiting.extend(n_waiting, n_waiting + batch.size()) + n_waiting - size;
