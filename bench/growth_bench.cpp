@@ -12,7 +12,7 @@
 #include "dense_table.hpp"
 #include "hornbeam/criteria/gini.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
-#include "hornbeam/detail/grower/partition.hpp"
+#include "hornbeam/detail/search/partition.hpp"
 #include "hornbeam/train/grow.hpp"
 
 namespace hornbeam::bench {
@@ -43,7 +43,7 @@ void scan_root(benchmark::State& state, const DenseTable& table, Scan scan) {
                               .execution = one_thread};
   for ([[maybe_unused]] auto iteration : state) {
     benchmark::DoNotOptimize(
-        grow_forest(table.view(), table.y, C{}, BestSplitter<C>(scan), options));
+        grow_forest(table.view(), table.y, C{}, BestSplitter<C>(ForcedPath{scan}), options));
   }
   report_time_per(state, "value", kStumps * table.values.size());
 }
@@ -68,9 +68,8 @@ void scan_classes(benchmark::State& state, Scan scan) {
   };
   add("fastest", Scan::kFastest, {48, 1'000, 20'000});
   add("sort", Scan::kSort, {48, 1'000, 20'000});
-  add("histogram", Scan::kHistogram, {48, 1'000, 20'000});
-  add("network", Scan::kNetwork, {48});
-  add("bounded", Scan::kBounded, {1'000, 20'000});
+  add("exact", Scan::kExactBins, {48, 1'000, 20'000});
+  add("bounded", Scan::kBoundedBins, {1'000, 20'000});
   return true;
 }();
 
@@ -81,14 +80,15 @@ void partition_root(benchmark::State& state) {
   const RankedTable ranked(table.view(), {}, job);
   const Targets targets(table.y);
   Sample sample(ranked, targets, false);
-  Partitioner partitioner;
-  sample.draw([](std::span<double> weights) { std::ranges::fill(weights, 1.0); });
+  RowLists lists;
+  Partitioner partitioner(lists);
+  sample.draw({[](std::span<double> weights) { std::ranges::fill(weights, 1.0); }});
   const std::span<RowIndex> rows = sample.writable(sample.rows());
   const std::vector<RowIndex> ascending(rows.begin(), rows.end());
-  const SplitRecord split{.last_left_rank = static_cast<Rank>(rows.size() / 2)};
+  const Cut cut{.last_left = static_cast<Rank>(rows.size() / 2)};
   for ([[maybe_unused]] auto iteration : state) {
     std::ranges::copy(ascending, rows.begin());
-    benchmark::DoNotOptimize(partitioner.apply(sample, sample.rows(), split));
+    benchmark::DoNotOptimize(partitioner.apply(sample, sample.rows(), cut));
   }
   report_time_per(state, "row", rows.size());
 }

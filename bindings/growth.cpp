@@ -17,37 +17,36 @@ namespace {
 
 using namespace py::literals;
 
-/// Calls `grow(training)` with the fastest splitter that the criterion allows. The trees come
+/// Calls `grow(training)` with the fastest search that the criterion allows. The trees come
 /// without a description, as Python keeps its own.
 template <class Grow>
 Forest train(ModelKind kind, const py::object& X, const HeldTargets& y, const Criterion& criterion,
-             bool is_random, const TreeOptions& options, std::size_t n_threads,
+             bool is_random, const TreeOptions& options, std::size_t n_trees, std::size_t n_threads,
              const py::object& on_progress, const Grow& grow) {
   const Table table(X);
   return run(n_threads, on_progress, [&](const Execution& execution) {
     Job job(execution);
-    const auto grow_with = [&](const auto& splitter) {
-      return grow(
-          Training(kind, table.view(), y.view(), criterion, starter_of(splitter), options, job));
-    };
-    return with_criterion_kind(criterion, [&]<class C>(std::type_identity<C>) {
-      return is_random ? grow_with(RandomSplitter<C>()) : grow_with(BestSplitter<C>());
-    });
+    const BestSplitter<Criterion> best;
+    const RandomSplitter<Criterion> random;
+    const SearchPlan plan =
+        is_random ? plan_search(random, criterion) : plan_search(best, criterion);
+    return grow(Training(kind, table.view(), y.view(), criterion, plan, options, n_trees, job));
   });
 }
 
 Forest fit_tree(const py::object& X, const HeldTargets& y, const Criterion& criterion,
                 bool is_random, const TreeOptions& options, std::uint32_t seed,
                 std::size_t n_threads, const py::object& on_progress) {
-  return train(ModelKind::kSingleTree, X, y, criterion, is_random, options, n_threads, on_progress,
+  return train(ModelKind::kSingleTree, X, y, criterion, is_random, options, 1, n_threads,
+               on_progress,
                [seed](const Training& training) { return detail::grow_tree(training, seed); });
 }
 
 Forest fit_forest(const py::object& X, const HeldTargets& y, const Criterion& criterion,
                   bool is_random, const ForestOptions& options, std::size_t n_threads,
                   const py::object& on_progress) {
-  return train(detail::kind_of(options), X, y, criterion, is_random, options.tree, n_threads,
-               on_progress,
+  return train(detail::kind_of(options), X, y, criterion, is_random, options.tree, options.n_trees,
+               n_threads, on_progress,
                [&](const Training& training) { return detail::grow_forest(training, options); });
 }
 

@@ -11,8 +11,6 @@
 #include "arrays.hpp"
 #include "bindings.hpp"
 #include "hornbeam/detail/criteria/block_criterion.hpp"
-#include "hornbeam/detail/support/lanes.hpp"
-#include "hornbeam/detail/support/with_constant.hpp"
 
 namespace hornbeam::python {
 namespace {
@@ -26,7 +24,7 @@ struct Part {
   std::size_t size;
 
   [[nodiscard]] TotalsBlock of(const TotalsBlock& block) const {
-    return {block.numbers + (first * block.width), size, block.width, block.n_statistics};
+    return {block.numbers + first, size, block.pitch, block.n_statistics};
   }
 };
 
@@ -42,15 +40,16 @@ void for_each_part(std::size_t size, const Use& use) {
 
 /// A copy of blocks of one size, side by side, with a row for the weights and for each sum.
 /// It is made without the GIL.
-class Transposed {
+class CopiedTotals {
  public:
-  Transposed(std::initializer_list<TotalsBlock> blocks)
+  CopiedTotals(std::initializer_list<TotalsBlock> blocks)
       : height_(1 + blocks.begin()->n_statistics),
         size_(blocks.size() * blocks.begin()->size),
         numbers_(std::make_unique_for_overwrite<Numbers>(height_ * size_)) {
     double* next = numbers_.get();
     for (const TotalsBlock& block : blocks) {
-      with_constant<2, 3, 4, 5>(height_, [&](auto height) { copy(block, height, next, size_); });
+      for (std::size_t j = 0; j < height_; ++j)
+        std::copy_n(block.numbers + (j * block.pitch), block.size, next + (j * size_));
       next += block.size;
     }
   }
@@ -64,18 +63,6 @@ class Transposed {
 
  private:
   using Numbers = double[];  // NOLINT(*-c-arrays): a vector would fill it with zeros first.
-
-  /// Reads the block once, two groups at a time.
-  template <class Height>
-  static void copy(TotalsBlock block, Height height, double* to, std::size_t stride) {
-    const double* from = block.numbers;
-    for (std::size_t i = 1; i < block.size; i += 2, from += 2 * block.width, to += 2) {
-      for (std::size_t j = 0; j < height; ++j) {
-        store_lanes(to + (j * stride), Pair{from[j], from[block.width + j]});
-      }
-    }
-    for (std::size_t j = 0; block.size % 2 == 1 && j < height; ++j) to[j * stride] = from[j];
-  }
 
   std::size_t height_;
   std::size_t size_;
@@ -153,7 +140,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
     for_each_part(scores.size(), [&](Part part) {
       const std::span<double> own = scores.subspan(part.first, part.size);
       if (has_impurity()) return score_by_impurities({part.of(left), part.of(right)}, own);
-      ask("gains", own, Transposed{part.of(left)}, Transposed{part.of(right)});
+      ask("gains", own, CopiedTotals{part.of(left)}, CopiedTotals{part.of(right)});
     });
   }
 
@@ -167,7 +154,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
 
  private:
   /// One call covers the left sides and then the right ones.
-  void score_by_impurities(Transposed sides, std::span<double> scores) const {
+  void score_by_impurities(CopiedTotals sides, std::span<double> scores) const {
     const std::size_t n = scores.size();
     const py::gil_scoped_acquire gil;
     const py::array_t<double> totals = sides.release();
@@ -180,7 +167,8 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
   void ask_in_parts(const char* method, std::span<double> out, const TotalsBlock& groups) const {
     for_each_part(groups.size, [&](Part part) {
       const std::size_t width = out.size() / groups.size;
-      ask(method, out.subspan(part.first * width, part.size * width), Transposed{part.of(groups)});
+      ask(method, out.subspan(part.first * width, part.size * width),
+          CopiedTotals{part.of(groups)});
     });
   }
 

@@ -66,6 +66,7 @@ int main() {
     return error / kRows < 0.05;
   };
   const bool all_learn = learns(losses::ClaimRate{}) && learns(losses::Cubic{}) &&
-                         learns(losses::WorstCase{}) && learns(losses::FastWorstCase{});
+                         learns(losses::WorstCase{}) && learns(losses::FastWorstCase{}) &&
+                         learns(losses::AboveTheMean{});
   return all_learn ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -33,6 +33,18 @@ struct ClaimRate : hornbeam::AdditiveCriterion<ClaimRate, 2> {
   }
 };
 
+/// Splits by who lies above the node's mean, so that an outlier counts as any other row.
+struct AboveTheMean : hornbeam::AdditiveCriterion<AboveTheMean, 1> {
+  void relabel(const hornbeam::Rows& node, std::span<double> is_above) const {
+    double sum = 0;
+    for (const hornbeam::Row& row : node) sum += row.weight * row.y;
+    const double mean = sum / node.weight();
+    for (std::size_t i = 0; i < node.size(); ++i) is_above[i] = node[i].y > mean ? 1 : 0;
+  }
+
+  double impurity(const Totals& totals) const { return totals.mean(0) * (1 - totals.mean(0)); }
+};
+
 /// One less the sum of the class shares' cubes, where Gini has their squares.
 struct Cubic : hornbeam::ClassCriterion<Cubic> {
   static double term(double class_weight) { return class_weight * class_weight * class_weight; }

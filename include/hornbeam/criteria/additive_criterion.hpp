@@ -28,6 +28,9 @@ concept GivesGain = requires(const C& c, const Totals& side) { double{c.gain(sid
 template <class C>
 concept GivesSideScore = requires(const C& c, const Totals& side) { double{c.side_score(side)}; };
 template <class C>
+concept Relabels =
+    requires(const C& c, const Rows& rows, std::span<double> out) { c.relabel(rows, out); };
+template <class C>
 concept GivesOneValue = requires(const C& c, const Totals& totals) { double{c.value(totals)}; };
 template <class C>
 concept GivesValues =
@@ -40,6 +43,10 @@ concept GivesValues =
 ///     Sums statistics(const Row& row) const;
 ///
 /// or, with `kDynamic` for K, `n_statistics(targets)` and `statistics(row, std::span<double>)`.
+/// Statistics that depend on the node, such as residuals, come from this in its place:
+///
+///     void relabel(const Rows& node, std::span<double> statistics) const;  // row after row
+///
 /// It then writes one of
 ///
 ///     double impurity(const Totals& totals) const;                 // per unit of weight
@@ -52,9 +59,12 @@ concept GivesValues =
 ///     double value(const Totals& totals) const;  // or value(totals, std::span<double>)
 ///     static constexpr bool kCentred = true;     // scores get statistics less the node's means
 ///     static constexpr bool kConvex = true;      // a split's score is convex in its left totals
+///     static constexpr bool kQuadratic = true;   // side_score is the mean of sum * sum / weight
 ///
 /// Convexity bounds the score of a range of thresholds, which lets most be skipped. It is used
-/// where there is one statistic.
+/// where there is one statistic. The formula then also meets totals that no rows have: a positive
+/// weight, with a sum whose sign some row's statistic has. A quadratic score is worked out by the
+/// library, without a call.
 template <class Derived, std::size_t K>
 class AdditiveCriterion : public detail::BlockCriterion {
  public:
@@ -63,6 +73,7 @@ class AdditiveCriterion : public detail::BlockCriterion {
 
   static constexpr bool kCentred = false;
   static constexpr bool kConvex = false;
+  static constexpr bool kQuadratic = false;
 
   [[nodiscard]] detail::AdditiveTraits traits() const final {
     static_assert(
@@ -85,7 +96,13 @@ class AdditiveCriterion : public detail::BlockCriterion {
     detail::Formula formula =
         detail::GivesGain<Derived> ? detail::Formula::kGain : detail::Formula::kImpurity;
     if (detail::GivesSideScore<Derived>) formula = detail::Formula::kSideScore;
-    return {formula, kHasValue, Derived::kCentred, Derived::kConvex};
+    static_assert(!Derived::kQuadratic || Derived::kCentred, "kQuadratic comes with kCentred");
+    return {.formula = formula,
+            .has_value = kHasValue,
+            .is_centred = Derived::kCentred,
+            .is_convex = Derived::kConvex || Derived::kQuadratic,
+            .is_quadratic = Derived::kQuadratic,
+            .relabels = detail::Relabels<Derived>};
   }
 
   /// With `kDynamic`, one for each output unless `Derived` overrides this.
@@ -115,11 +132,19 @@ class AdditiveCriterion : public detail::BlockCriterion {
     };
     constexpr bool kWrites = requires(const Row& row) { self().statistics(row, statistics); };
     static_assert(
-        (kReturns && K != kDynamic) || kWrites,
+        (kReturns && K != kDynamic) || kWrites || detail::Relabels<Derived>,
         "an AdditiveCriterion needs `Sums statistics(const Row&) const`, or with kDynamic "
         "`void statistics(const Row&, std::span<double>) const`");
     const std::size_t k = n_statistics(rows.targets());
-    if constexpr (kWrites) {
+    if constexpr (detail::Relabels<Derived>) {
+      thread_local detail::GuardedBuffer buffer;
+      const std::span<double> all = statistics.first(rows.size() * k);
+      const auto written = buffer.fill(all, all.size(), detail::GuardedBuffer::kBlank,
+                                       [&](auto, auto own) { self().relabel(rows, own); });
+      if (written != detail::GuardedBuffer::Written::kAll) {
+        detail::refuse(name(), ".relabel must write ", k, " numbers for each row");
+      }
+    } else if constexpr (kWrites) {
       thread_local detail::GuardedBuffer buffer;
       const auto written = buffer.fill(
           statistics.first(rows.size() * k), k, 0.0,
@@ -139,13 +164,11 @@ class AdditiveCriterion : public detail::BlockCriterion {
 
   void score_splits(const detail::TotalsBlock& left, const detail::TotalsBlock& right,
                     std::span<double> scores) const final {
-    // Only with the layout known to the compiler does the formula vectorise across splits.
-    constexpr std::size_t kUsual = K == kDynamic ? 1 : K;
-    constexpr std::size_t kWidth = detail::padded_width(1 + kUsual);
-    if (left.n_statistics == kUsual && left.width == kWidth) {
-      detail::vectorized([this, scores, lefts = left.numbers, rights = right.numbers] {
+    if (left.n_statistics == kUsual) {
+      detail::vectorized([this, scores, left, right] {
         detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
-          return score({lefts + (i * kWidth), kUsual}, {rights + (i * kWidth), kUsual});
+          return score({left.numbers + i, kUsual, left.pitch},
+                       {right.numbers + i, kUsual, right.pitch});
         });
       });
     } else {
@@ -153,11 +176,20 @@ class AdditiveCriterion : public detail::BlockCriterion {
     }
   }
 
-  void score_groups([[maybe_unused]] const detail::TotalsBlock& groups,
-                    std::span<double> answers) const final {
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      if constexpr (detail::GivesImpurity<Derived>) answers[i] = self().impurity(groups[i]);
-      if constexpr (detail::GivesSideScore<Derived>) answers[i] = self().side_score(groups[i]);
+  void score_groups(const detail::TotalsBlock& groups, std::span<double> answers) const final {
+    const auto answer = [&]([[maybe_unused]] const Totals& group) HORNBEAM_FLATTEN {
+      if constexpr (detail::GivesImpurity<Derived>) return double{self().impurity(group)};
+      if constexpr (detail::GivesSideScore<Derived>) return double{self().side_score(group)};
+      return kNaN;
+    };
+    if (groups.n_statistics == kUsual) {
+      detail::vectorized([=] {
+        detail::tabulate(answers, [&](std::size_t i) HORNBEAM_FLATTEN {
+          return answer({groups.numbers + i, kUsual, groups.pitch});
+        });
+      });
+    } else {
+      for (std::size_t i = 0; i < answers.size(); ++i) answers[i] = answer(groups[i]);
     }
   }
 
@@ -176,6 +208,9 @@ class AdditiveCriterion : public detail::BlockCriterion {
   }
 
  private:
+  /// Only with the count of sums known to the compiler does a formula vectorise across groups.
+  static constexpr std::size_t kUsual = K == kDynamic ? 1 : K;
+
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
 
   [[nodiscard]] HORNBEAM_FLATTEN double score([[maybe_unused]] const Totals& left,

@@ -20,13 +20,17 @@ namespace hornbeam {
 ///     double loss(double weight, double terms) const;  // weight times impurity; 0 if pure
 ///
 /// where `terms` sums `term` over the classes, averaged over outputs. Moving a row changes one
-/// term, so scans keep a running score. `kConvex` is as for AdditiveCriterion.
+/// term, so scans keep a running score. `kConvex` is as for AdditiveCriterion, and `kQuadratic`
+/// says that the impurity is Gini's.
 template <class Derived>
 class ClassCriterion : public detail::SlotCriterion {
  public:
   static constexpr bool kConvex = false;
+  static constexpr bool kQuadratic = false;
 
-  [[nodiscard]] bool is_convex() const final { return Derived::kConvex; }
+  [[nodiscard]] detail::ClassTraits traits() const final {
+    return {Derived::kConvex || Derived::kQuadratic, Derived::kQuadratic};
+  }
 
   [[nodiscard]] double impurity_of(std::span<const double> shares,
                                    std::size_t n_outputs) const final {
@@ -35,18 +39,20 @@ class ClassCriterion : public detail::SlotCriterion {
     return loss_of(1.0, terms / static_cast<double>(n_outputs));
   }
 
-  void score_splits(const detail::ClassSplits& splits, std::span<double> scores) const final {
-    detail::vectorized([this, splits, scores] {
-      const auto score_all = [&](std::size_t width, double per_output) {
-        detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
-          return -(side_loss(splits.left + (i * width), width, per_output) +
-                   side_loss(splits.right + (i * width), width, per_output));
-        });
-      };
-      // Only with the width known to the compiler does the formula vectorise across splits.
-      if (splits.n_outputs == 1 && splits.width == 2) return score_all(2, 1.0);
-      if (splits.n_outputs == 1 && splits.width == 4) return score_all(4, 1.0);
-      score_all(splits.width, 1 / static_cast<double>(splits.n_outputs));
+  void add_terms(const double* class_weights, std::span<double> sums) const final {
+    detail::vectorized([=, this] {
+      detail::tabulate(sums, [&](std::size_t i, double sum)
+                                 HORNBEAM_FLATTEN { return sum + term_of(class_weights[i]); });
+    });
+  }
+
+  void score_terms(const detail::TotalsBlock& left, const detail::TotalsBlock& right,
+                   std::size_t n_outputs, std::span<double> scores) const final {
+    detail::vectorized([=, this, per_output = 1 / static_cast<double>(n_outputs)] {
+      detail::tabulate(scores, [&](std::size_t i) HORNBEAM_FLATTEN {
+        return -(loss_of(left.numbers[i], left.numbers[left.pitch + i] * per_output) +
+                 loss_of(right.numbers[i], right.numbers[right.pitch + i] * per_output));
+      });
     });
   }
 
@@ -117,17 +123,6 @@ class ClassCriterion : public detail::SlotCriterion {
     side.weight += weight;
     out[0] = side.weight;
     out[1] = side.terms;
-  }
-
-  [[nodiscard]] HORNBEAM_FLATTEN double side_loss(const double* sums, std::size_t width,
-                                                  double per_output) const {
-    double weight = sums[0] + sums[1];
-    double terms = term_of(sums[0]) + term_of(sums[1]);
-    for (std::size_t slot = 2; slot < width; slot += 2) {
-      weight += sums[slot] + sums[slot + 1];
-      terms += term_of(sums[slot]) + term_of(sums[slot + 1]);
-    }
-    return loss_of(weight * per_output, terms * per_output);
   }
 };
 

@@ -9,7 +9,7 @@ namespace hornbeam {
 
 /// The chance that two rows drawn from a node differ in class.
 struct Gini final : ClassCriterion<Gini> {
-  static constexpr bool kConvex = true;
+  static constexpr bool kQuadratic = true;
 
   static double term(double class_weight) { return class_weight * class_weight; }
 

@@ -34,19 +34,21 @@ HORNBEAM_FLATTEN inline double log(double x) {
   const double e = std::bit_cast<double>((shifted >> 52) | 0x4330000000000000) -
                    select(subnormal, 0x1p52 + 1023 + 54, 0x1p52 + 1023);
 
-  // log m = 2 atanh s = 2s + 2s (z/3 + z^2/5 + ...), and 2s = f - s f, where f is exact.
+  // log m = 2 atanh s = 2s + s z (2/3 + 2z/5 + ...), and 2s = f - s f, where f is exact. The
+  // polynomial meets that series at seven Chebyshev nodes, and is summed in parts that run at once.
   const double f = m - 1;
-  const double s = f / (2 + f);
+  const double s = f / (m + 1);
   const double z = s * s;
   const double z2 = z * z;
-  const double odd = 2. / 3 + z2 * (2. / 7 + z2 * (2. / 11 + z2 * (2. / 15 + z2 * (2. / 19))));
-  const double even = 2. / 5 + z2 * (2. / 9 + z2 * (2. / 13 + z2 * (2. / 17 + z2 * (2. / 21))));
-  const double log_m = f - s * (f - (z * odd + z2 * even));
+  const double low = (0.666666666666667 + 0.39999999999899505 * z) +
+                     z2 * (0.28571428625975487 + 0.2222221113479508 * z);
+  const double high = (0.18182889125261723 + 0.15331721600556042 * z) + z2 * 0.14616449685043406;
 
   constexpr double kLog2High = 0x1.62e42fee00000p-1;
   constexpr double kLog2Low = 0x1.a39ef35793c76p-33;
-  const double finite = e * kLog2High + (log_m + e * kLog2Low);
-  return select(x > 0, select(x < kInfinity, finite, x), select(x == 0, -kInfinity, kNaN));
+  const double most =
+      select(x > 0, select(x < kInfinity, e * kLog2High, x), select(x == 0, -kInfinity, kNaN));
+  return most + ((f + (e * kLog2Low - s * f)) + (s * z) * (low + (z2 * z2) * high));
 }
 
 namespace detail {

@@ -29,13 +29,15 @@ struct Poisson final : AdditiveCriterion<Poisson, kDynamic> {
   }
 
   [[nodiscard]] double node_impurity(const Rows& rows) const override {
+    if (rows.size() == 1) return 0;
     const std::size_t n_outputs = rows.targets().n_outputs;
     double impurity = 0;
     for (std::size_t output = 0; output < n_outputs; ++output) {
       const auto [mean, weight] = detail::weighted_mean(rows, output);
       if (mean <= 0) continue;
-      double loss = 0;
-      for (const Row& row : rows) loss += row.weight * detail::x_log_x(row.targets[output] / mean);
+      const double loss = detail::weighted_loss(
+          rows, output,
+          [mean = mean](double y) HORNBEAM_FLATTEN { return detail::x_log_x(y / mean); });
       impurity += std::max(mean * loss / weight, 0.0);
     }
     return impurity / static_cast<double>(n_outputs);

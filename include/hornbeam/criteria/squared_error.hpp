@@ -15,7 +15,7 @@ namespace hornbeam {
 /// The variance of a node's targets, averaged over outputs. Nodes predict their mean.
 struct SquaredError final : AdditiveCriterion<SquaredError, kDynamic> {
   static constexpr bool kCentred = true;
-  static constexpr bool kConvex = true;
+  static constexpr bool kQuadratic = true;
 
   static void statistics(const Row& row, std::span<double> out) {
     std::ranges::copy(row.targets, out.begin());

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <type_traits>
 
 #include "hornbeam/detail/support/checked_span.hpp"
 #include "hornbeam/detail/support/compiler.hpp"
@@ -14,9 +15,9 @@ namespace hornbeam {
 /// A sum of non-negative statistics is never negative, and is exactly 0 if no row adds to it.
 class Totals {
  public:
-  /// `numbers` holds the weight and then the sums.
-  Totals(const double* numbers, std::size_t n_statistics)
-      : numbers_(numbers), size_(n_statistics) {}
+  /// `numbers` holds the weight and then the sums, `pitch` places apart.
+  Totals(const double* numbers, std::size_t n_statistics, std::size_t pitch = 1)
+      : numbers_(numbers), size_(n_statistics), pitch_(pitch) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] double weight() const { return numbers_[0]; }
@@ -26,7 +27,7 @@ class Totals {
     if (statistic >= size_) [[unlikely]] {
       refuse_index(statistic, size_);
     }
-    return numbers_[1 + statistic];
+    return numbers_[(1 + statistic) * pitch_];
   }
   [[nodiscard]] double mean(std::size_t statistic) const { return sum(statistic) / weight(); }
 
@@ -40,35 +41,41 @@ class Totals {
 
   const double* numbers_;
   std::size_t size_;
+  std::size_t pitch_;
 };
 
 namespace detail {
 
-/// Groups of sums are stored in an even number of places, to be added in pairs.
-constexpr std::size_t padded_width(std::size_t n_numbers) { return n_numbers + (n_numbers % 2); }
-
 /// The splits that compiled code scores in one call: enough to hide its cost, and within L1.
 inline constexpr std::size_t kCompiledBlockSize = 512;
 
-/// Many groups of rows, so that one virtual call covers them all.
+/// Many groups of rows, so that one virtual call covers them all. The weights of all groups come
+/// first, and then each sum in turn, so that neighbouring groups fill a vector.
 struct TotalsBlock {
-  const double* numbers;  ///< Group i starts at `i * width`.
+  const double* numbers;
   std::size_t size;
-  std::size_t width;
+  std::size_t pitch;  ///< From one of a group's numbers to the next.
   std::size_t n_statistics;
 
-  Totals operator[](std::size_t group) const { return {numbers + (group * width), n_statistics}; }
+  Totals operator[](std::size_t group) const { return {numbers + group, n_statistics, pitch}; }
 };
 
-/// Writes `answer(i)` to each `out[i]`. The main loop's length is a multiple of any vector's, which
-/// is what GCC asks for before it vectorises at -O2.
+/// Writes `answer(i)`, or `answer(i, out[i])`, to each `out[i]`. The main loop's length is a
+/// multiple of any vector's, which is what GCC asks for before it vectorises at -O2.
 template <class AnswerAt>
 HORNBEAM_FLATTEN inline void tabulate(std::span<double> out, const AnswerAt& answer) {
   const std::size_t n_whole = out.size() & ~std::size_t{7};
   double* __restrict answers = out.data();
+  const auto answer_at = [&](std::size_t i) HORNBEAM_FLATTEN {
+    if constexpr (std::is_invocable_v<AnswerAt, std::size_t>) {
+      return answer(i);
+    } else {
+      return answer(i, answers[i]);
+    }
+  };
   HORNBEAM_INDEPENDENT_LOOP
-  for (std::size_t i = 0; i < n_whole; ++i) answers[i] = answer(i);
-  for (std::size_t i = 0; i < (out.size() & 7); ++i) answers[n_whole + i] = answer(n_whole + i);
+  for (std::size_t i = 0; i < n_whole; ++i) answers[i] = answer_at(i);
+  for (std::size_t i = 0; i < (out.size() & 7); ++i) answers[n_whole + i] = answer_at(n_whole + i);
 }
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -23,12 +24,20 @@ struct Row {
 
 namespace detail {
 
+/// Each row's weight in one tree. Small whole numbers, as a bootstrap's are, take a byte each.
+struct RowWeights {
+  const double* numbers = nullptr;
+  const std::uint8_t* counts = nullptr;  ///< In their place, unless null.
+
+  double operator[](RowIndex row) const { return counts != nullptr ? counts[row] : numbers[row]; }
+};
+
 /// Where the rows of one tree find their data.
 struct RowSource {
-  RowSource(const Targets& all, const double* weight_of_row)
+  RowSource(const Targets& all, RowWeights weight_of_row)
       : targets(&all), weights(weight_of_row), n_side_columns(all.n_side_columns()) {}
 
-  [[nodiscard]] Row operator[](RowIndex row) const {
+  [[nodiscard, gnu::always_inline]] Row operator[](RowIndex row) const {
     const double* y = targets->y.data() + (row * targets->n_outputs);
     return {*y,
             weights[row],
@@ -38,7 +47,7 @@ struct RowSource {
   }
 
   const Targets* targets;
-  const double* weights;
+  RowWeights weights;
   std::size_t n_side_columns;
 };
 
@@ -54,7 +63,7 @@ class Rows {
 
     Iterator() = default;
     Iterator(const detail::RowSource* source, const RowIndex* at) : source_(source), at_(at) {}
-    Row operator*() const { return (*source_)[*at_]; }
+    [[gnu::always_inline]] Row operator*() const { return (*source_)[*at_]; }
     Iterator& operator++() {
       ++at_;
       return *this;
@@ -72,7 +81,9 @@ class Rows {
       : source_(&source), indices_(indices) {}
 
   [[nodiscard]] std::size_t size() const { return indices_.size(); }
-  Row operator[](std::size_t position) const { return (*source_)[indices_[position]]; }
+  [[gnu::always_inline]] Row operator[](std::size_t position) const {
+    return (*source_)[indices_[position]];
+  }
   [[nodiscard]] Iterator begin() const { return {source_, indices_.data()}; }
   [[nodiscard]] Iterator end() const { return {source_, indices_.data() + size()}; }
 
@@ -106,7 +117,7 @@ class AllRows {
   explicit AllRows(const Targets& targets)
       : weights_(targets.weights_or_ones()),
         indices_(targets.n_rows()),
-        source_(targets, weights_.data()) {
+        source_(targets, {weights_.data()}) {
     std::iota(indices_.begin(), indices_.end(), RowIndex{0});
   }
   AllRows(const AllRows&) = delete;

@@ -37,7 +37,7 @@ class Forest {
   }
 
   explicit Forest(std::vector<detail::SharedTree> trees) : Forest(std::move(trees), {}) {}
-  explicit Forest(Tree tree) : Forest({std::make_shared<const Tree>(std::move(tree))}, {}) {}
+  explicit Forest(Tree tree) : Forest({detail::share(std::move(tree))}, {}) {}
 
   [[nodiscard]] const Shape& shape() const { return trees_.front()->shape(); }
   [[nodiscard]] std::size_t n_trees() const { return trees_.size(); }

@@ -64,7 +64,12 @@ class Tree {
 };
 
 namespace detail {
+
 using SharedTree = std::shared_ptr<const Tree>;
+
+/// The tree itself is not const, so that its only owner may still change it.
+inline SharedTree share(Tree tree) { return std::make_shared<Tree>(std::move(tree)); }
+
 }  // namespace detail
 
 }  // namespace hornbeam

@@ -63,21 +63,31 @@ class Bagging {
     }
   }
 
+  /// The same, unless it returns false: a weight is then no whole number up to 255.
+  bool weigh_in_bytes(detail::BagKey bag, std::span<std::uint8_t> weights) const {
+    return weights_within_group_.empty() && count(bag, weights);
+  }
+
  private:
+  /// Returns whether the counts fit.
   template <class Count>
-  void count(detail::BagKey bag, std::span<Count> by_row) const {
+  bool count(detail::BagKey bag, std::span<Count> by_row) const {
     Random random(detail::derive_key(bag.seed, 1));
     const std::span<Count> by_unit = by_row.first(n_units_);
     std::ranges::fill(by_unit, 0);
     if (chances_.empty()) {
       const auto n_units = static_cast<std::uint32_t>(n_units_);
-      for (std::size_t i = 0; i < n_draws_; ++i) ++by_unit[random.below(n_units)];
+      for (std::size_t i = n_draws_; i > 0; --i) ++by_unit[random.below(n_units)];
     } else {
       draw_by_chances(bag.rule, random, by_unit);
     }
+    bool fit = true;
+    if constexpr (sizeof(Count) == 1)
+      fit = std::accumulate(by_unit.begin(), by_unit.end(), std::size_t{0}) == n_draws_;
     // No row comes before its group's number, so going backwards overwrites none that is needed.
     for (std::size_t row = unit_of_row_.size(); row-- > 0;)
       by_row[row] = by_unit[unit_of_row_[row]];
+    return fit;
   }
 
   /// Numbers groups by first appearance, so that their labels do not matter.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -22,8 +23,20 @@ struct Bounds {
 
   /// Whether children with these values rise (`direction` 1) or fall (-1), within the bounds.
   [[nodiscard]] bool admit(int direction, double left, double right) const {
-    return std::min(left, right) >= lower && std::max(left, right) <= upper &&
-           (direction > 0 ? left <= right : left >= right);
+    const bool is_within = std::min(left, right) >= lower && std::max(left, right) <= upper;
+    const bool is_in_order = direction > 0 ? left <= right : left >= right;
+    return is_within && is_in_order;
+  }
+
+  [[nodiscard]] double clamp(double value) const { return std::clamp(value, lower, upper); }
+
+  /// The bounds of two children with these values, which meet midway between them.
+  [[nodiscard]] std::array<Bounds, 2> divide(int direction, double left, double right) const {
+    if (direction == 0) return {*this, *this};
+    const double middle = (clamp(left) / 2) + (clamp(right) / 2);
+    const Bounds below{lower, middle};
+    const Bounds above{middle, upper};
+    return direction > 0 ? std::array{below, above} : std::array{above, below};
   }
 };
 
@@ -38,7 +51,6 @@ struct Node {
   std::uint64_t key = 0;
 
   std::uint32_t depth = 0;
-  std::uint32_t id = 0;  ///< The builder's own.
   detail::Bounds bounds{};
   NodeSummary summary{};
 };
@@ -51,7 +63,7 @@ struct SplitRecord {
   /// The gain per unit of the node's weight; -inf if there is no split to make.
   double improvement = -kInfinity;
 
-  /// If set, ranks up to it go left, and the builder puts the threshold midway to the next value.
+  /// If set, ranks up to it go left, and the grower puts the threshold midway to the next value.
   std::optional<detail::Rank> last_left_rank{};
 
   [[nodiscard]] bool is_found() const { return improvement > -kInfinity; }

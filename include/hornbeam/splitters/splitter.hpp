@@ -11,6 +11,7 @@
 #include "hornbeam/detail/ranks/sample.hpp"
 #include "hornbeam/detail/splitters/candidate_selector.hpp"
 #include "hornbeam/detail/splitters/feature_draw.hpp"
+#include "hornbeam/detail/splitters/tie_rule.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/sampling/random.hpp"
 #include "hornbeam/splitters/split_record.hpp"
@@ -33,6 +34,12 @@ struct SplitSettings {
   [[nodiscard]] int direction(std::size_t feature) const {
     return monotonic_cst.empty() ? 0 : monotonic_cst[feature];
   }
+
+  /// Lets a cancellation through between the steps of a large node.
+  void stay_responsive(std::size_t n_rows) const {
+    constexpr std::size_t kLargeNode = 16384;
+    if (n_rows >= kLargeNode) job->checkpoint();
+  }
 };
 
 /// Proposes splits and lets the criterion score them; it knows nothing of losses. To write one,
@@ -49,29 +56,7 @@ class Splitter {
   void start_tree(const detail::Sample& sample, double min_weight_leaf) {
     sample_ = &sample;
     min_weight_leaf_ = min_weight_leaf;
-    draw_.start_tree(sample.n_features());
-  }
-
-  /// The builder hands over as many nodes at once as hold this many rows, and at least one.
-  [[nodiscard]] virtual std::size_t batch_rows() const { return 0; }
-
-  virtual void split_all(std::span<const Node> nodes, std::span<SplitRecord> records) {
-    for (std::size_t i = 0; i < nodes.size(); ++i) records[i] = node_split(nodes[i]);
-  }
-
-  /// Sets each node's summary, and writes its value after those of the nodes before it.
-  virtual void summarize_all(std::span<Node> nodes, std::span<double> values) {
-    const auto summarize = [&](std::size_t i, std::span<double> value) {
-      stay_responsive(nodes[i]);
-      nodes[i].summary = criterion().summarize(nodes[i].rows, value);
-    };
-    const std::size_t width = settings_.n_values;
-    if (criterion().needs_values_checked()) {
-      detail::collect_values(criterion(), buffer_, values.first(nodes.size() * width), width,
-                             summarize);
-      return;
-    }
-    for (std::size_t i = 0; i < nodes.size(); ++i) summarize(i, values.subspan(i * width, width));
+    draw_.start_tree(sample, settings_.max_features, settings_.orders_levels_by_node);
   }
 
  protected:
@@ -84,7 +69,7 @@ class Splitter {
   std::span<const double> values(const Node& node, std::size_t feature) {
     require(feature < sample().n_features(), "the splitter asked for feature ", feature,
             ", which does not exist");
-    double* values = values_.take(node.rows.size());
+    double* values = values_.take(node.rows.size() + detail::kMostLanes);
     sample().gather_values(node.rows, feature, values);
     return {values, node.rows.size()};
   }
@@ -93,11 +78,13 @@ class Splitter {
   /// `max_features` random features, and then for more until one has varied.
   template <class TryFeature>
   void for_each_feature(const Node& node, Random& random, const TryFeature& try_feature) {
-    draw_features(node, random, settings_.max_features, [&](auto features) {
+    draw_.draw(node.rows, random, [&](std::span<std::uint32_t> features) {
+      std::ranges::sort(features, {},
+                        [&](auto feature) { return detail::priority_of(feature, node.key); });
       bool any_varied = false;
       for (const std::uint32_t feature : features) {
-        any_varied |= note_varies(feature, try_feature(feature));
-        stay_responsive(node);
+        any_varied |= draw_.note(feature, try_feature(feature));
+        settings_.stay_responsive(node.rows.size());
       }
       return any_varied;
     });
@@ -123,29 +110,7 @@ class Splitter {
   [[nodiscard]] double improvement(const Node& node, const Rows& left, const Rows& right) const {
     const double gained = criterion().impurity_improvement(left, right, node.summary);
     if (!(gained < kInfinity)) detail::refuse_answer(criterion(), detail::Answer::kScore);
-    return detail::accept_improvement(gained, detail::tie_band(node.summary), node.summary);
-  }
-
-  // For a splitter that tries several features at once.
-
-  template <class TryAll>
-  void draw_features(const Node& node, Random& random, std::size_t n_wanted,
-                     const TryAll& try_all) {
-    const auto begin = static_cast<std::uint32_t>(sample().first_position(node.rows));
-    draw_.draw({begin, static_cast<std::uint32_t>(node.rows.size())}, n_wanted, random, try_all);
-  }
-
-  bool note_varies(std::uint32_t feature, bool varies) {
-    const bool may_change =
-        settings_.orders_levels_by_node && sample().column(feature).is_categorical;
-    draw_.note(feature, !varies & !may_change);
-    return varies;
-  }
-
-  /// Lets a cancellation through between the scans of a large node.
-  void stay_responsive(const Node& node) const {
-    constexpr std::size_t kLargeNode = 16384;
-    if (node.rows.size() >= kLargeNode) settings_.job->checkpoint();
+    return detail::accept_gain(gained, detail::tie_band(node.summary) / node.summary.weight, 1);
   }
 
  private:

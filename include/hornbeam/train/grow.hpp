@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,7 +13,7 @@
 #include <vector>
 
 #include "hornbeam/detail/grower/describe_training.hpp"
-#include "hornbeam/detail/grower/growth_order.hpp"
+#include "hornbeam/detail/grower/workspace.hpp"
 #include "hornbeam/detail/sampling/class_weights.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
@@ -36,37 +37,39 @@ inline std::uint32_t tree_seed(std::uint64_t forest_seed, std::size_t tree) {
   return static_cast<std::uint32_t>(derive_key(forest_seed, tree) >> 33);
 }
 
-/// One thread's rows and builder, reused from tree to tree.
-struct Workspace {
-  Workspace(const Training& training, bool is_shared)
-      : sample(training.table(), training.targets(), is_shared), builder(training) {}
-
-  Tree grow(const Training& training, std::uint32_t seed, double share, std::size_t n_workers) {
-    const TreeOptions& options = training.options();
-    std::vector<Node> open = builder.start_tree(sample, seed, share);
-    if (options.max_leaf_nodes != kNoLimit) {
-      grow_best_first(builder, std::move(open), options.max_leaf_nodes);
-    } else if (n_workers > 1) {
-      grow_in_parallel(training, builder, std::move(open), n_workers);
-    } else {
-      grow_depth_first(builder, std::move(open));
-    }
-    builder.report();
-    Tree tree = builder.growing_tree().to_tree(seed, training.job());
-    return options.ccp_alpha > 0 ? prune(tree, options.ccp_alpha) : std::move(tree);
-  }
-
-  Sample sample;
-  Builder builder;
-};
+inline Tree grow_one(const Training& training, Workspace& workspace, const Weigher& weigher,
+                     std::uint32_t seed, double share) try {
+  workspace.grow_splits(weigher, seed, share);
+  Tree tree = workspace.fill_nodes();
+  const double alpha = training.options().ccp_alpha;
+  return alpha > 0 ? prune(tree, alpha) : std::move(tree);
+} catch (const ReadPastEnd& error) {
+  refuse_read(*training.settings().criterion, error);
+}
 
 inline ModelKind kind_of(const ForestOptions& options) {
   return options.bootstrap ? ModelKind::kBaggedForest : ModelKind::kForest;
 }
 
-inline void copy_weights(const Targets& targets, std::span<double> weights) {
-  std::ranges::fill(weights, 1.0);
-  std::ranges::copy(targets.weights, weights.begin());
+/// The caller's weights or else those of a bag, and then those that balance the classes.
+inline Weigher weigher_of(const Targets& targets, const std::optional<Bagging>& bagging,
+                          std::uint32_t seed, bool balances) {
+  const auto weigh = [=, &targets, &bagging](std::span<double> weights) {
+    if (bagging) {
+      bagging->weigh({seed}, weights);
+    } else {
+      std::ranges::fill(weights, 1.0);
+      std::ranges::copy(targets.weights, weights.begin());
+    }
+    if (balances) apply_class_weights(targets, balanced_class_weights(targets, weights), weights);
+  };
+  const auto count = [=, &targets, &bagging](std::span<std::uint8_t> counts) {
+    if (balances) return false;
+    if (bagging) return bagging->weigh_in_bytes({seed}, counts);
+    std::ranges::fill(counts, 1);
+    return targets.weights.empty();
+  };
+  return {weigh, count};
 }
 
 inline Forest grow_tree(const Training& training, std::uint32_t seed) {
@@ -77,9 +80,9 @@ inline Forest grow_tree(const Training& training, std::uint32_t seed) {
   // Starting threads for each round pays only for a much larger job than a single start does.
   const double cost = training.nanoseconds_for(targets.n_rows()) / 4;
   const std::size_t n_workers = is_sparse ? 1 : training.job().workers_for(targets.n_rows(), cost);
-  Workspace workspace(training, n_workers > 1);
-  workspace.sample.draw([&](std::span<double> weights) { copy_weights(targets, weights); });
-  return Forest(workspace.grow(training, seed, 1.0, n_workers));
+  Workspace workspace(training, n_workers);
+  return Forest(
+      grow_one(training, workspace, weigher_of(targets, std::nullopt, seed, false), seed, 1.0));
 }
 
 inline Forest grow_forest(const Training& training, const ForestOptions& options) {
@@ -90,11 +93,6 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
           "max_samples and groups need bootstrap");
   const std::optional<Bagging> bagging =
       options.bootstrap ? std::optional(bagging_of(targets, options)) : std::nullopt;
-  const auto weigh = [&](std::uint32_t seed, std::span<double> weights) {
-    bagging ? bagging->weigh({seed}, weights) : copy_weights(targets, weights);
-    if (!options.balance_each_tree) return;
-    apply_class_weights(targets, balanced_class_weights(targets, weights), weights);
-  };
 
   const auto n_trees = static_cast<double>(options.n_trees);
   const std::size_t n_workers = training.job().workers_for(
@@ -103,10 +101,11 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
   std::vector<SharedTree> trees(options.n_trees);
   training.job().for_each(options.n_trees, n_workers, [&](std::size_t tree, std::size_t worker) {
     std::unique_ptr<Workspace>& workspace = workspaces[worker];
-    if (!workspace) workspace = std::make_unique<Workspace>(training, false);
+    if (!workspace) workspace = std::make_unique<Workspace>(training, 1);
     const std::uint32_t seed = tree_seed(options.seed, options.first_tree + tree);
-    workspace->sample.draw([&](std::span<double> weights) { weigh(seed, weights); });
-    trees[tree] = std::make_shared<const Tree>(workspace->grow(training, seed, 1 / n_trees, 1));
+    trees[tree] = detail::share(
+        grow_one(training, *workspace,
+                 weigher_of(targets, bagging, seed, options.balance_each_tree), seed, 1 / n_trees));
   });
   return Forest(std::move(trees));
 }
@@ -119,10 +118,11 @@ Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criter
                    const S& splitter, const ForestOptions& options = {}) {
   detail::Job job(options.execution);
   const detail::Training training(detail::kind_of(options), X, y, criterion,
-                                  detail::starter_of(splitter), options.tree, job);
+                                  detail::plan_search(splitter, criterion), options.tree,
+                                  options.n_trees, job);
   const Forest forest = detail::grow_forest(training, options);
   return {{forest.trees().begin(), forest.trees().end()},
-          detail::describe_forest(training, options, detail::splitter_name<S>())};
+          detail::describe_forest(training, options)};
 }
 
 /// Grows a random forest.
@@ -139,10 +139,9 @@ Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterio
                  const Execution& execution = {}) {
   detail::Job job(execution);
   const detail::Training training(detail::ModelKind::kSingleTree, X, y, criterion,
-                                  detail::starter_of(splitter), options, job);
+                                  detail::plan_search(splitter, criterion), options, 1, job);
   const Forest tree = detail::grow_tree(training, seed);
-  return {{tree.trees().begin(), tree.trees().end()},
-          detail::describe_tree(training, seed, detail::splitter_name<S>())};
+  return {{tree.trees().begin(), tree.trees().end()}, detail::describe_tree(training, seed)};
 }
 
 /// Grows one tree with the best splits.

@@ -16,6 +16,7 @@ from .readings import refuse_lookalike_classes
 from .schema import Array, Column
 from .values import Labels, from_array, series_to_array, to_floats
 
+_ROWS_AT_ONCE = 1 << 16
 _MIN_ROWS_TO_WARN = 21
 
 
@@ -87,8 +88,11 @@ class Vectors:
             column = np.array(distinct)[positions]
         if column.dtype.kind in "fmM":
             self._refuse_non_finite(column)
-        labels = np.unique(column)  # With return_inverse, it would hold five copies of the column.
-        return labels, labels.searchsorted(column)
+        # In parts: whole, it leaves copies of the column in the heap for the length of the fit.
+        parts = np.array_split(column, 1 + len(column) // _ROWS_AT_ONCE)
+        labels = np.unique(np.concatenate([np.unique(part) for part in parts]))
+        smallest = np.min_scalar_type(len(labels))
+        return labels, np.concatenate([labels.searchsorted(p).astype(smallest) for p in parts])
 
     def _refuse_non_finite(self, numbers: Array) -> None:
         self._refuse(np.isnan(numbers), "NaN or another missing value")
@@ -134,7 +138,7 @@ def read_classes(y: Any, n_rows: int) -> Targets:
         distinct, positions = outputs.factorize(column)
         refuse_lookalike_classes(distinct.tolist())
         labels, ranks = _sort_classes(distinct)
-        ranks.astype(np.float64).take(positions, out=values[:, index], mode="clip")
+        values[:, index] = ranks.astype(np.min_scalar_type(len(ranks)))[positions]
         classes.append(labels)
     if n_rows >= _MIN_ROWS_TO_WARN and max(map(len, classes)) > round(n_rows / 2):
         warnings.warn(

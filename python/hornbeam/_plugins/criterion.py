@@ -56,7 +56,12 @@ def criterion_class(library: Library, name: str, defaults: Defaults) -> type[Plu
             name,
             [(keyword, type(default), default) for keyword, default in defaults],
             bases=(PluginCriterion,),
-            namespace={"_library": library, "_name": name, "_defaults": defaults},
+            namespace={
+                "__module__": __name__,
+                "_library": library,
+                "_name": name,
+                "_defaults": defaults,
+            },
             kw_only=True,
             eq=False,
             repr=False,

@@ -26,7 +26,7 @@ Forest chains(std::size_t n_trees, std::uint32_t depth, std::uint32_t n_features
     }
     writer.add_leaf({.weight = 1}, {std::vector{random.uniform(), level % 2 == 0 ? 0.0 : 1.0}});
   }
-  return Forest(std::vector(n_trees, std::make_shared<const Tree>(std::move(writer).finish())));
+  return Forest(std::vector(n_trees, detail::share(std::move(writer).finish())));
 }
 
 std::vector<double> random_values(std::size_t size) {

@@ -92,6 +92,15 @@ TEST(Bagging, AForestsTreeIsTheSingleTreeOfItsSeedAndBag) {
   }
 }
 
+TEST(Bagging, ATreeKeepsCountsThatNoByteHolds) {
+  const RandomTable table({.n_rows = 20});
+  for (const std::size_t n_draws : {200, 4'800, 30'000}) {
+    const Forest forest =
+        grow_forest(table.view(), table.y, SquaredError{}, {.n_trees = 3, .max_samples = n_draws});
+    for (const auto& tree : forest.trees()) EXPECT_EQ(tree->stats(0).weight, n_draws);
+  }
+}
+
 TEST(ClassWeights, BalanceTheClassesThatArePresent) {
   const std::vector<double> y{0, 0, 0, 2};
   Targets targets(y);

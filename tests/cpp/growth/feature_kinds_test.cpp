@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "helpers/checks.hpp"
+#include "helpers/forced_paths.hpp"
 #include "helpers/naive_splitter.hpp"
 #include "helpers/own_criteria.hpp"
 #include "helpers/random_table.hpp"
@@ -232,8 +233,12 @@ TEST(Monotonic, TheSplitIsTheBestThatTheConstraintsAdmit) {
                        {.monotonic_cst = directions});
     };
     const Forest expected = grow(NaiveSplitter(plain::squared_error));
-    EXPECT_TRUE(are_same(expected, grow(BestSplitter<SquaredError>()), kRounding));
-    EXPECT_TRUE(are_same(expected, grow(BestSplitter<Criterion>()), kRounding));
+    EXPECT_TRUE(are_same(expected, grow(BestByRows()), kRounding));
+    const Forest random = grow(RandomByRows());
+    on_each_path([&](ForcedPath path) {
+      EXPECT_TRUE(are_same(expected, grow(BestSplitter<SquaredError>(path)), kRounding));
+      EXPECT_TRUE(are_same(random, grow(RandomSplitter<SquaredError>(path)), kRounding));
+    });
   }
 }
 

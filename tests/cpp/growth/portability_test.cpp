@@ -29,13 +29,13 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 // These change with the order of a sum, the use of random numbers or the file's format. After such
 // a change, take the new values from this test and confirm them with `scripts/test-cpp aarch64`.
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
-  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 891911451U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 2645086056U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3841298425U);
-  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 323298412U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 3180611322U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 4222909243U);
-  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 82017888U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 1620480567U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 1176266009U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3676389119U);
+  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 2316984702U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 444352556U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 624409621U);
+  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 2880776050U);
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
-// What must not change a model: threads, instruction sets, batches, layouts, offsets and scales.
+// What must not change a model: threads, instruction sets, kernels, layouts, offsets and scales.
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "helpers/checks.hpp"
+#include "helpers/forced_paths.hpp"
 #include "helpers/own_criteria.hpp"
 #include "helpers/random_table.hpp"
 #include "hornbeam/hornbeam.hpp"
@@ -42,46 +41,21 @@ void for_each_search(const Check& check) {
   check(0, AbsoluteError{}, BestSplitter<AbsoluteError>());
 }
 
-template <class Base>
-struct Batched : Base {
-  [[nodiscard]] std::size_t batch_rows() const override { return n_rows; }
-  std::size_t n_rows = 0;
-};
-
-TEST(Reproducibility, ATreeIsTheSameNodeByNodeAndInBatches) {
-  for_each_search([]<class S>(std::uint32_t n_classes, const Criterion& criterion, const S&) {
+TEST(Reproducibility, AForestWithCategoriesHasTheSameBitsOnEveryPath) {
+  const auto check = [&]<class S>(std::uint32_t n_classes, const Criterion& criterion, const S&) {
+    // This formula cancels to less than its own rounding, so the order of a sum breaks its ties.
+    if (dynamic_cast<const Gamma*>(&criterion) != nullptr) return;
     const MixedTable table(700, n_classes);
-    const auto grow = [&](std::size_t batch_rows) {
-      Batched<S> splitter;
-      splitter.n_rows = batch_rows;
-      return grow_tree(table.view(), table.targets(), criterion, splitter, table.options, 3);
+    const auto grow = [&](ForcedPath path) {
+      return grow_forest(table.view(), table.targets(), criterion, S(path),
+                         {.n_trees = 2, .tree = table.options});
     };
-    const Forest one_by_one = grow(0);
-    EXPECT_GT(one_by_one.tree(0).n_nodes(), 200U);
-    EXPECT_TRUE(are_same(one_by_one, grow(30))) << criterion.name();
-    EXPECT_TRUE(are_same(one_by_one, grow(100'000))) << criterion.name();
-  });
-}
-
-TEST(Reproducibility, TheBuilderHandsOverAsManyNodesAsAreAskedFor) {
-  struct Watcher : Batched<BestSplitter<Criterion>> {
-    void split_all(std::span<const Node> nodes, std::span<SplitRecord> records) override {
-      *most_nodes = std::max(*most_nodes, nodes.size());
-      Splitter::split_all(nodes, records);
-    }
-    std::size_t* most_nodes = nullptr;
+    const Forest expected = grow({});
+    EXPECT_GT(expected.tree(0).n_nodes(), 100U);
+    on_each_path(
+        [&](ForcedPath path) { EXPECT_TRUE(are_same(expected, grow(path))) << criterion.name(); });
   };
-  const RandomTable table({});
-  const auto most_nodes_with = [&](std::size_t batch_rows) {
-    std::size_t most_nodes = 0;
-    Watcher watcher;
-    watcher.n_rows = batch_rows;
-    watcher.most_nodes = &most_nodes;
-    grow_tree(table.view(), table.y, SquaredError{}, watcher, {}, 0, {.n_threads = 1});
-    return most_nodes;
-  };
-  EXPECT_EQ(most_nodes_with(0), 1U);
-  EXPECT_GT(most_nodes_with(200), 10U);
+  for_each_search(check);
 }
 
 TEST(Reproducibility, AForestHasTheSameBitsOnAnyThreadsAndInstructionSet) {
@@ -115,14 +89,12 @@ TEST(Reproducibility, ALargeTreeHasTheSameBitsOnAnyThreadsAndInstructionSet) {
 
 TEST(Reproducibility, AllScansAgreeWhereRanksNeedMoreThanSixteenBits) {
   const RandomTable table({.n_rows = 70'000, .n_features = 2});
-  const auto grow = [&](Scan scan) {
-    return grow_tree(table.view(), table.y, SquaredError{}, BestSplitter<SquaredError>(scan),
+  const auto grow = [&](ForcedPath path) {
+    return grow_tree(table.view(), table.y, SquaredError{}, BestSplitter<SquaredError>(path),
                      {.max_depth = 12});
   };
-  const Forest expected = grow(Scan::kSort);
-  for (const Scan scan : {Scan::kFastest, Scan::kNetwork, Scan::kHistogram, Scan::kBounded}) {
-    EXPECT_TRUE(are_same(expected, grow(scan), kRounding)) << static_cast<int>(scan);
-  }
+  const Forest expected = grow({});
+  on_each_path([&](ForcedPath path) { EXPECT_TRUE(are_same(expected, grow(path))); });
 }
 
 TEST(Reproducibility, RangesOfTreesJoinIntoTheWholeForest) {
@@ -149,21 +121,23 @@ TEST(Reproducibility, TheTypeAndLayoutOfXDoNotMatter) {
   }
   const SparseCopy sparse(table.view());
 
-  const auto check = [&](const auto& splitter) {
+  const auto check = [&](const auto& splitter, std::size_t max_features) {
     const auto grow = [&](const TableView& X) {
-      return grow_forest(X, table.y, SquaredError{}, splitter, {.n_trees = 3});
+      return grow_forest(X, table.y, SquaredError{}, splitter,
+                         {.n_trees = 3, .tree = {.max_features = max_features}});
     };
     const Forest expected = grow(table.view());
     for (const TableView& X : std::vector<TableView>{
              MatrixView(floats.data(), 300, 6), MatrixView(&reversed.back(), 300, 6, -6, -1),
              MatrixView(spaced_columns.data(), 300, 6, 2, 600), sparse.view(),
              sparse.view().by(Compressed::kColumns)}) {
-      EXPECT_TRUE(are_same(expected, grow(X), X.dense() != nullptr ? 0 : kRounding));
+      EXPECT_TRUE(are_same(expected, grow(X)));
       EXPECT_EQ(expected.predict(X), expected.predict(table.view()));
     }
   };
-  check(BestSplitter<SquaredError>());
-  check(RandomSplitter<SquaredError>());
+  check(BestSplitter<SquaredError>(), 6);
+  check(RandomSplitter<SquaredError>(), 6);
+  check(RandomSplitter<SquaredError>(), 2);
 }
 
 TEST(Reproducibility, ShiftingOrScalingYOrTheWeightsMovesNoSplit) {

@@ -72,7 +72,7 @@ SharedTree any_tree(const Shape& shape, Random& random, double (*number)(Random&
                       feature == 1 ? 0 : SplitRule::kNumeric},
                      stats, {value}, number(random));
   }
-  return std::make_shared<const Tree>(std::move(writer).finish());
+  return detail::share(std::move(writer).finish());
 }
 
 Forest any_forest(const Shape& shape, std::size_t n_trees, double (*number)(Random&)) {

@@ -1,4 +1,4 @@
-// Holds every scan, on every instruction set, against the naive splitter.
+// Holds every kernel and scan, on every instruction set, against the naive splitter.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <memory>
 #include <ostream>
-#include <type_traits>
 #include <vector>
 
 #include "helpers/checks.hpp"
+#include "helpers/forced_paths.hpp"
 #include "helpers/naive_splitter.hpp"
 #include "helpers/own_criteria.hpp"
 #include "helpers/random_table.hpp"
@@ -64,6 +64,27 @@ Subject subject(const char* name, Formula formula, std::uint32_t n_classes = 0,
   return {name, std::make_shared<C>(), NaiveSplitter(formula), n_classes, n_outputs, most_rows};
 }
 
+/// `grow(X, splitter)` must give the oracle's tree by rows, and then the same bits on every path.
+template <class Search, class Reference, class ByRows, class Grow>
+void expect_paths_agree(const RandomTable& table, const Reference& oracle, const ByRows& by_rows,
+                        bool has_kernels, const Grow& grow) {
+  const Forest expected = grow(table.view(), oracle);
+  EXPECT_TRUE(are_same(expected, grow(table.view(), by_rows), kRounding));
+  const Forest usual = grow(table.view(), Search());
+  EXPECT_TRUE(are_same(expected, usual, kRounding));
+  if (!has_kernels) return;
+  const SparseCopy sparse(table.view());
+  const std::vector<float> floats(table.values.begin(), table.values.end());
+  on_each_instruction_set([&] {
+    EXPECT_TRUE(are_same(usual, grow(sparse.view(), Search())));
+    EXPECT_TRUE(are_same(
+        usual,
+        grow(MatrixView(floats.data(), table.recipe.n_rows, table.recipe.n_features), Search())));
+    on_each_path(
+        [&](ForcedPath path) { EXPECT_TRUE(are_same(usual, grow(table.view(), Search(path)))); });
+  });
+}
+
 class Oracle : public testing::TestWithParam<Subject> {
  protected:
   /// The seed also picks the kind of weights and values, so that 40 seeds meet every combination.
@@ -79,6 +100,12 @@ class Oracle : public testing::TestWithParam<Subject> {
                         .has_coarse_y = seed % 8 >= 4});
   }
 
+  static bool has_kernels() {
+    const Criterion* criterion = GetParam().criterion.get();
+    return dynamic_cast<const BlockCriterion*>(criterion) != nullptr ||
+           dynamic_cast<const SlotCriterion*>(criterion) != nullptr;
+  }
+
   static void expect_all_scans_agree(const RandomTable& table, const TreeOptions& options) {
     const auto seed = static_cast<std::uint32_t>(table.recipe.seed);
     SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << table.recipe.n_rows << " rows");
@@ -86,27 +113,13 @@ class Oracle : public testing::TestWithParam<Subject> {
     const auto grow = [&](const TableView& X, const auto& splitter) {
       return grow_tree(X, table.targets(), criterion, splitter, options, seed, {.n_threads = 1});
     };
-    const Forest expected = grow(table.view(), GetParam().oracle);
-    const SparseCopy sparse(table.view());
-    EXPECT_TRUE(are_same(expected, grow(table.view(), BestSplitter<Criterion>()), kRounding));
-
-    with_criterion_kind(criterion, [&]<class Kind>(std::type_identity<Kind>) {
-      on_each_instruction_set([&] {
-        EXPECT_TRUE(are_same(expected, grow(sparse.view(), BestSplitter<Kind>()), kRounding));
-        if constexpr (!std::is_same_v<Kind, Criterion>) {
-          for (const Scan scan :
-               {Scan::kFastest, Scan::kSort, Scan::kNetwork, Scan::kHistogram, Scan::kBounded}) {
-            EXPECT_TRUE(are_same(expected, grow(table.view(), BestSplitter<Kind>(scan)), kRounding))
-                << "scan " << static_cast<int>(scan);
-          }
-        }
-      });
-    });
+    expect_paths_agree<BestSplitter<Criterion>>(table, GetParam().oracle, BestByRows(),
+                                                has_kernels(), grow);
   }
 };
 
 TEST_P(Oracle, AgreesOnWholeTrees) {
-  constexpr std::array<std::size_t, 13> kSizes{2, 3, 5, 8, 16, 17, 32, 33, 64, 65, 128, 129, 260};
+  constexpr std::array<std::size_t, 13> kSizes{2, 3, 5, 8, 16, 17, 32, 33, 64, 65, 128, 257, 530};
   for (std::uint32_t seed = 0; seed < 40; ++seed) {
     expect_all_scans_agree(table_for(seed, kSizes[seed % kSizes.size()], 6), {});
   }
@@ -136,25 +149,59 @@ TEST_P(Oracle, AgreesOnThousandsOfCandidates) {
 TEST_P(Oracle, RandomSplitterByTotalsAgreesWithThatByRows) {
   const Criterion& criterion = *GetParam().criterion;
   for (std::uint32_t seed = 0; seed < 20; ++seed) {
-    // The first two are wide enough to be read from their codes, and long enough for chunks.
+    // The first two are wide enough to be read from their codes, and long enough for parts.
     const RandomTable table = seed < 2 ? table_for(seed, 2200, 40) : table_for(seed, 15 * seed, 7);
     const TreeOptions options{.max_depth = seed < 2 ? 3 : kNoLimit,
                               .min_samples_leaf = 1 + (seed % 3),
                               .min_weight_fraction_leaf = seed % 7 == 0 ? 0.05 : 0,
-                              .max_features = seed % 6};
+                              .max_features = seed < 2 ? 20 * seed : seed % 6};
     const auto grow = [&](const TableView& X, const auto& splitter) {
       return grow_tree(X, table.targets(), criterion, splitter, options, seed);
     };
-    const Forest expected = grow(table.view(), RandomSplitter<Criterion>());
-    with_criterion_kind(criterion, [&]<class Kind>(std::type_identity<Kind>) {
-      on_each_instruction_set([&] {
-        const RandomSplitter<Kind> splitter;
-        EXPECT_TRUE(are_same(expected, grow(table.view(), splitter), kRounding)) << seed;
-        EXPECT_TRUE(are_same(expected, grow(SparseCopy(table.view()).view(), splitter), kRounding))
-            << seed;
-      });
-    });
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    expect_paths_agree<RandomSplitter<Criterion>>(table, RandomByRows(), RandomByRows(),
+                                                  has_kernels(), grow);
   }
+}
+
+TEST_P(Oracle, AgreesWhenTheBestNodeIsSplitFirst) {
+  for (std::uint32_t seed = 80; seed < 83; ++seed) {
+    expect_all_scans_agree(table_for(seed, 300, 5), {.max_leaf_nodes = 12});
+  }
+}
+
+/// Targets that a sum in fixed point, or one that is not centred, would get wrong.
+TEST(HardTargets, EveryPathFindsTheOraclesSplits) {
+  const auto check = [](const char* name, const Criterion& criterion, plain::Loss loss,
+                        const auto& change) {
+    for (const Weights weights : {Weights::kNone, Weights::kInteger, Weights::kFractional}) {
+      SCOPED_TRACE(testing::Message() << name << ", " << criterion.name() << ", weights "
+                                      << static_cast<int>(weights));
+      RandomTable table(
+          {.seed = 5, .n_rows = 600, .n_features = 5, .weights = weights, .has_missing = true});
+      for (std::size_t row = 0; row < table.y.size(); ++row)
+        table.y[row] = change(row, table.y[row]);
+      const auto grow = [&](const TableView& X, const auto& splitter) {
+        return grow_tree(X, table.targets(), criterion, splitter,
+                         {.max_depth = 9, .min_samples_split = 8}, 0, {.n_threads = 1});
+      };
+      expect_paths_agree<BestSplitter<Criterion>>(table, NaiveSplitter(loss), BestByRows(), true,
+                                                  grow);
+    }
+  };
+  const auto outliers = [](std::size_t row, double y) { return row % 97 == 0 ? 1e9 * y : y; };
+  const auto thirty_orders = [](std::size_t, double y) {
+    return std::pow(10.0, (30 * std::sqrt((y - 1) / 9)) - 15);
+  };
+  check("ties", SquaredError{}, plain::squared_error,
+        [](std::size_t row, double) { return row % 2; });
+  check("offset", SquaredError{}, plain::squared_error,
+        [](std::size_t, double y) { return 1e9 + y; });
+  check("outliers", SquaredError{}, plain::squared_error, outliers);
+  check("outliers", Tweedie(2), plain::gamma, outliers);
+  check("thirty orders", SquaredError{}, plain::squared_error, thirty_orders);
+  check("thirty orders", Tweedie(2), plain::gamma, thirty_orders);
+  check("thirty orders", Gamma{}, plain::gamma, thirty_orders);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -163,6 +210,7 @@ INSTANTIATE_TEST_SUITE_P(
         subject<Gini>("Gini2", plain::gini, 2),
         subject<Gini>("Gini3", plain::gini, 3),
         subject<Gini>("Gini26", plain::gini, 26),
+        subject<Gini>("Gini300", plain::gini, 300, 1, 300),
         subject<Gini>("Gini2TwoOutputs", plain::gini, 2, 2, 300),
         subject<Entropy>("Entropy2", plain::entropy, 2),
         subject<Entropy>("Entropy7", plain::entropy, 7),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "helpers/checks.hpp"
+#include "helpers/forced_paths.hpp"
 #include "helpers/own_criteria.hpp"
 #include "helpers/random_table.hpp"
 #include "hornbeam/hornbeam.hpp"
@@ -78,15 +79,15 @@ TEST_F(ZeroGain, ALatinSquareIsCutInTheMiddleAndLearnt) {
       y.push_back(static_cast<double>((row + column) % n_classes));
     }
     const MatrixView X(values.data(), y.size(), 2);
-    const Forest expected = grow_tree(X, y, Gini{}, BestSplitter<Criterion>());
+    const Forest expected = grow_tree(X, y, Gini{}, BestByRows());
     EXPECT_EQ(expected.tree(0).rule(0).threshold, 7.5);
     const std::vector<double> shares = expected.predict_values(X);
     for (std::size_t row = 0; row < y.size(); ++row) {
       EXPECT_EQ(shares[(row * n_classes) + static_cast<std::size_t>(y[row])], 1);
     }
-    for (const Scan scan : {Scan::kFastest, Scan::kSort, Scan::kNetwork, Scan::kBounded}) {
-      EXPECT_TRUE(are_same(expected, grow_tree(X, y, Gini{}, BestSplitter<Gini>(scan)), kRounding));
-    }
+    on_each_path([&](ForcedPath path) {
+      EXPECT_TRUE(are_same(expected, grow_tree(X, y, Gini{}, BestSplitter<Gini>(path)), kRounding));
+    });
   }
 }
 
@@ -100,7 +101,7 @@ TEST_F(ZeroGain, TheBoundedScanFindsTheMiddle) {
   }
   const MatrixView X(values.data(), y.size(), 1);
   const auto root_threshold = [&]<class C>(const C& criterion) {
-    const BestSplitter<C> bounded(Scan::kBounded);
+    const BestSplitter<C> bounded(ForcedPath{Scan::kBoundedBins});
     return grow_tree(X, y, criterion, bounded, {.max_depth = 1}).tree(0).rule(0).threshold;
   };
   EXPECT_EQ(root_threshold(Gini{}), 500.5);

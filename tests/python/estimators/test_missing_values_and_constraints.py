@@ -37,6 +37,14 @@ def test_missing_values_go_left_or_right_or_alone(kind, criterion, y):
     assert_array_equal(kind(criterion=criterion, max_depth=1).fit(X, y).predict(X), y)
 
 
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
+def test_a_random_split_parts_missing_values_only_from_a_single_value(criterion):
+    tree = hb.ExtraTreeRegressor(criterion=criterion, max_depth=1, random_state=0)
+    y = [0, 0, 0, 9, 9]
+    assert tree.fit(column([1, 1, 1, nan, nan]), y).tree_.threshold[0] == np.inf
+    assert 1 <= tree.fit(column([1, 2, 3, nan, nan]), y).tree_.threshold[0] < 3
+
+
 @each_with_criterion(TREES)
 def test_each_node_describes_the_rows_that_reach_it(kind, criterion, rng):
     X, y = table_for(kind(), rng)
@@ -87,12 +95,14 @@ def test_predictions_follow_the_constraints(kind, criterion, max_leaf_nodes, sha
     X[rng.random(X.shape) < share_missing] = nan
     model = small(kind, criterion=criterion, max_leaf_nodes=max_leaf_nodes, max_features=None)
     model.set_params(monotonic_cst=[1, -1, 0]).fit(X, y)
+    largest_step = 0
     for feature, direction in enumerate([1, -1]):
         lines = np.repeat(X[:40, None], 50, axis=1)
         lines[..., feature] = np.linspace(-3, 3, 50)
         steps = direction * np.diff(values(model, lines.reshape(-1, 3)).reshape(40, 50))
         assert steps.min() >= -1e-12
-        assert steps.max() > 0
+        largest_step = max(largest_step, steps.max())
+    assert largest_step > 0  # One small random tree may well ignore one of the two.
 
 
 def test_a_constrained_split_bounds_its_subtrees_at_the_midpoint():

@@ -28,29 +28,29 @@ def table():
 
 
 CASES = {
-    "gini": (hb.RandomForestClassifier(3), "311d86df a65212d3"),
+    "gini": (hb.RandomForestClassifier(3), "12653725 568134c9"),
     "entropy": (
         hb.ExtraTreesClassifier(3, criterion="entropy", min_samples_leaf=3),
-        "58f211f4 3ec46789",
+        "6cfa50f1 8ebede52",
     ),
     "balanced": (
         hb.RandomForestClassifier(3, class_weight="balanced_subsample"),
-        "d4f4ce9a c20cc73b",
+        "57707d8b 4e83bde2",
     ),
-    "best first": (hb.DecisionTreeClassifier(max_leaf_nodes=40), "206de682 d37c6503"),
-    "squared error": (hb.RandomForestRegressor(3), "3ea4ef64 77a54faf"),
-    "extra": (hb.ExtraTreesRegressor(3, max_features=2), "d1524c82 ace94604"),
+    "best first": (hb.DecisionTreeClassifier(max_leaf_nodes=40), "a76a4a56 d37c6503"),
+    "squared error": (hb.RandomForestRegressor(3), "d17c67b7 526ae5c9"),
+    "extra": (hb.ExtraTreesRegressor(3, max_features=2), "fe94a238 f3b1aa46"),
     "poisson": (
         hb.DecisionTreeRegressor(criterion="poisson", min_samples_leaf=2),
-        "65ecee69 4b4ae1d1",
+        "b77bf809 b034371d",
     ),
     "absolute error": (
         hb.RandomForestRegressor(2, criterion="absolute_error"),
-        "06dbc17a e87644d0",
+        "65c3dd07 d1664da6",
     ),
     "pruned": (hb.DecisionTreeRegressor(ccp_alpha=0.001), "68bc30c0 e3b0b148"),
-    "monotonic": (hb.RandomForestRegressor(3, monotonic_cst=[1, 1, 0, 0, 0]), "548f697e 7cbb527b"),
-    "quantile": (hb.RandomForestQuantileRegressor(3), "1464721c 4c07288b"),
+    "monotonic": (hb.RandomForestRegressor(3, monotonic_cst=[1, 1, 0, 0, 0]), "99712a68 da4c6f8e"),
+    "quantile": (hb.RandomForestQuantileRegressor(3), "c01a0f3e 4c07288b"),
 }
 
 

@@ -15,6 +15,7 @@ BOUNDARY = [
     "detail/criteria/block_criterion.hpp",
     "detail/criteria/slot_criterion.hpp",
     "criteria/totals.hpp",
+    "data/rows.hpp",
 ]
 
 STATISTICS = "Sums statistics(const Row& row) const { return {row.y}; }"

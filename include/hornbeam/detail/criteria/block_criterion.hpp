@@ -24,9 +24,11 @@ enum class Formula : std::uint8_t {
 
 struct AdditiveTraits {
   Formula formula = Formula::kImpurity;
-  bool has_value = false;   ///< Else a node predicts `mean_value`.
-  bool is_centred = false;  ///< See AdditiveCriterion.
-  bool is_convex = false;   ///< See AdditiveCriterion.
+  bool has_value = false;     ///< Else a node predicts `mean_value`.
+  bool is_centred = false;    ///< See AdditiveCriterion.
+  bool is_convex = false;     ///< See AdditiveCriterion.
+  bool is_quadratic = false;  ///< See AdditiveCriterion.
+  bool relabels = false;      ///< A row's statistics depend on the other rows of its node.
 
   /// The possible splits to collect, across nodes, for one call.
   std::size_t block_size = kCompiledBlockSize;
@@ -40,7 +42,8 @@ class BlockCriterion : public Criterion {
   [[nodiscard]] virtual AdditiveTraits traits() const = 0;
   [[nodiscard]] virtual std::size_t n_statistics(const Targets& targets) const = 0;
 
-  /// Writes the statistics of each row, unweighted, row after row.
+  /// Writes the statistics of each row, unweighted, row after row. If the criterion relabels,
+  /// `rows` are those of one node.
   virtual void write_statistics(const Rows& rows, std::span<double> statistics) const = 0;
 
   /// Writes each split's gain, or else the sum of its sides' scores. A side's score is minus its
@@ -130,10 +133,10 @@ class BlockCriterion : public Criterion {
 
     TotalsBlock before(Cuts cuts) {
       std::vector<double> sums(k_ + 1);
-      std::size_t position = 0;
-      for (const std::size_t cut : cuts) {
-        while (position < cut) add(position++, sums);
-        before_.insert(before_.end(), sums.begin(), sums.end());
+      before_.resize(cuts.size() * sums.size());
+      for (std::size_t i = 0, position = 0; i < cuts.size(); ++i) {
+        while (position < cuts[i]) add(position++, sums);
+        for (std::size_t k = 0; k <= k_; ++k) before_[(k * cuts.size()) + i] = sums[k];
       }
       return block(before_);
     }
@@ -141,10 +144,9 @@ class BlockCriterion : public Criterion {
     TotalsBlock from(Cuts cuts) {
       std::vector<double> sums(k_ + 1);
       from_.resize(cuts.size() * sums.size());
-      std::size_t position = rows_.size();
-      for (std::size_t i = cuts.size(); i-- > 0;) {
+      for (std::size_t i = cuts.size(), position = rows_.size(); i-- > 0;) {
         while (position > cuts[i]) add(--position, sums);
-        std::ranges::copy(sums, &from_[i * sums.size()]);
+        for (std::size_t k = 0; k <= k_; ++k) from_[(k * cuts.size()) + i] = sums[k];
       }
       return block(from_);
     }
@@ -167,7 +169,8 @@ class BlockCriterion : public Criterion {
     }
 
     [[nodiscard]] TotalsBlock block(const std::vector<double>& numbers) const {
-      return {numbers.data(), numbers.size() / (k_ + 1), k_ + 1, k_};
+      const std::size_t size = numbers.size() / (k_ + 1);
+      return {numbers.data(), size, size, k_};
     }
 
     Rows rows_;

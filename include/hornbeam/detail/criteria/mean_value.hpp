@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 
+#include "hornbeam/criteria/totals.hpp"
 #include "hornbeam/data/rows.hpp"
+#include "hornbeam/detail/support/cpu.hpp"
 
 namespace hornbeam::detail {
 
@@ -18,6 +21,7 @@ struct WeightedMean {
 /// a large offset costs no digits.
 inline WeightedMean weighted_mean(const Rows& rows, std::size_t output) {
   const double first = rows[0].targets[output];
+  if (rows.size() == 1) return {first, rows[0].weight};
   double weight = 0;
   double distance = 0;
   for (const Row& row : rows) {
@@ -25,6 +29,25 @@ inline WeightedMean weighted_mean(const Rows& rows, std::size_t output) {
     distance += row.weight * (row.targets[output] - first);
   }
   return {first + (distance / weight), weight};
+}
+
+/// The weighted sum of `loss(y)` for one output. The losses are worked out a vector at a time.
+template <class Loss>
+double weighted_loss(const Rows& rows, std::size_t output, const Loss& loss) {
+  constexpr std::size_t kRowsAtOnce = 64;
+  double sum = 0;
+  for (std::size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+    const std::size_t size = std::min(kRowsAtOnce, rows.size() - first);
+    std::array<double, kRowsAtOnce> numbers;  // NOLINT(*-member-init)
+    const std::span<double> padded(numbers.data(), (size + 7) & ~std::size_t{7});
+    for (std::size_t i = 0; i < padded.size(); ++i)
+      padded[i] = rows[first + std::min(i, size - 1)].targets[output];
+    vectorized([padded, loss] {
+      tabulate(padded, [&](std::size_t, double y) HORNBEAM_FLATTEN { return loss(y); });
+    });
+    for (std::size_t i = 0; i < size; ++i) sum += rows[first + i].weight * padded[i];
+  }
+  return sum;
 }
 
 /// Writes each class's share of the weight, output after output, and returns the weight.

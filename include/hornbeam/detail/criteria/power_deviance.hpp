@@ -61,10 +61,9 @@ class PowerDeviance final : public AdditiveCriterion<PowerDeviance<Law>, kDynami
     for (std::size_t output = 0; output < n_outputs; ++output) {
       const auto [mean, weight] = weighted_mean(rows, output);
       const double at_mean = law_.potential(mean);
-      double loss = 0;
-      for (const Row& row : rows) {
-        loss += row.weight * (law_.potential(row.targets[output]) - at_mean);
-      }
+      const double loss = weighted_loss(
+          rows, output,
+          [law = law_, at_mean](double y) HORNBEAM_FLATTEN { return law.potential(y) - at_mean; });
       impurity += std::max(loss / weight, 0.0);
     }
     return impurity / static_cast<double>(n_outputs);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/criteria/totals.hpp"
 #include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::detail {
@@ -21,12 +22,9 @@ struct ClassRows {
   std::size_t n_slots;
 };
 
-/// Many splits, with the weight in each of `width` slots on either side.
-struct ClassSplits {
-  const double* left;
-  const double* right;
-  std::size_t width;
-  std::size_t n_outputs;
+struct ClassTraits {
+  bool is_convex = false;     ///< See ClassCriterion.
+  bool is_quadratic = false;  ///< See ClassCriterion.
 };
 
 /// A loss of class weights, asked about many splits in each call. To write one, subclass
@@ -34,7 +32,14 @@ struct ClassSplits {
 /// A split's score is minus the sum of both sides' weight times impurity.
 class SlotCriterion : public Criterion {
  public:
-  virtual void score_splits(const ClassSplits& splits, std::span<double> scores) const = 0;
+  [[nodiscard]] virtual ClassTraits traits() const = 0;
+
+  /// Adds the term of each of some class weights to a sum of its own.
+  virtual void add_terms(const double* class_weights, std::span<double> sums) const = 0;
+
+  /// Scores splits whose sides have one sum, that of their terms.
+  virtual void score_terms(const TotalsBlock& left, const TotalsBlock& right, std::size_t n_outputs,
+                           std::span<double> scores) const = 0;
 
   /// Scores cuts of `rows` taken in `order`, in constant time for each row however many the
   /// classes are. `room` has `room_needed` places to work in.
@@ -44,9 +49,6 @@ class SlotCriterion : public Criterion {
   /// The impurity of rows with these class shares.
   [[nodiscard]] virtual double impurity_of(std::span<const double> shares,
                                            std::size_t n_outputs) const = 0;
-
-  /// Whether a split's score is convex in the class weights of its left side.
-  [[nodiscard]] virtual bool is_convex() const = 0;
 
   static std::size_t room_needed(const ClassRows& rows, std::size_t n_rows) {
     return 4 * (rows.n_slots + n_rows + 1);
@@ -80,6 +82,9 @@ class SlotCriterion : public Criterion {
     std::vector<std::uint32_t> slots;
     std::vector<std::uint32_t> order;
     std::vector<double> weights;
+    slots.reserve(rows.size() * targets.n_outputs);
+    order.reserve(rows.size());
+    weights.reserve(rows.size());
     for (const Row& row : rows) {
       append_slots(targets, row.index, slots);
       order.push_back(static_cast<std::uint32_t>(order.size()));

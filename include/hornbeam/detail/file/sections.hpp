@@ -149,11 +149,12 @@ class SectionReader {
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
     const std::vector<BagRule> rules = read_runs(bag_runs_, trees_.size(), BagRule::kHeavyUnits);
     const std::vector<ColumnSet> derived = read_runs(derived_runs_, trees_.size(), kAllColumns);
+    auto read = shape_.n_values == 1 ? TreeDecoder<false, 1>::read : TreeDecoder<false>::read;
+    if (shape_.is_classifier())
+      read = shape_.n_values == 2 ? TreeDecoder<true, 2>::read : TreeDecoder<true>::read;
     std::vector<SharedTree> trees(trees_.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t /*worker*/) {
-      const auto read = shape_.is_classifier() ? TreeDecoder<true>::read : TreeDecoder<false>::read;
-      trees[tree] =
-          std::make_shared<const Tree>(read(trees_[tree], shape_, rules[tree], derived[tree]));
+      trees[tree] = share(read(trees_[tree], shape_, rules[tree], derived[tree]));
     });
     return {std::move(trees), std::move(description_)};
   }

@@ -17,8 +17,9 @@
 
 namespace hornbeam::detail {
 
-/// Undoes TreeEncoder, and trusts none of the bytes. A classifier's values are sparse.
-template <bool kIsSparse>
+/// Undoes TreeEncoder, and trusts none of the bytes. A classifier's values are sparse. `kWidth`
+/// is the count of a node's values, which are then held in full, or 0 for any count.
+template <bool kIsSparse, std::size_t kWidth = 0>
 class TreeDecoder {
  public:
   /// `derived` are the columns that follow from the leaves. If all do, none is worked out.
@@ -37,6 +38,8 @@ class TreeDecoder {
   }
 
  private:
+  static constexpr bool kHasSlots = kIsSparse && kWidth == 0;
+
   /// A node whose parent is yet to come.
   struct Orphan {
     NodeStats stats;
@@ -121,18 +124,18 @@ class TreeDecoder {
     const double weight = read_real(in, {guess != nullptr ? guess->weight() : 0});
     const double impurity = read_real(in, {guess != nullptr ? guess->impurity() : 0});
     node.stats = {impurity, weight, static_cast<std::uint32_t>(n_rows)};
-    node.n_values = kIsSparse ? in.count() : width_;
-    const std::size_t end = node.first_value + node.n_values;
-    double* numbers = numbers_.extend(node.first_value, end + 256);
-    std::uint32_t* slots = kIsSparse ? slots_.extend(node.first_value, end + 256) : nullptr;
-    std::uint64_t slot = 0;
-    for (std::size_t i = node.first_value; i < end; ++i, ++slot) {
-      if constexpr (kIsSparse) {
-        slot += in.varint32();
-        require(slot < width_, "a node's class is out of range");
-        slots[i] = static_cast<std::uint32_t>(slot);
-      }
-      numbers[i] = read_real(in, value_hint(guess, static_cast<std::uint32_t>(slot), weight));
+    const std::size_t n_listed = kIsSparse ? in.count() : kWidth > 0 ? kWidth : width_;
+    node.n_values = kWidth > 0 ? kWidth : n_listed;
+    const std::size_t room = node.first_value + node.n_values + 256;
+    double* numbers = numbers_.extend(node.first_value, room) + node.first_value;
+    if (kHasSlots) slots_.extend(node.first_value, room);
+    std::fill_n(numbers, kWidth, 0.0);
+    for (std::uint64_t i = 0, slot = 0; i < n_listed; ++i, ++slot) {
+      if (kIsSparse) slot += in.varint32();
+      require(!kIsSparse || slot < width_, "a node's class is out of range");
+      if (kHasSlots) slots_[node.first_value + i] = static_cast<std::uint32_t>(slot);
+      const Hint hint = value_hint(guess, static_cast<std::uint32_t>(slot), weight);
+      numbers[kHasSlots ? i : slot] = read_real(in, hint);
     }
   }
 
@@ -147,8 +150,8 @@ class TreeDecoder {
   }
 
   [[nodiscard]] ValueView value_of(const Orphan& node) const {
-    return {{numbers_.data() + node.first_value, node.n_values},
-            kIsSparse ? slots_.data() + node.first_value : nullptr};
+    return {{numbers_.data() + node.first_value, kWidth > 0 ? kWidth : node.n_values},
+            kHasSlots ? slots_.data() + node.first_value : nullptr};
   }
 
   std::size_t width_;

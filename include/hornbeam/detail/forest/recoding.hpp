@@ -94,9 +94,10 @@ inline void recode_levels(Forest& forest, const CodesByFeature& sources) {
       orders.push_back(found == sources.end() ? order : recode(order, found->second));
     }
     if (std::ranges::equal(orders, tree->compact().splits.orders())) return tree;
-    CompactTree copy = tree->compact();
-    copy.splits.replace_orders(std::move(orders));
-    return std::make_shared<const Tree>(std::move(copy));
+    // A copy would leave the tree's memory idle, in the heap of the thread that grew it.
+    SharedTree own = tree.use_count() == 1 ? tree : share(*tree);
+    const_cast<Splits&>(own->compact().splits).replace_orders(std::move(orders));
+    return own;
   });
 }
 
@@ -130,7 +131,7 @@ inline void reorder_values(Forest& forest, std::span<const std::uint32_t> source
       node.is_leaf() ? writer.add_leaf(node.stats, value)
                      : writer.add_split(node.rule, node.stats, value, node.gain);
     }
-    return std::make_shared<const Tree>(std::move(writer).finish());
+    return share(std::move(writer).finish());
   });
 }
 

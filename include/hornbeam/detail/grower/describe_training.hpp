@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <locale>
@@ -15,7 +14,6 @@
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/training.hpp"
 #include "hornbeam/model/description.hpp"
-#include "hornbeam/splitters/built_in_splitters.hpp"
 
 namespace hornbeam::detail {
 
@@ -48,24 +46,17 @@ inline void add_count(Description& description, const std::string& name, std::ui
   description.arrays[name].shape.clear();
 }
 
-template <class S, template <class> class Search>
-inline constexpr bool kIsSplitter =
-    std::same_as<S, Search<Criterion>> || std::same_as<S, Search<BlockCriterion>> ||
-    std::same_as<S, Search<SlotCriterion>>;
-
-template <class S>
-constexpr const char* splitter_name() {
-  if (kIsSplitter<S, BestSplitter>) return "best";
-  return kIsSplitter<S, RandomSplitter> ? "random" : "custom";
+inline const char* name_of(SplitterKind kind) {
+  if (kind == SplitterKind::kBest) return "best";
+  return kind == SplitterKind::kRandom ? "random" : "custom";
 }
 
 /// An option that is left at its default gets no fact.
-inline Description describe_tree(const Training& training, std::uint64_t seed,
-                                 const char* splitter) {
+inline Description describe_tree(const Training& training, std::uint64_t seed) {
   const TreeOptions& options = training.options();
   const Criterion& criterion = *training.settings().criterion;
   Description description;
-  description.facts["option.splitter"] = splitter;
+  description.facts["option.splitter"] = name_of(training.splitter_kind());
   description.facts["option.criterion"] = criterion.name();
   if (!criterion.estimates_y()) description.facts[Description::kCriterionNotOfY] = criterion.name();
 
@@ -92,10 +83,9 @@ inline Description describe_tree(const Training& training, std::uint64_t seed,
   return description;
 }
 
-inline Description describe_forest(const Training& training, const ForestOptions& options,
-                                   const char* splitter) {
+inline Description describe_forest(const Training& training, const ForestOptions& options) {
   const Targets& targets = training.targets();
-  Description description = describe_tree(training, options.seed, splitter);
+  Description description = describe_tree(training, options.seed);
   add_option(description, "bootstrap", options.bootstrap);
   if (options.balance_each_tree) add_option(description, "balance_each_tree", true);
   add_count(description, "n_rows", targets.n_rows());

@@ -1,137 +1,171 @@
-// A tree while it grows.
+// A tree's splits while it grows.
+//
+// A node is a range of the tree's rows, so its place in the tree follows from that range and from
+// the left turns on the way to it. Splits can then be noted in any order, by any thread, and the
+// order leaves no trace.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
-#include "hornbeam/criteria/criterion.hpp"
-#include "hornbeam/detail/threads/job.hpp"
 
-#include "hornbeam/detail/model/tree_writer.hpp"
-#include "hornbeam/model/tree.hpp"
+#include "hornbeam/detail/model/level_order.hpp"
+#include "hornbeam/detail/model/node_table.hpp"
+#include "hornbeam/detail/model/split.hpp"
+#include "hornbeam/detail/search/division.hpp"
 
 namespace hornbeam::detail {
 
-/// Holds nodes in the order in which they were made, which the finished Tree does not show. After
-/// the root they come in pairs: split s has the children 2s + 1 and 2s + 2.
+struct GrownSplit {
+  double threshold;
+  std::uint32_t feature_and_missing;
+  std::int32_t order;  ///< As in a SplitRule.
+  std::uint32_t begin;
+  std::uint32_t boundary;
+  std::uint32_t end;
+  std::uint32_t left_turns;
+
+  [[nodiscard]] std::uint32_t feature() const { return feature_and_missing >> 2; }
+  [[nodiscard]] MissingSide missing() const {
+    return static_cast<MissingSide>(feature_and_missing & 3);
+  }
+};
+
+/// The splits that one thread made.
+class alignas(64) SplitList {
+ public:
+  void clear() {
+    size_ = depth_ = 0;
+    gains.clear();
+  }
+
+  void add(const OpenNode& node, const Division& division, double threshold, std::int32_t order) {
+    splits_.extend(size_, size_ + 1)[size_] = {
+        threshold,
+        (division.feature << 2) | static_cast<std::uint32_t>(division.missing),
+        order,
+        node.begin,
+        node.begin + division.n_left,
+        node.begin + node.size,
+        node.left_turns};
+    ++size_;
+    depth_ = std::max(depth_, node.depth + 1);
+  }
+
+  [[nodiscard]] std::span<const GrownSplit> splits() const { return {splits_.data(), size_}; }
+  [[nodiscard]] std::uint32_t depth() const { return depth_; }
+
+  std::vector<double> gains;  ///< Of each split, if a Splitter found them.
+
+ private:
+  Scratch<GrownSplit> splits_;
+  std::size_t size_ = 0;
+  std::uint32_t depth_ = 0;
+};
+
 class GrowingTree {
  public:
-  explicit GrowingTree(const Shape& shape) : shape_(shape), values_(shape) {}
+  /// A split's first leaf on each side, and the one after its last.
+  struct Leaves {
+    LeafIndex first;
+    LeafIndex right;
+    LeafIndex end;
+  };
 
-  /// The first `n_shared_orders` indices of orders name those of the tree that it will join.
-  void clear(std::size_t n_shared_orders = 0) {
-    n_shared_orders_ = static_cast<std::int32_t>(n_shared_orders);
-    stats_.clear();
-    splits_.clear();
-    parents_.clear();
-    values_.clear();
-    orders_.clear();
-  }
+  SplitList& add_list() { return lists_.emplace_back(); }
 
-  /// Adds a leaf, and returns its id.
-  [[gnu::flatten]] std::uint32_t add(const NodeSummary& summary, std::size_t n_rows,
-                                     std::span<const double> value) {
-    stats_.emplace_back() = {summary.impurity, summary.weight, static_cast<std::uint32_t>(n_rows)};
-    values_.push_back({value});
-    return static_cast<std::uint32_t>(stats_.size() - 1);
+  void clear_splits() {
+    for (SplitList& list : lists_) list.clear();
   }
-
-  /// Makes the next two nodes the children of a leaf.
-  void split(std::uint32_t id, const SplitRule& rule, double gain) {
-    splits_.emplace_back() = {rule, gain};
-    parents_.push_back(id);
-  }
+  void clear_orders() { orders_.clear(); }
 
   /// Returns the index by which a SplitRule names it.
   std::int32_t add_order(LevelOrder order) {
+    const std::scoped_lock lock(orders_mutex_);
     orders_.push_back(std::move(order));
-    return n_shared_orders_ + static_cast<std::int32_t>(orders_.size() - 1);
+    return static_cast<std::int32_t>(orders_.size() - 1);
   }
 
-  /// Puts what grew from the root of `subtree` under the leaf `id`. Returns the number to add to
-  /// the subtree's other ids.
-  std::uint32_t attach(std::uint32_t id, const GrowingTree& subtree) {
-    const auto id_offset = static_cast<std::uint32_t>(stats_.size() - 1);
-    for (std::size_t i = 0; i < subtree.splits_.size(); ++i) {
-      auto [rule, gain] = subtree.splits_[i];
-      if (rule.order >= subtree.n_shared_orders_) {
-        rule.order += static_cast<std::int32_t>(orders_.size()) - subtree.n_shared_orders_;
-      }
-      split(i == 0 ? id : subtree.parents_[i] + id_offset, rule, gain);
+  /// Ends the growth. All that follows needs it, and reads the last of the lists.
+  void number_leaves(std::size_t n_rows, RowLists& lists) {
+    LeafIndex* leaf_at = leaf_at_ = lists.take(n_rows) + (2 * RowLists::pitch(n_rows));
+    std::fill_n(leaf_at, n_rows + kMostLanes, 0);
+    leaf_at[n_rows] = 1;
+    for (const SplitList& list : lists_) {
+      for (const GrownSplit& split : list.splits()) leaf_at[split.boundary] = 1;
     }
-    stats_.insert(stats_.end(), subtree.stats_.begin() + 1, subtree.stats_.end());
-    for (std::size_t i = 1; i < subtree.stats_.size(); ++i) values_.push_back(subtree.values_[i]);
-    orders_.insert(orders_.end(), subtree.orders_.begin(), subtree.orders_.end());
-    return id_offset;
+    vectorized([leaf_at, n_rows]<class Isa>(Isa) {
+      Words<Isa> carry{};
+      for (std::size_t first = 0; first <= n_rows; first += kLanesOf<LeafIndex, Isa>) {
+        Words<Isa> some;
+        load_lanes(some, leaf_at + first);
+        accumulate_lanes(some, carry);
+        store_lanes(leaf_at + first, some);
+      }
+    });
+    n_leaves_ = leaf_at[n_rows];
+    std::uint32_t* starts = starts_.take(n_leaves_ + 1);
+    std::uint32_t* turns = left_turns_.take(n_leaves_ + 1);
+    starts[0] = turns[0] = 0;
+    starts[n_leaves_] = static_cast<std::uint32_t>(n_rows);
+    for_each_split([=, spare = n_leaves_](const GrownSplit& split, Leaves leaves, const double*) {
+      starts[leaves.right] = split.boundary;
+      turns[leaves.right - leaves.first == 1 ? leaves.first : spare] = split.left_turns + 1;
+      turns[leaves.end - leaves.right == 1 ? leaves.right : spare] = split.left_turns;
+    });
   }
 
-  [[nodiscard, gnu::flatten]] Tree to_tree(std::uint32_t seed, Job& job) const {
-    constexpr std::size_t kAhead = 16;
-    constexpr std::size_t kNodesPerCheckpoint = 1 << 16;
-    const std::vector<Place> places = preorder(kAhead);
-    TreeWriter writer(shape_, {seed});
-    writer.reserve(stats_.size());
-    for (std::size_t i = 0; i < stats_.size(); ++i) {
-      if (i % kNodesPerCheckpoint == 0) job.checkpoint();
-      const Place coming = places[i + kAhead];
-      __builtin_prefetch(&stats_[coming.id]);
-      __builtin_prefetch(values_.address(coming.id));
-      __builtin_prefetch(splits_.data() + (coming.split == kLeaf ? 0 : coming.split));
+  [[nodiscard]] LeafIndex n_leaves() const { return n_leaves_; }
+  [[nodiscard]] std::uint32_t first_row(LeafIndex leaf) const { return starts_[leaf]; }
+  [[nodiscard]] std::span<const std::uint32_t> left_turns() const {
+    return {left_turns_.data(), n_leaves_};
+  }
+  [[nodiscard]] std::span<const LevelOrder> orders() const { return orders_; }
+  [[nodiscard]] std::uint32_t depth() const {
+    return std::ranges::max_element(lists_, {}, &SplitList::depth)->depth();
+  }
 
-      const auto [id, split] = places[i];
-      if (split == kLeaf) {
-        writer.add_leaf(stats_[id], values_[id]);
-      } else {
-        writer.add_split(writer.adopt(splits_[split].rule, orders_), stats_[id], values_[id],
-                         splits_[split].gain);
+  /// Calls `use(split, its leaves, its gain or null)`, in no particular order. In preorder, a split
+  /// has `leaves.first + left_turns` splits before it, and `leaves.first` leaves.
+  template <class Use>
+  void for_each_split(const Use& use) const {
+    const LeafIndex* leaf_at = leaf_at_;
+    for (const SplitList& list : lists_) {
+      const std::span<const GrownSplit> splits = list.splits();
+      for (std::size_t i = 0; i < splits.size(); ++i) {
+        const GrownSplit& split = splits[i];
+        use(split, Leaves{leaf_at[split.begin], leaf_at[split.boundary], leaf_at[split.end]},
+            list.gains.empty() ? nullptr : &list.gains[i]);
       }
     }
-    return std::move(writer).finish(Match::kUpToRounding);
+  }
+
+  /// Writes the nodes in preorder, with NaN for a gain that is not known.
+  template <class RuleOf>
+  void list_nodes(std::vector<NodeTable::Node>& nodes, const RuleOf& rule_of) const {
+    nodes.assign((2 * std::size_t{n_leaves_}) - 1, {});
+    for_each_split([&](const GrownSplit& split, Leaves leaves, const double* gain) {
+      nodes[(2 * leaves.first) + split.left_turns] = {
+          .rule = rule_of(split),
+          .gain = gain != nullptr ? *gain : kNaN,
+          .right = (2 * leaves.right) + split.left_turns};
+    });
   }
 
  private:
-  static constexpr std::uint32_t kLeaf = ~0U;
-
-  struct Split {
-    SplitRule rule;
-    double gain;
-  };
-
-  struct Place {
-    std::uint32_t id = 0;
-    std::uint32_t split = kLeaf;
-  };
-
-  /// Parents come before their children, so one pass up gives the subtrees' sizes and one pass down
-  /// their places, without following a link.
-  [[nodiscard]] std::vector<Place> preorder(std::size_t n_extra) const {
-    std::vector<std::uint32_t> numbers(stats_.size(), 1);  // A node's size, and later its place.
-    for (std::size_t split = parents_.size(); split-- > 0;) {
-      numbers[parents_[split]] += numbers[(2 * split) + 1] + numbers[(2 * split) + 2];
-    }
-    numbers[0] = 0;
-    std::vector<Place> places(stats_.size() + n_extra);
-    for (std::uint32_t split = 0; split < parents_.size(); ++split) {
-      const std::uint32_t parent = numbers[parents_[split]];
-      const std::uint32_t left = (2 * split) + 1;
-      numbers[left + 1] = parent + 1 + numbers[left];
-      numbers[left] = parent + 1;
-      places[parent].split = split;
-      places[numbers[left]].id = left;
-      places[numbers[left + 1]].id = left + 1;
-    }
-    return places;
-  }
-
-  Shape shape_;
-  std::vector<NodeStats> stats_;
-  std::vector<Split> splits_;
-  std::vector<std::uint32_t> parents_;  ///< Of each split, the node that it divides.
-  ValueTable values_;
+  std::deque<SplitList> lists_;
   std::vector<LevelOrder> orders_;
-  std::int32_t n_shared_orders_ = 0;
+  std::mutex orders_mutex_;
+
+  LeafIndex n_leaves_ = 0;
+  LeafIndex* leaf_at_ = nullptr;  ///< By position among the rows.
+  Scratch<std::uint32_t> starts_;
+  Scratch<std::uint32_t> left_turns_;
 };
 
 }  // namespace hornbeam::detail

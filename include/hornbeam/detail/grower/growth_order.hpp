@@ -1,9 +1,9 @@
-// The orders in which a builder can take a tree's open nodes.
+// The orders in which a grower can take a tree's open nodes.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -14,123 +14,140 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/grower/builder.hpp"
+#include "hornbeam/detail/grower/grower.hpp"
 
 namespace hornbeam::detail {
 
-/// Takes from the top of the stack as many nodes as the splitter asks for. If it asks for several,
-/// the smallest are put aside and later split size by size: most nodes are tiny, and their loops
-/// are only predictable among equals.
-inline void grow_depth_first(Builder& builder, std::vector<Node> open) {
-  constexpr std::size_t kMostRowsPutAside = 16;
-  const std::size_t batch_rows = builder.batch_rows();
-  std::array<std::vector<Node>, kMostRowsPutAside + 1> by_size;
-  std::size_t rows_aside = 0;
-  std::vector<Node> batch;
-  const auto split_batch = [&] {
-    builder.divide(batch, builder.search(batch), [&](const Node& child) {
-      const std::size_t size = child.rows.size();
-      const bool is_put_aside = size <= std::min(kMostRowsPutAside, batch_rows);
-      (is_put_aside ? by_size[size] : open).push_back(child);
-      rows_aside += is_put_aside ? size : 0;
-    });
-    batch.clear();
-  };
-
-  while (!open.empty()) {
-    std::size_t n_rows = 0;
-    do {
-      n_rows += batch.emplace_back(open.back()).rows.size();
-      open.pop_back();
-    } while (!open.empty() && n_rows + open.back().rows.size() <= batch_rows);
-    split_batch();
-
-    if (rows_aside < 2 * batch_rows && !open.empty()) continue;
-    for (std::size_t size = kMostRowsPutAside; size > 0; --size) {
-      std::swap(batch, by_size[size]);
-      if (!batch.empty()) split_batch();
-    }
-    rows_aside = 0;
-  }
+/// Splits one node, and appends its children that may split in turn.
+inline void split_node(Grower& grower, OpenNode node, std::vector<OpenNode>& open) {
+  std::size_t n_finished = node.size;
+  grower.split(node, [&](const OpenNode& child) {
+    if (!grower.may_split(child)) return;
+    open.push_back(child);
+    n_finished -= child.size;
+  });
+  grower.note_finished(n_finished);
 }
 
+/// Large nodes are split one by one, and small ones wait in a queue for each size. Children are
+/// smaller than their parents, so one sweep from the largest size empties all queues.
+class DepthFirst {
+ public:
+  void grow(Grower& grower, const OpenNode& root) {
+    // Enough rows to fill the batches of most sizes, and few enough to stay in the cache.
+    constexpr std::size_t kMostValues = 400'000;
+    const std::size_t most_waiting =
+        std::clamp<std::size_t>(kMostValues / grower.n_features(), 256, 8192);
+    const std::size_t most_batched = grower.most_batched_rows();
+    by_size_.resize(most_batched + 1);
+    open_.assign(1, root);
+    std::size_t n_waiting = 0;
+    while (!open_.empty()) {
+      const OpenNode node = open_.back();
+      open_.pop_back();
+      if (node.size > most_batched) {
+        split_node(grower, node, open_);
+      } else {
+        by_size_[node.size].push_back(node);
+        n_waiting += node.size;
+      }
+      if (n_waiting >= most_waiting || (open_.empty() && n_waiting > 0)) {
+        sweep(grower);
+        grower.note_finished(std::exchange(n_waiting, 0));
+      }
+    }
+  }
+
+ private:
+  void sweep(Grower& grower) {
+    for (std::size_t size = by_size_.size() - 1; size > 1; --size) {
+      top_up(size, grower.best_batch_size());
+      for (std::span<const OpenNode> nodes = by_size_[size]; !nodes.empty();) {
+        // Leaves go to a queue that nothing reads, which spares a branch. Copied whole,
+        // a child would have to wait until its fields have reached the cache.
+        const std::size_t n_split = grower.split_batch(nodes, [&](const OpenNode& child) {
+          by_size_[child.size * static_cast<std::size_t>(grower.may_split(child))]
+              .emplace_back() = {child.begin, child.size, child.key, child.depth, child.left_turns};
+        });
+        by_size_[0].clear();
+        nodes = nodes.subspan(n_split);
+      }
+      by_size_[size].clear();
+    }
+  }
+
+  /// The larger sizes have too few nodes to fill a batch, and take in somewhat smaller ones.
+  void top_up(std::size_t size, std::size_t n_wanted) {
+    std::vector<OpenNode>& own = by_size_[size];
+    for (std::size_t other = size - 1;
+         !own.empty() && own.size() < n_wanted && 2 * other > size && other > 2;) {
+      if (by_size_[other].empty()) {
+        --other;
+        continue;
+      }
+      own.push_back(by_size_[other].back());
+      by_size_[other].pop_back();
+    }
+  }
+
+  std::vector<OpenNode> open_;
+  std::vector<std::vector<OpenNode>> by_size_;
+};
+
 /// Splits the node that gains most, until there are `max_leaves`.
-inline void grow_best_first(Builder& builder, std::vector<Node> open, std::size_t max_leaves) {
+inline void grow_best_first(Grower& grower, const OpenNode& root, double weight,
+                            std::size_t max_leaves) {
   struct Candidate {
     std::uint64_t gain;  // Its leading bits, so that gains which differ only by rounding tie.
-    Node node;
-    SplitRecord split;
+    OpenNode node;
+    Cut cut;
   };
   const auto gains_less = [](const Candidate& a, const Candidate& b) {
     return std::tie(a.gain, a.node.key) < std::tie(b.gain, b.node.key);
   };
   std::priority_queue<Candidate, std::vector<Candidate>, decltype(gains_less)> frontier(gains_less);
+  std::vector<OpenNode> open{root};
+  const double n_passes = std::log2(std::min<std::size_t>(max_leaves, root.size));
+  std::size_t n_noted = 0;
   for (std::size_t n_leaves = 1; n_leaves < max_leaves; ++n_leaves) {
-    const std::span<const SplitRecord> splits = builder.search(open);
-    for (std::size_t i = 0; i < open.size(); ++i) {
-      if (!builder.rules().accepts(open[i], splits[i])) continue;
-      const auto bits =
-          std::bit_cast<std::uint64_t>(builder.rules().gain(open[i], splits[i]) + 0.0);
-      frontier.push({(bits + (1U << 19)) >> 20, open[i], splits[i]});
+    // No row is finished before the end, but each doubling of the leaves takes about one pass.
+    const auto n_due = static_cast<std::size_t>(root.size * std::log2(n_leaves) / n_passes);
+    grower.note_finished(n_due - std::exchange(n_noted, n_due));
+    for (const OpenNode& node : std::exchange(open, {})) {
+      const Cut cut = grower.may_split(node) ? grower.search(node) : Cut{};
+      const auto bits = std::bit_cast<std::uint64_t>((cut.gain / weight) + 0.0);
+      if (grower.accepts(cut)) frontier.push({(bits + (1U << 19)) >> 20, node, cut});
     }
-    open.clear();
-    if (frontier.empty()) return;
+    if (frontier.empty()) break;
     const Candidate best = frontier.top();
     frontier.pop();
-    builder.divide({&best.node, 1}, {&best.split, 1}, append_to(open));
+    for (const OpenNode& child : grower.divide(best.node, best.cut)) open.push_back(child);
   }
+  grower.note_finished(root.size - n_noted);
 }
 
 /// Shares one tree among threads. Large nodes are split in rounds until there are enough subtrees
 /// to go round; each of those then grows on one thread.
-inline void grow_in_parallel(const Training& training, Builder& top, std::vector<Node> open,
-                             std::size_t n_workers) {
+inline void grow_in_parallel(Job& job, std::span<const std::unique_ptr<Grower>> growers,
+                             const OpenNode& root) {
   constexpr std::size_t kSubtreesPerWorker = 8;
-  struct Subtree {
-    GrowingTree growing_tree;
-    std::vector<Node> open;
-  };
-  const std::size_t most_rows = training.targets().n_rows() / (kSubtreesPerWorker * n_workers);
-  std::vector<std::unique_ptr<Builder>> builders;
-  for (std::size_t i = 0; i < n_workers; ++i) {
-    builders.push_back(std::make_unique<Builder>(training));
-    builders.back()->assist(top);
-  }
-
-  const auto run_round = [&](const std::vector<Node>& nodes, bool to_the_end) {
-    std::vector<Subtree> subtrees(nodes.size(), {GrowingTree(training.shape()), {}});
-    training.job().for_each(
-        nodes.size(), std::min(n_workers, nodes.size()), [&](auto i, auto worker) {
-          Builder& builder = *builders[worker];
-          const Node root = builder.start_subtree(nodes[i]);
-          if (to_the_end) {
-            grow_depth_first(builder, {root});
-          } else {
-            builder.divide({&root, 1}, builder.search({&root, 1}), append_to(subtrees[i].open));
-          }
-          std::swap(subtrees[i].growing_tree, builder.growing_tree());
-        });
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      training.job().checkpoint();
-      const std::uint32_t id_offset =
-          top.growing_tree().attach(nodes[i].id, subtrees[i].growing_tree);
-      for (Node& node : subtrees[i].open) {
-        node.id += id_offset;
-        open.push_back(node);
-      }
+  const std::size_t most_rows =
+      std::max(root.size / (kSubtreesPerWorker * growers.size()), growers[0]->most_batched_rows());
+  std::vector<OpenNode> large{root};
+  std::vector<OpenNode> small;
+  while (!large.empty()) {
+    std::vector<std::vector<OpenNode>> children(large.size());
+    job.for_each(large.size(), std::min(growers.size(), large.size()),
+                 [&](auto i, auto worker) { split_node(*growers[worker], large[i], children[i]); });
+    large.clear();
+    for (const std::vector<OpenNode>& pair : children) {
+      for (const OpenNode& node : pair) (node.size > most_rows ? large : small).push_back(node);
     }
-  };
-
-  std::vector<Node> small;
-  while (!open.empty()) {
-    std::vector<Node> large;
-    for (const Node& node : std::exchange(open, {})) {
-      (node.rows.size() > most_rows ? large : small).push_back(node);
-    }
-    run_round(large, false);
   }
-  std::ranges::sort(small, std::greater{}, [](const Node& node) { return node.rows.size(); });
-  run_round(small, true);
+  std::ranges::sort(small, std::greater{}, &OpenNode::size);
+  std::vector<DepthFirst> orders(growers.size());
+  job.for_each(small.size(), std::min(growers.size(), small.size()),
+               [&](auto i, auto worker) { orders[worker].grow(*growers[worker], small[i]); });
 }
 
 }  // namespace hornbeam::detail

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,8 +29,8 @@ namespace hornbeam::detail {
 /// far to trust the means, and without trust the order is random.
 class LevelOrdering {
  public:
-  LevelOrdering(const Training& training, Splitter& splitter)
-      : training_(&training), splitter_(&splitter) {}
+  LevelOrdering(const Training& training, Summarizer& summarizer)
+      : training_(&training), summarizer_(&summarizer) {}
 
   /// `key` seeds the random numbers.
   LevelOrder order(const Rows& rows, std::uint32_t feature, std::uint64_t key) {
@@ -42,7 +41,7 @@ class LevelOrdering {
     const bool has_many_levels = column.missing_rank > kMostFewLevels;
     trusts_means_ = training_->kind() == ModelKind::kSingleTree && !has_many_levels;
     key_ = derive_key(~key, feature);
-    gather(rows, column, has_many_levels ? training_->copies().originals(feature) : Originals());
+    gather(rows, column, training_->copies().originals(feature));
 
     const LevelRows& grouped = sample_.grouped;
     const std::size_t n_levels = grouped.levels.size();
@@ -52,24 +51,21 @@ class LevelOrdering {
     if (n_levels > 1 && !are_ids) try_candidates();
     if (!best_.positions.empty()) {
       // Levels of one row go as unseen ones do, and so teach the tree where that is.
-      const std::vector<bool>* is_lone =
-          has_many_levels ? &training_->lone_levels(feature) : nullptr;
       return placed(feature, best_.positions, [&](std::size_t i) {
-        return is_lone == nullptr || !(*is_lone)[grouped.levels[i]];
+        return !has_many_levels || !training_->lone_levels(feature)[grouped.levels[i]];
       });
     }
 
-    std::vector<double> draws;
-    draws.reserve(n_levels);
-    for (const Rank level : grouped.levels)
-      draws.push_back(Random(derive_key(key_, level)).uniform());
+    std::vector<double> draws(n_levels);
+    std::ranges::transform(grouped.levels, draws.begin(),
+                           [&](Rank level) { return Random(derive_key(key_, level)).uniform(); });
     return placed(feature, draws, [&](std::size_t i) {
       return !has_many_levels || grouped.of(i).size() >= kFewestRowsAtRandom;
     });
   }
 
  private:
-  using Originals = std::span<const RowIndex>;
+  using Keys = std::vector<std::pair<std::int64_t, std::uint32_t>>;  ///< Each with its level.
 
   /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
   static constexpr std::size_t kFewestRowsAtRandom = 5;
@@ -87,7 +83,7 @@ class LevelOrdering {
   };
 
   /// A bootstrap's counts are noise, and the chances that it drew by are spent.
-  void gather(const Rows& rows, const Column& column, Originals originals) {
+  void gather(const Rows& rows, const Column& column, std::span<const RowIndex> originals) {
     sample_.tree_rows = rows;
     grouper_.group(rows, column, sample_.grouped);
     sample_.weights.assign(sample_.grouped.rows.size(), 1.0);
@@ -124,6 +120,7 @@ class LevelOrdering {
     if (n_free == 1 || criterion.traits().is_centred) return;
 
     if (criterion.traits().has_value) try_summary(summarize().value());
+    if (criterion.traits().relabels) return;
     for (int i = 0; i < kMostRefinements && best_.cut.n_left > 0; ++i) {
       const double before = best_.cut.score;
       const Rows sorted = sample_.tree_rows.with(best_.cut.rows);
@@ -176,7 +173,7 @@ class LevelOrdering {
   Cut best_cut(std::span<const double> means) {
     Cut best;
     std::vector<std::uint32_t> cuts;
-    for (const std::size_t level : ascending(means)) {
+    for (const auto& [key, level] : ascending(means)) {
       if (!best.rows.empty()) cuts.push_back(static_cast<std::uint32_t>(best.rows.size()));
       const std::span<const RowIndex> own = sample_.grouped.of(level);
       best.rows.insert(best.rows.end(), own.begin(), own.end());
@@ -199,7 +196,7 @@ class LevelOrdering {
   }
 
   [[nodiscard]] ObservedSummaries summarize() const {
-    return {sample_, *splitter_, training_->shape().n_values, !trusts_means_, ~key_};
+    return {sample_, *summarizer_, training_->shape().n_values, !trusts_means_, ~key_};
   }
 
   /// The shares of an output's classes add up to 1.
@@ -213,40 +210,35 @@ class LevelOrdering {
   }
 
   /// Sorts the levels. Positions that differ only by rounding tie, and keep the levels' order.
-  static std::vector<std::uint32_t> ascending(std::span<const double> positions) {
+  static Keys ascending(std::span<const double> positions) {
     double largest = 0;
     for (const double position : positions) largest = std::max(largest, std::abs(position));
-    std::vector<std::pair<std::int64_t, std::uint32_t>> keys;
-    for (const double position : positions) {
-      const double share = position / largest;
-      keys.emplace_back(std::isnan(share) ? 0 : std::llround(share * 0x1p40), keys.size());
+    Keys keys(positions.size());
+    for (std::uint32_t i = 0; i < keys.size(); ++i) {
+      const double share = positions[i] / largest;
+      keys[i] = {std::isnan(share) ? 0 : std::llround(share * 0x1p40), i};
     }
     std::ranges::sort(keys);
-    std::vector<std::uint32_t> order(keys.size());
-    std::ranges::transform(keys, order.begin(), [](const auto& key) { return key.second; });
-    return order;
+    return keys;
   }
 
   /// Numbers the sample's levels that `is_placed`. The others go where missing values go.
   template <class IsPlaced>
   [[nodiscard]] LevelOrder placed(std::uint32_t feature, std::span<const double> positions,
                                   const IsPlaced& is_placed) const {
-    const LevelRows& grouped = sample_.grouped;
-    std::vector<std::uint32_t> levels;
+    std::vector<LevelOrder::Place> places;
     std::vector<double> kept;
     for (std::size_t i = 0; i < positions.size(); ++i) {
       if (!is_placed(i)) continue;
-      levels.push_back(grouped.levels[i]);
+      places.push_back({sample_.grouped.levels[i], 0});
       kept.push_back(positions[i]);
     }
-    std::vector<LevelOrder::Place> places(levels.size());
-    std::uint32_t position = 0;
-    for (const std::size_t i : ascending(kept)) places[i] = {levels[i], position++};
+    for (Rank next = 0; const auto& [key, i] : ascending(kept)) places[i].position = next++;
     return {feature, training_->table().columns()[feature].missing_rank, std::move(places)};
   }
 
   const Training* training_;
-  Splitter* splitter_;
+  Summarizer* summarizer_;
   LevelGrouper grouper_;
   std::unique_ptr<CutScorer> scorer_;
 

@@ -3,21 +3,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/option_checks.hpp"
+#include "hornbeam/detail/grower/search_plan.hpp"
 #include "hornbeam/detail/levels/lone_levels.hpp"
 #include "hornbeam/detail/levels/row_copies.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
@@ -28,37 +29,23 @@
 
 namespace hornbeam::detail {
 
-/// Makes one thread's splitter.
-using SplitterCopier = std::function<std::unique_ptr<Splitter>()>;
-
-/// Starts a splitter on a fit, and returns the means to copy it.
-using SplitterStarter = std::function<SplitterCopier(const SplitSettings&)>;
-
-template <std::derived_from<Splitter> S>
-SplitterStarter starter_of(const S& splitter) {
-  static_assert(std::copy_constructible<S>,
-                "a Splitter must be copyable: each thread gets its own");
-  return [&splitter](const SplitSettings& settings) -> SplitterCopier {
-    const auto started = std::make_shared<S>(splitter);
-    started->start_fit(settings);
-    return [started] { return std::make_unique<S>(*started); };
-  };
-}
-
 enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
 
 /// Checks a fit's input, and prepares it once. It refers to all that it is given.
 class Training {
  public:
   Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
-           const SplitterStarter& start_splitter, const TreeOptions& options, Job& job) try
+           const SearchPlan& plan, const TreeOptions& options, std::size_t n_trees, Job& job) try
       : kind_(kind),
         targets_(checked(std::move(targets), X.n_rows(), criterion)),
         shape_(checked_shape(X.n_features(), criterion, options)),
         options_(&options),
         settings_(settings_for(kind, criterion, job)),
-        copy_splitter_(start_splitter(settings_)),
-        table_(X, options.n_levels, job) {
+        splitter_kind_(plan.kind),
+        uses_splitter_(plan.uses_splitter),
+        statistics_(statistics_of(criterion)),
+        make_search_(plan.start_fit(settings_)),
+        table_(X, options.n_levels, job, table_use(n_trees)) {
     const auto may_hold_ids = [&](std::size_t feature) {
       return options.n_levels[feature] > kMostFewLevels && !options.has_order(feature);
     };
@@ -86,16 +73,26 @@ class Training {
   [[nodiscard]] const SplitSettings& settings() const { return settings_; }
   [[nodiscard]] const RankedTable& table() const { return table_; }
   [[nodiscard]] Job& job() const { return *settings_.job; }
-  [[nodiscard]] std::unique_ptr<Splitter> make_splitter() const { return copy_splitter_(); }
+  [[nodiscard]] SplitterKind splitter_kind() const { return splitter_kind_; }
+  [[nodiscard]] bool uses_splitter() const { return uses_splitter_; }
 
-  /// Whether class shares may come from the criterion's own code, and so need checking.
-  [[nodiscard]] bool has_own_shares() const { return has_own_shares_; }
+  /// Null unless the criterion is additive.
+  [[nodiscard]] const RowStatistics* statistics() const {
+    return statistics_ ? &*statistics_ : nullptr;
+  }
+
+  [[nodiscard]] std::unique_ptr<Search> make_search(const TreeContext& context) const {
+    return make_search_(context);
+  }
+  [[nodiscard]] Summarizer make_summarizer() const {
+    return {*settings_.criterion, statistics(), shape_.n_values};
+  }
 
   /// A rough cost of growing a tree from `n_rows`, to decide whether threads pay.
   [[nodiscard]] double nanoseconds_for(std::size_t n_rows) const {
     const auto rows = static_cast<double>(n_rows);
     const double levels = std::min(std::log2(rows + 1), static_cast<double>(options_->max_depth));
-    return 2 * rows * levels * static_cast<double>(settings_.max_features + 4);
+    return rows * levels * static_cast<double>(settings_.max_features + 4);
   }
 
  private:
@@ -144,14 +141,33 @@ class Training {
             .orders_levels_by_node = kind == ModelKind::kSingleTree && !options_->n_levels.empty()};
   }
 
+  [[nodiscard]] std::optional<RowStatistics> statistics_of(const Criterion& criterion) const {
+    const auto* additive = dynamic_cast<const BlockCriterion*>(&criterion);
+    return additive == nullptr ? std::nullopt : std::optional<RowStatistics>({*additive, targets_});
+  }
+
+  /// Only the best search compares ranks. To the others they are a smaller copy of a wide table,
+  /// which pays if each value is read many times.
+  [[nodiscard]] TableUse table_use(std::size_t n_trees) const {
+    constexpr std::size_t kMostFeaturesOfNarrowTable = 32;
+    const std::size_t n_tried = settings_.max_features;
+    if (splitter_kind_ == SplitterKind::kBest) return {Ranked::kAll, n_tried};
+    const bool is_read_often = !uses_splitter_ && 2 * n_trees * n_tried >= shape_.n_features;
+    const bool is_wide =
+        shape_.n_features > kMostFeaturesOfNarrowTable && n_tried < shape_.n_features;
+    return {is_read_often && is_wide ? Ranked::kFewValued : Ranked::kNone, n_tried,
+            is_read_often && n_trees > 1};
+  }
+
   ModelKind kind_;
   Targets targets_;
   Shape shape_;
   const TreeOptions* options_;
   SplitSettings settings_;
-  bool has_own_shares_ =
-      shape_.is_classifier() && dynamic_cast<const SlotCriterion*>(settings_.criterion) == nullptr;
-  SplitterCopier copy_splitter_;
+  SplitterKind splitter_kind_;
+  bool uses_splitter_;
+  std::optional<RowStatistics> statistics_;
+  SearchPlan::Maker make_search_;
   RankedTable table_;
   RowCopies copies_;
   std::map<std::size_t, std::vector<bool>> lone_levels_;

@@ -41,7 +41,7 @@ class LevelGrouper {
     while (end != keys.end() && rank_of(*end) != column.missing_rank) {
       const Rank level = grouped.levels.emplace_back(rank_of(*end));
       grouped.starts.push_back(static_cast<std::uint32_t>(end - keys.begin()));
-      end = std::find_if(end, keys.end(), [level](SortKey key) { return rank_of(key) != level; });
+      end = std::upper_bound(end, keys.end(), make_key(level, ~RowIndex{0}));
     }
     grouped.rows.resize(grouped.starts.emplace_back(end - keys.begin()));
     std::transform(keys.begin(), end, grouped.rows.begin(), position_of);

@@ -11,10 +11,10 @@
 
 #include "hornbeam/detail/criteria/block_criterion.hpp"
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/levels/level_rows.hpp"
 #include "hornbeam/detail/levels/observations.hpp"
 #include "hornbeam/sampling/random.hpp"
-#include "hornbeam/splitters/splitter.hpp"
 
 namespace hornbeam::detail {
 
@@ -65,7 +65,7 @@ inline Observations observe_statistics(const LevelSample& sample, const BlockCri
 inline Observations observe_influence(const LevelSample& sample, const BlockCriterion& criterion,
                                       const Rows& left, const Rows& right) {
   const std::size_t k = criterion.n_statistics(left.targets());
-  const std::size_t width = padded_width(1 + k);
+  const std::size_t width = 1 + k;
   std::vector<double> totals(2 * width);
   for (const auto& [side, own] : {std::pair(left, &totals[0]), std::pair(right, &totals[width])}) {
     const std::vector<double> statistics = statistics_of(criterion, side);
@@ -90,13 +90,14 @@ inline Observations observe_influence(const LevelSample& sample, const BlockCrit
     for (std::size_t i = 0; i < n; ++i) {
       for (std::size_t j = 0; j <= k; ++j) {
         const double added = j == 0 ? step : step * statistics[((first + i) * k) + j - 1];
-        lefts[(i * width) + j] = totals[j] + added;
-        rights[(i * width) + j] = totals[width + j];
-        lefts[((n + i) * width) + j] = totals[j];
-        rights[((n + i) * width) + j] = totals[width + j] + added;
+        const std::size_t at = (j * 2 * n) + i;
+        lefts[at] = totals[j] + added;
+        rights[at] = totals[width + j];
+        lefts[at + n] = totals[j];
+        rights[at + n] = totals[width + j] + added;
       }
     }
-    criterion.score_splits({lefts.data(), 2 * n, width, k}, {rights.data(), 2 * n, width, k},
+    criterion.score_splits({lefts.data(), 2 * n, 2 * n, k}, {rights.data(), 2 * n, 2 * n, k},
                            scores);
     for (std::size_t i = 0; i < n; ++i) observed.values.push_back(scores[n + i] - scores[i]);
   }
@@ -108,9 +109,9 @@ inline Observations observe_influence(const LevelSample& sample, const BlockCrit
 /// without sums says nothing of single rows, so the parts show how far its answers vary by chance.
 class ObservedSummaries {
  public:
-  ObservedSummaries(const LevelSample& sample, Splitter& splitter, std::size_t n_values,
+  ObservedSummaries(const LevelSample& sample, Summarizer& summarizer, std::size_t n_values,
                     bool in_parts, std::uint64_t key) {
-    std::vector<Node> parts;
+    std::vector<Rows> parts;
     std::vector<std::uint32_t> positions;
     rows_.reserve(sample.grouped.rows.size());
     for (std::size_t level = 0; level < sample.grouped.levels.size(); ++level) {
@@ -122,9 +123,10 @@ class ObservedSummaries {
     value_ = impurity_ = {starts_, weights_, n_rows_};
     value_.n_dimensions = value_.n_entries = n_values;
     value_.values.resize(parts.size() * n_values);
-    splitter.summarize_all(parts, value_.values);
-    for (const Node& part : parts) {
-      impurity_.values.push_back(part.rows.size() > 1 ? part.summary.impurity : kNaN);
+    impurity_.values.resize(parts.size());
+    summarizer.write_values(parts, value_.values, impurity_.values);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i].size() == 1) impurity_.values[i] = kNaN;
     }
     value_.centre();
     impurity_.centre();
@@ -151,7 +153,7 @@ class ObservedSummaries {
   }
 
   void add_parts(const LevelSample& sample, std::span<const std::uint32_t> positions,
-                 std::size_t n_parts, std::vector<Node>& parts) {
+                 std::size_t n_parts, std::vector<Rows>& parts) {
     for (std::size_t part = 0; part < n_parts; ++part) {
       const std::size_t first = rows_.size();
       double weight = 0;
@@ -161,7 +163,7 @@ class ObservedSummaries {
       }
       const std::span<RowIndex> own = std::span(rows_).subspan(first);
       std::ranges::sort(own);
-      parts.push_back({.rows = sample.tree_rows.with(own)});
+      parts.push_back(sample.tree_rows.with(own));
       weights_.push_back(weight);
       n_rows_.push_back(static_cast<std::uint32_t>(own.size()));
     }

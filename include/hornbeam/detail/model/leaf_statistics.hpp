@@ -26,7 +26,7 @@ class LeafStatistics {
     const std::uint64_t repeats = is_whole ? surplus : kOtherWeight;
     const bool is_usual = impurity == usual_impurity_;
     bytes_.varint((std::uint64_t{leaf.n_rows} << 4) | (is_usual ? 0 : kOtherImpurity) | repeats);
-    if (repeats == kOtherWeight) bytes_.fixed(weight, 8);
+    bytes_.fixed(weight, 8 * std::size_t{repeats == kOtherWeight});  // A branch would be missed.
     if (!is_usual) bytes_.fixed(impurity, 8);
   }
 

@@ -43,7 +43,13 @@ class LeafValues {
     table_.push_back(value);
   }
 
-  void reverse() { is_coded_ ? void(std::ranges::reverse(new_codes_)) : table_.reverse(); }
+  void reverse() {
+    if (is_coded_) {
+      std::ranges::reverse(new_codes_);
+    } else {
+      table_.reverse();
+    }
+  }
 
   /// Comes after the last leaf, and before any is read.
   void pack() {
@@ -85,7 +91,11 @@ class LeafValues {
     } else if (n_unlisted_ > 0) {
       for (const LeafIndex leaf : leaves) {
         const std::uint32_t code = codes_[leaf];
-        code < n_unlisted_ ? void(sums[code] += 1) : add_to(leaf, sums);
+        if (code < n_unlisted_) {
+          sums[code] += 1;
+        } else {
+          add_to(leaf, sums);
+        }
         sums += width;
       }
     } else {

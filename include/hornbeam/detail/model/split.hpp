@@ -53,6 +53,8 @@ class Split {
   [[nodiscard]] std::uint32_t input() const { return input_ & ~kMissingRight; }
   [[nodiscard]] bool missing_left() const { return input_ < kMissingRight; }
 
+  void set_input(std::uint32_t input) { input_ = input | (input_ & kMissingRight); }
+
   [[nodiscard]] bool sends_right(double value) const {
     const bool is_above = value > threshold();
     const bool is_missing = value != value;  // NOLINT(misc-redundant-expression)

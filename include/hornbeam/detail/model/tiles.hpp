@@ -12,17 +12,10 @@
 #include <vector>
 
 #include "hornbeam/detail/model/split.hpp"
+#include "hornbeam/detail/support/round_down.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
-
-/// The largest float up to a number. A float is above either exactly if it is above the other.
-inline float round_down(double number) {
-  const auto nearest = static_cast<float>(number);
-  const auto bits = std::bit_cast<std::int32_t>(nearest);
-  const std::int32_t step = bits < 0 ? 1 : -1;
-  return std::bit_cast<float>(bits + (nearest > number ? step : 0));
-}
 
 /// A tile of k splits, in words of four bytes around its place. Split j of a tile has lane j.
 ///
@@ -80,7 +73,8 @@ class TileCutter {
       n_waiting = static_cast<std::size_t>(next - waiting.data());
     }
     // The last tile's thresholds are read as a whole vector.
-    return {{{words_.data(), words_.data() + n_words_ + kLanes}, words_[0]}, std::move(ordered_)};
+    Tiles tiles{{words_.data(), words_.data() + n_words_ + kLanes}, words_[0]};
+    return {std::move(tiles), std::move(ordered_)};
   }
 
  private:

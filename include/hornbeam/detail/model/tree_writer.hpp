@@ -17,8 +17,9 @@
 
 namespace hornbeam::detail {
 
-/// A tree's parts. TreeWriter gathers them from the root down, and TreeDecoder from the leaves up.
-/// Each sees to it that the links form a tree, and that inputs and slots are in range.
+/// A tree's parts. TreeWriter gathers them from the root down, TreeDecoder from the leaves up, and
+/// NodeFiller in any order. Each sees to it that the links form a tree, and that inputs and slots
+/// are in range.
 struct TreeDraft {
   TreeDraft(Shape its_shape, BagKey its_bag, std::vector<LevelOrder> its_orders)
       : shape(std::move(its_shape)), bag(its_bag), orders(std::move(its_orders)) {
@@ -43,6 +44,16 @@ struct TreeDraft {
     leaf_values.reserve(n_splits + 1);
     left_turns.reserve(n_splits + 1);
     leaf_rows.reserve(n_splits + 2);
+  }
+
+  /// Returns the own number of one of another tree's orders. They are copied as they are first
+  /// used, which leaves out the unused and numbers the rest alike however the tree grew.
+  std::size_t adopt(std::size_t order, std::span<const LevelOrder> source) {
+    adopted.resize(source.size());
+    std::optional<std::size_t>& own = adopted.at(order);
+    if (own) return *own;
+    orders.push_back(source[order]);
+    return own.emplace(orders.size() - 1);
   }
 
   void add_leaf(const NodeStats& stats, ValueView value, std::size_t n_left_turns) {
@@ -74,6 +85,7 @@ struct TreeDraft {
   Shape shape;
   BagKey bag;
   std::vector<LevelOrder> orders;
+  std::vector<std::optional<std::size_t>> adopted;
   std::vector<Split> splits;  ///< In preorder.
   std::uint32_t depth = 0;
   std::vector<std::uint32_t> left_turns;
@@ -92,17 +104,11 @@ class TreeWriter {
 
   void reserve(std::size_t n_nodes) { tree_.reserve(n_nodes / 2); }
 
-  /// A rule of another tree, restated for this one. Orders are copied from `source` as they are
-  /// first used, which leaves out the unused and numbers the rest alike however the tree grew.
+  /// A rule of another tree, restated for this one.
   SplitRule adopt(SplitRule rule, std::span<const LevelOrder> source) {
-    if (!rule.is_categorical()) return rule;
-    adopted_.resize(source.size(), SplitRule::kNumeric);
-    std::int32_t& own = adopted_.at(static_cast<std::size_t>(rule.order));
-    if (own == SplitRule::kNumeric) {
-      own = static_cast<std::int32_t>(tree_.orders.size());
-      tree_.orders.push_back(source[static_cast<std::size_t>(rule.order)]);
-    }
-    rule.order = own;
+    if (rule.is_categorical())
+      rule.order =
+          static_cast<std::int32_t>(tree_.adopt(static_cast<std::size_t>(rule.order), source));
     return rule;
   }
 
@@ -177,7 +183,6 @@ class TreeWriter {
   }
 
   TreeDraft tree_;
-  std::vector<std::int32_t> adopted_;
   std::optional<DerivableColumns> given_;
   std::vector<Vacancy> waiting_{Vacancy{}};  ///< One for each left turn, and the next node's.
 };

@@ -163,7 +163,7 @@ class BlockAdapter final : public NodeAdapter<BlockCriterion> {
  public:
   using NodeAdapter::NodeAdapter;
 
-  [[nodiscard]] AdditiveTraits traits() const override { return instance().traits; }
+  [[nodiscard]] AdditiveTraits traits() const override { return instance().additive_traits; }
 
   [[nodiscard]] std::size_t n_statistics(const Targets& targets) const override {
     return ask<std::size_t>(table().n_statistics, address(pack(targets)));
@@ -191,10 +191,15 @@ class SlotAdapter final : public Adapter<SlotCriterion> {
  public:
   using Adapter::Adapter;
 
-  [[nodiscard]] bool is_convex() const override { return instance().is_convex; }
+  [[nodiscard]] ClassTraits traits() const override { return instance().class_traits; }
 
-  void score_splits(const ClassSplits& splits, std::span<double> scores) const override {
-    call(table().score_class_splits, &splits, slice(scores));
+  void add_terms(const double* class_weights, std::span<double> sums) const override {
+    call(table().add_terms, class_weights, slice(sums));
+  }
+
+  void score_terms(const TotalsBlock& left, const TotalsBlock& right, std::size_t n_outputs,
+                   std::span<double> scores) const override {
+    call(table().score_terms, &left, &right, n_outputs, slice(scores));
   }
 
   void score_cuts(const ClassRows& rows, std::span<const std::uint32_t> order, Cuts cuts,

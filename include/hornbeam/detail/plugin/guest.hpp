@@ -43,10 +43,10 @@ class OwningInstance : public Instance {
     }
     if (const auto* blocks = dynamic_cast<const BlockCriterion*>(owned_.get())) {
       kind = Kind::kBlocks;
-      traits = blocks->traits();
+      additive_traits = blocks->traits();
     } else if (const auto* slots = dynamic_cast<const SlotCriterion*>(owned_.get())) {
       kind = Kind::kSlots;
-      is_convex = slots->is_convex();
+      class_traits = slots->traits();
     }
   }
 
@@ -183,8 +183,11 @@ constexpr void define_blocks(Functions& table) {
 }
 
 constexpr void define_slots(Functions& table) {
-  define(table.score_class_splits, [](auto self, auto splits, auto scores) {
-    as<SlotCriterion>(self).score_splits(*splits, scores.span());
+  define(table.add_terms, [](auto self, auto class_weights, auto sums) {
+    as<SlotCriterion>(self).add_terms(class_weights, sums.span());
+  });
+  define(table.score_terms, [](auto self, auto left, auto right, auto n_outputs, auto scores) {
+    as<SlotCriterion>(self).score_terms(*left, *right, n_outputs, scores.span());
   });
   define(table.score_cuts, [](auto self, auto rows, auto order, auto cuts, auto room, auto out) {
     as<SlotCriterion>(self).score_cuts(*rows, order.span(), cuts.span(), room.span(), out.span());

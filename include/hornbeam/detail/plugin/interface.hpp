@@ -13,7 +13,7 @@ namespace hornbeam::detail::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+1ab14cbf352f";
+inline constexpr const char* kStamp = "0.1.0+d5c63ca11399";
 
 /// As std::span, whose layout is not fixed.
 template <class T>
@@ -40,7 +40,7 @@ struct PlainTargets {
 
 struct PlainRows {
   PlainTargets targets;
-  const double* weights;
+  RowWeights weights;
   Slice<const RowIndex> indices;
 };
 
@@ -78,8 +78,8 @@ struct Instance {
   Task task;
   bool estimates_y;
   bool has_impurity;
-  bool is_convex;         ///< For `kSlots`.
-  AdditiveTraits traits;  ///< For `kBlocks`.
+  AdditiveTraits additive_traits;  ///< For `kBlocks`.
+  ClassTraits class_traits;        ///< For `kSlots`.
   const char* name;
   const char* method_behind[3];  ///< By Answer.
 };
@@ -120,7 +120,9 @@ struct Functions {
   Status (*write_values)(Self, const TotalsBlock*, Out);
 
   // SlotCriterion
-  Status (*score_class_splits)(Self, const ClassSplits*, Out);
+  Status (*add_terms)(Self, const double* class_weights, Out);
+  Status (*score_terms)(Self, const TotalsBlock* left, const TotalsBlock* right,
+                        std::size_t n_outputs, Out);
   Status (*score_cuts)(Self, const ClassRows*, Positions order, Positions cuts, Out room, Out);
   Status (*impurity_of)(Self, Slice<const double> shares, std::size_t n_outputs, double*);
 };

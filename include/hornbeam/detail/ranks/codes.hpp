@@ -1,17 +1,17 @@
 // Ranks packed into as few whole bytes as hold them.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
-#include "hornbeam/detail/support/large_array.hpp"
-#include "hornbeam/detail/support/with_constant.hpp"
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/ranks/ranker.hpp"
+#include "hornbeam/detail/support/large_array.hpp"
+#include "hornbeam/detail/support/with_constant.hpp"
 
 namespace hornbeam::detail {
 
@@ -33,23 +33,22 @@ struct CodeView {
     return code & mask;
   }
 
-  /// Calls `use` with something that reads as this does, but with less work if the codes are
-  /// packed.
-  template <class Use>
-  void with_reader(const Use& use) const {
-    if (stride == 1) return use(reinterpret_cast<const std::uint8_t*>(bytes));
-    if (stride == 2 && mask == 0xffff) return use(reinterpret_cast<const std::uint16_t*>(bytes));
-    use(*this);
+  void gather(std::span<const RowIndex> rows, Rank* __restrict ranks) const {
+    const auto gather_from = [&](auto codes) {
+#pragma GCC unroll 4
+      for (const RowIndex row : rows) *ranks++ = codes[row];
+    };
+    stride == 1 ? gather_from(reinterpret_cast<const std::uint8_t*>(bytes)) : gather_from(*this);
   }
 
-  void gather(std::span<const RowIndex> rows, Rank* ranks) const {
-    const auto gather_with = [=](auto codes) {
-      Rank* __restrict to = ranks;
+  /// Also fetches the codes of as many rows again, which follow these in their list.
+  void gather_and_fetch(std::span<const RowIndex> rows, Rank* __restrict ranks) const {
+    const CodeView codes = *this;
 #pragma GCC unroll 4
-      for (const RowIndex row : rows) *to++ = codes[row];
-    };
-    // Choosing a reader risks a missed branch, which a few rows do not repay.
-    rows.size() < 32 ? gather_with(*this) : with_reader(gather_with);
+    for (const RowIndex& row : rows) {
+      __builtin_prefetch(codes.address((&row)[rows.size()]), 0, 2);
+      *ranks++ = codes[row];
+    }
   }
 };
 
@@ -57,27 +56,46 @@ struct CodeView {
 class Codes {
  public:
   Codes() = default;
-  Codes(std::size_t n_rows, Rank largest)
-      : width_((static_cast<std::uint32_t>(std::bit_width(largest | 1)) + 7) / 8),
-        bytes_((n_rows * width_) + sizeof(Rank)) {}
 
-  [[nodiscard]] CodeView view() const {
-    return {bytes_.data(), width_, ~0U >> (32 - (8 * width_))};
+  /// Shares the block of `previous` if there is room, or else starts one of `block_size` or more.
+  Codes(std::size_t n_rows, Rank largest, const Codes& previous, std::size_t block_size)
+      : width_((static_cast<std::uint32_t>(std::bit_width(largest | 1)) + 7) / 8) {
+    const std::size_t size = (((n_rows * width_) + kPadding) | 63) + 1;
+    const bool fits = size <= previous.offset_;
+    offset_ = fits ? previous.offset_ - size : block_size / size * size;
+    block_ = fits ? previous.block_ : std::make_shared<LargeArray>(offset_ + size);
+  }
+  Codes(std::size_t n_rows, Rank largest) : Codes(n_rows, largest, {}, 0) {}
+
+  [[nodiscard]] CodeView view() const { return {data(), width_, ~0U >> (32 - (8 * width_))}; }
+
+  /// Null unless each code is a byte.
+  [[nodiscard]] std::uint8_t* as_bytes() const {
+    return width_ == 1 ? reinterpret_cast<std::uint8_t*>(data()) : nullptr;
   }
 
-  /// Calls `fill(set)`, where `set(row, code)` writes a code.
+  /// Calls `fill(set)`, where `set(row, code)` writes a code. It should capture by value, or else
+  /// each byte that is written makes the compiler read all its captures again.
   template <class Fill>
   void write(const Fill& fill) {
     with_constant<1, 2, 3, 4>(width_, [&](auto width) {
-      fill([bytes = bytes_.data(), width](std::size_t row, Rank code) {
-        std::memcpy(bytes + (row * width), &code, std::min<std::size_t>(width, sizeof code));
+      vectorized([fill, bytes = data(), width] {
+        fill([=](std::size_t row, Rank code) {
+          std::byte* own = bytes + (row * width);
+          for (std::size_t k = 0; k < width; ++k) own[k] = static_cast<std::byte>(code >> (8 * k));
+        });
       });
     });
   }
 
  private:
+  static constexpr std::size_t kPadding = 16;  ///< So many bytes can be read from any code on.
+
+  [[nodiscard]] std::byte* data() const { return block_->data() + offset_; }
+
   std::uint32_t width_ = 4;
-  LargeArray bytes_;
+  std::shared_ptr<LargeArray> block_;
+  std::size_t offset_ = 0;  ///< The block fills from its end.
 };
 
 }  // namespace hornbeam::detail

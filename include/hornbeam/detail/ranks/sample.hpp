@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,10 +14,21 @@
 #include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/detail/ranks/codes.hpp"
+#include "hornbeam/detail/ranks/kept_rows.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
+
+/// Gives each row of the table its weight in one tree; 0 leaves it out.
+struct Weigher {
+  std::function<void(std::span<double>)> weigh;
+
+  /// The same in bytes, which is tried first. It returns false if they cannot hold the weights.
+  std::function<bool(std::span<std::uint8_t>)> count = [](std::span<std::uint8_t>) {
+    return false;
+  };
+};
 
 /// A tree's rows and weights, and its features. Each node is a range of the rows, in ascending
 /// order. A categorical feature appears as the positions that this tree gives to its levels.
@@ -25,10 +37,11 @@ class Sample {
   /// `is_shared` if several threads will work on its nodes at once.
   Sample(const RankedTable& table, const Targets& targets, bool is_shared)
       : table_(&table),
-        dense_(table.source().dense()),
+        dense_(table.by_row()),
         sparse_(table.source().sparse()),
         columns_(table.columns()),
-        source_(targets, weights_.take(targets.n_rows())) {
+        source_(targets, {}),
+        fewest_rows_by_column_(targets.n_rows() / kSparsestByColumn) {
     if (table.categorical_features().empty()) return;
     own_columns_.assign(columns_.begin(), columns_.end());
     columns_ = own_columns_;
@@ -37,7 +50,10 @@ class Sample {
       // Reading a narrow code touches its neighbours, which another thread may be writing.
       Column& column = own_columns_[feature];
       positions_[feature] = Codes(targets.n_rows(), is_shared ? kAbsent : column.missing_rank);
-      column.codes = column.codes_by_row = positions_[feature].view();
+      column.codes = positions_[feature].view();
+      column.bins = positions_[feature].as_bytes();
+      // Among many levels, a rare one may go where the missing values go.
+      column.has_missing |= column.missing_rank > kMostFewLevels;
       std::vector<double>& listed = position_values_.emplace_back(column.missing_rank + 1, kNaN);
       std::iota(listed.begin(), listed.end() - 1, 0.0);
       column.values = listed.data();
@@ -46,88 +62,101 @@ class Sample {
   Sample(const Sample&) = delete;
   Sample& operator=(const Sample&) = delete;
 
-  /// Starts a tree. `weigh(weights)` gives each row of the table its weight; 0 leaves it out.
-  template <class Weigh>
-  void draw(const Weigh& weigh) {
-    const std::span<double> weights(weights_.data(), source_.targets->n_rows());
-    weigh(weights);
-    RowIndex* kept = rows_.take(weights.size());
-    std::size_t n_kept = 0;
-    for (RowIndex row = 0; row < weights.size(); ++row) {
-      kept[n_kept] = row;
-      n_kept += weights[row] > 0 ? 1 : 0;
+  /// Starts a tree.
+  void draw(const Weigher& weigher) {
+    const std::size_t n = source_.targets->n_rows();
+    if (const std::span counts(counts_.take(n), n); weigher.count(counts)) {
+      source_.weights = {.counts = counts.data()};
+      kept_.assign<std::uint8_t>(*source_.targets, counts);
+    } else {
+      const std::span weights(weights_.take(n), n);
+      weigher.weigh(weights);
+      source_.weights = {.numbers = weights.data()};
+      kept_.assign<double>(*source_.targets, weights);
     }
-    n_rows_ = n_kept;
-    if (is_sparse()) position_of_row_.assign(weights.size(), kAbsent);
+    if (is_sparse()) position_of_row_.assign(n, kAbsent);
     note_moved(rows());
   }
 
   [[nodiscard]] const RankedTable& table() const { return *table_; }
-  [[nodiscard]] Rows rows() const { return {source_, {rows_.data(), n_rows_}}; }
+  [[nodiscard]] Rows rows() const { return {source_, {kept_.rows(), kept_.size()}}; }
   [[nodiscard]] bool is_sparse() const { return sparse_ != nullptr; }
   [[nodiscard]] const MatrixView& dense() const { return *dense_; }
+
+  /// The same in the layout that suits a node of this size.
+  [[nodiscard]] const MatrixView& dense(const Rows& node) const {
+    return node.size() >= 3 * fewest_rows_by_column_ ? *table_->by_column() : *dense_;
+  }
+
   [[nodiscard]] std::size_t n_features() const { return columns_.size(); }
   [[nodiscard]] const Column& column(std::size_t feature) const { return columns_[feature]; }
 
-  /// A dense feature's codes, in the layout that suits a node of this size.
-  [[nodiscard]] CodeView codes(const Rows& node, std::size_t feature) const {
-    const Column& both = column(feature);
-    return node.size() <= table_->most_rows_by_row() ? both.codes_by_row : both.codes;
+  [[nodiscard]] Rows rows(std::size_t begin, std::size_t size) const {
+    return {source_, {kept_.rows() + begin, size}};
   }
 
-  /// Whether a dense feature's values are best read from `Column::values`, and not from the table.
-  /// A narrow table has all of a row's values in a cache line or two.
-  [[nodiscard]] bool reads_listed(std::size_t feature) const {
-    constexpr std::size_t kMostFeaturesOfNarrowTable = 32;
-    const Column& ranked = column(feature);
-    return n_features() <= kMostFeaturesOfNarrowTable ? ranked.is_categorical
-                                                      : ranked.values != nullptr;
+  /// Whether all weights are whole numbers that fit a Tag, as a bootstrap's are.
+  [[nodiscard]] bool has_counts() const { return kept_.has_counts(); }
+
+  /// They move with the rows, so that a node's are side by side. Only if `has_counts`.
+  [[nodiscard]] Tag* tags(const Rows& node) const { return kept_.tags() + first_position(node); }
+
+  /// Whether a node has so many of the table's rows that they share the cache lines of a column.
+  [[nodiscard]] bool fills_columns(const Rows& node) const {
+    return node.size() >= fewest_rows_by_column_;
+  }
+
+  /// A dense feature's codes, in the layout that suits a node of this size.
+  [[nodiscard]] CodeView codes(const Rows& node, std::size_t feature) const {
+    const Column& own = column(feature);
+    return own.bins != nullptr && own.shift == 0 && fills_columns(node) ? own.bin_codes()
+                                                                        : own.codes;
   }
 
   /// Where a node's rows start among the tree's.
   [[nodiscard]] std::size_t first_position(const Rows& node) const {
-    return static_cast<std::size_t>(node.indices().data() - rows_.data());
+    return static_cast<std::size_t>(node.indices().data() - kept_.rows());
   }
 
-  /// A number, a level's position, or NaN.
-  [[nodiscard]] double value(RowIndex row, std::size_t feature) const {
-    if (is_sparse()) return (*sparse_)(row, feature);
-    const Column& ranked = column(feature);
-    if (ranked.values != nullptr) return ranked.values[ranked.codes_by_row[row]];
-    return (*dense_)(row, feature);
+  /// Calls `use(value_of)`, which gives a row's value of a dense feature.
+  template <class Use>
+  HORNBEAM_FLATTEN auto read_values(const Rows& node, std::size_t feature, const Use& use) const {
+    if (const double* values = column(feature).values) {
+      return use([view = codes(node, feature), values](RowIndex row) { return values[view[row]]; });
+    }
+    return dense_->with_values([&](const auto* X) HORNBEAM_FLATTEN {
+      return use([first = X + dense_->offset(0, feature), stride = dense_->row_stride()](
+                     RowIndex row) { return double{first[row * stride]}; });
+    });
   }
 
-  /// Where `value` will read, if that is likely to miss the cache.
-  [[nodiscard]] const void* distant_address(RowIndex row, std::size_t feature) const {
-    if (is_sparse() || column(feature).values != nullptr) return this;
-    return dense_->with_values(
-        [&](const auto* X) -> const void* { return X + dense_->offset(row, feature); });
-  }
-
-  /// Writes `convert(value)` for each of a node's rows.
-  template <class T, class Convert = std::identity>
-  void gather_values(const Rows& node, std::size_t feature, T* __restrict out,
-                     Convert convert = {}) const {
+  /// Writes the value of each of a node's rows.
+  void gather_values(const Rows& node, std::size_t feature, double* __restrict out) const {
     if (is_sparse()) {
-      std::fill_n(out, node.size(), convert(0.0));
-      for_each_stored(node, feature, [&](std::size_t i, Rank, double x) { out[i] = convert(x); });
+      std::fill_n(out, node.size(), 0.0);
+      for_each_stored(node, feature, [&](std::size_t i, Rank, double x) { out[i] = x; });
       return;
     }
-    const auto gather = [&](auto read) {
-      for (const RowIndex row : node.indices()) *out++ = convert(read(row));
-    };
-    const Column& ranked = column(feature);
-    const CodeView view = codes(node, feature);
-    if (reads_listed(feature)) {
-      gather([view, values = ranked.values](RowIndex row) { return values[view[row]]; });
-    } else {
-      dense_->with_values([&](const auto* X) {
-        gather(
-            [first = X + dense_->offset(0, feature), stride = dense_->row_stride()](RowIndex row) {
-              return double{first[static_cast<std::ptrdiff_t>(row) * stride]};
-            });
-      });
+    read_values(node, feature, [&](const auto& value_of) {
+#pragma GCC unroll 4
+      for (const RowIndex row : node.indices()) *out++ = value_of(row);
+    });
+  }
+
+  /// Whether a dense feature differs among a node's rows.
+  [[nodiscard]] bool varies(const Rows& node, std::size_t feature) const {
+    if (column(feature).is_known_constant) return false;
+    if (const CodeView view = codes(node, feature); view.bytes != nullptr) {
+      return std::ranges::any_of(
+          node.indices().subspan(1),
+          [view, first = view[node.indices()[0]]](RowIndex row) { return view[row] != first; });
     }
+    return read_values(node, feature, [rows = node.indices()](const auto& value_of) {
+      return std::ranges::any_of(rows.subspan(1), [&, first = value_of(rows[0])](RowIndex row) {
+        const double value = value_of(row);
+        return value != first && !(std::isnan(value) && std::isnan(first));
+      });
+    });
   }
 
   /// Writes the rank of each of a node's rows.
@@ -168,7 +197,7 @@ class Sample {
 
   /// A node's rows, to be reordered. `note_moved` follows.
   std::span<RowIndex> writable(const Rows& node) {
-    return {&rows_[first_position(node)], node.size()};
+    return {kept_.rows() + first_position(node), node.size()};
   }
 
   void note_moved(const Rows& node) {
@@ -181,13 +210,15 @@ class Sample {
   /// count of levels reads as a missing value.
   template <class PositionOf>
   void place_levels(const Rows& rows, std::size_t feature, const PositionOf& position_of) {
-    const Column levels = table_->columns()[feature];
-    const Rank missing_rank = column(feature).missing_rank;
-    positions_[feature].write([&](auto set) {
+    const Column& levels = table_->columns()[feature];
+    const auto rank_of = [&, missing = levels.missing_rank](Rank level) {
+      return level == missing ? missing : std::min(position_of(level), missing);
+    };
+    std::vector<Rank> listed(levels.missing_rank < rows.size() ? levels.missing_rank + 1 : 0);
+    for (Rank level = 0; level < listed.size(); ++level) listed[level] = rank_of(level);
+    positions_[feature].write([=, codes = levels.codes, listed = std::span(listed)](auto set) {
       for (const RowIndex row : rows.indices()) {
-        const Rank level = levels.codes[row];
-        set(row, level == levels.missing_rank ? missing_rank
-                                              : std::min(position_of(level), missing_rank));
+        set(row, listed.empty() ? rank_of(codes[row]) : listed[codes[row]]);
       }
     });
   }
@@ -195,6 +226,7 @@ class Sample {
  private:
   static constexpr std::uint32_t kAbsent = std::numeric_limits<std::uint32_t>::max();
   static constexpr std::size_t kEntriesPerSearch = 32;
+  static constexpr std::size_t kSparsestByColumn = 18;
 
   const RankedTable* table_;
   const MatrixView* dense_;
@@ -204,9 +236,10 @@ class Sample {
   std::vector<Codes> positions_;
   std::vector<std::vector<double>> position_values_;
   Scratch<double> weights_;
+  Scratch<std::uint8_t> counts_;
   RowSource source_;
-  Scratch<RowIndex> rows_;
-  std::size_t n_rows_ = 0;
+  std::size_t fewest_rows_by_column_;
+  KeptRows kept_;
   std::vector<std::uint32_t> position_of_row_;
 };
 

@@ -12,7 +12,9 @@
 
 namespace hornbeam::detail {
 
-/// Draws one threshold for each feature, and asks the criterion for its improvement.
+/// Draws one threshold for each feature, and asks the criterion for its improvement. Missing
+/// values are tried on both of its sides, and alone only against a single value: that cut is the
+/// same in every tree, and would make them too alike.
 class RandomByRows : public Splitter {
  public:
   SplitRecord node_split(const Node& node) override {
@@ -20,13 +22,14 @@ class RandomByRows : public Splitter {
     Random random(node.key);
     for_each_feature(node, random, [&](std::uint32_t feature) {
       const std::span<const double> column = values(node, feature);
-      const ValueRange range = range_of(column);
-      if (range.is_wide()) {
+      const ValueRange range = range_of<Baseline>(column);
+      if (range.has_two_values()) {
         const double threshold = draw_threshold(column, range, node.key, feature);
         tried_.push_back(evaluate(node, {feature, threshold, false}));
         if (range.has_missing) tried_.push_back(evaluate(node, {feature, threshold, true}));
+      } else if (range.varies()) {
+        tried_.push_back(evaluate(node, {feature, kInfinity, false}));
       }
-      if (range.has_missing) tried_.push_back(evaluate(node, {feature, kInfinity, false}));
       return range.varies();
     });
     if (tried_.empty()) return {};

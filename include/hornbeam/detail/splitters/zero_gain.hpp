@@ -11,8 +11,7 @@
 #include <span>
 
 #include "hornbeam/criteria/math.hpp"
-#include "hornbeam/detail/splitters/scans/ordered_scan.hpp"
-#include "hornbeam/splitters/split_record.hpp"
+#include "hornbeam/detail/splitters/ordered_scan.hpp"
 
 namespace hornbeam::detail {
 
@@ -21,9 +20,8 @@ inline constexpr double kBalanceBand = kNaN;
 
 /// Whether a node's best split gains nothing, and another could be better balanced. A gain without
 /// an impurity has no known scale, so however small it is, it counts unless it is 0.
-inline bool needs_balancing(const Node& node, const SplitRecord& best, double tie_band) {
-  return best.improvement * node.summary.weight <= (std::isnan(tie_band) ? 0 : tie_band) &&
-         best.is_found() && node.rows.size() > 2;
+inline bool needs_balancing(double gain, double tie_band, std::size_t n_rows) {
+  return gain <= (std::isnan(tie_band) ? 0 : tie_band) && gain > -kInfinity && n_rows > 2;
 }
 
 /// Replaces each score from `floor` up by the weight of its cut's lighter side, and refuses others.

@@ -21,12 +21,23 @@
 
 /// For each function between `vectorized` and a formula. Clang's `flatten` reaches one call deep.
 /// GCC's reaches all the way unless it meets `always_inline`, below which it leaves clones
-/// uninlined.
-#if defined(__clang__)
+/// uninlined. Unless it optimises, Clang keeps copies that lack the instruction set, and fails on
+/// them.
+#if defined(__clang__) && defined(__OPTIMIZE__)
 #define HORNBEAM_FLATTEN __attribute__((always_inline, flatten))
 #else
 #define HORNBEAM_FLATTEN
 #endif
+
+namespace hornbeam::detail {
+
+/// Hides how an address came about, so that the compiler does not work it out again for each use.
+template <class T>
+HORNBEAM_FLATTEN inline void keep_in_register(T*& address) {
+  asm("" : "+r"(address));
+}
+
+}  // namespace hornbeam::detail
 
 /// Put before a loop whose iterations touch no common memory, to vectorise it without checks.
 #if defined(__clang__)

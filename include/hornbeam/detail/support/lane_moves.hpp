@@ -1,106 +1,187 @@
-// The vector operations that C++ operators cannot state, for each instruction set.
+// The vector operations that C++ operators cannot state, for any processor.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+#include <utility>
 
 #include "hornbeam/detail/support/lanes.hpp"
-
-#ifdef HORNBEAM_X86_DISPATCH
-#include <immintrin.h>
-#endif
+#include "hornbeam/detail/support/x86_moves.hpp"
 
 namespace hornbeam::detail {
 
+template <class Vector, std::size_t... Lane>
+HORNBEAM_FLATTEN inline void add_lanes_before(Vector& sums, std::index_sequence<Lane...> /*all*/) {
+  constexpr std::size_t kSize = sizeof...(Lane);
+  const auto add_shifted = [&]<std::size_t Step>(std::integral_constant<std::size_t, Step>) {
+    if constexpr (Step < kSize) {
+      sums += __builtin_shufflevector(Vector{}, sums, (kSize - Step + Lane)...);
+    }
+  };
+  add_shifted(std::integral_constant<std::size_t, 1>{});
+  add_shifted(std::integral_constant<std::size_t, 2>{});
+  add_shifted(std::integral_constant<std::size_t, 4>{});
+  add_shifted(std::integral_constant<std::size_t, 8>{});
+}
+
+/// Turns counts into running sums that go on from `carry`, all of whose lanes then hold the last.
+template <class Vector>
+HORNBEAM_FLATTEN inline void accumulate_lanes(Vector& counts, Vector& carry) {
+  constexpr std::size_t kSize = sizeof counts / sizeof counts[0];
+  add_lanes_before(counts, std::make_index_sequence<kSize>{});
+  const Vector own = Vector{} + counts[kSize - 1];
+  counts += carry;
+  carry += own;
+}
+
+/// Writes the lanes of two vectors in turn.
+template <class Vector>
+HORNBEAM_FLATTEN inline void store_pairs(double* to, const Vector& first, const Vector& second) {
+  constexpr std::size_t kSize = sizeof first / sizeof(double);
+  [&]<std::size_t... Lane>(std::index_sequence<Lane...>) HORNBEAM_FLATTEN {
+    store_lanes(to, __builtin_shufflevector(first, second, ((Lane / 2) + (Lane % 2 * kSize))...));
+    store_lanes(to + kSize, __builtin_shufflevector(
+                                first, second, (((kSize + Lane) / 2) + (Lane % 2 * kSize))...));
+  }(std::make_index_sequence<kSize>{});
+}
+
+/// Loads as many numbers as there are lanes of doubles.
+template <class T>
+inline void load_as_doubles(Baseline /*isa*/, const T* from, Doubles<Baseline>& lanes) {
+  lanes = Pair{static_cast<double>(from[0]), static_cast<double>(from[1])};
+}
+
+template <class Isa, class Vector>
+  requires(sizeof(Vector) > sizeof(Pair))
+inline void load_as_doubles(Isa /*isa*/, const double* from, Vector& lanes) {
+  load_lanes(lanes, from);
+}
+
+/// A bit for each lane, set where the value is not above the limit.
+template <class Vector>
+HORNBEAM_FLATTEN inline std::uint32_t lanes_up_to(Baseline /*isa*/, const Vector& values,
+                                                  const Vector& limits) {
+  std::uint32_t bits = 0;
+  for (std::size_t lane = 0; lane < sizeof values / sizeof values[0]; ++lane)
+    bits |= std::uint32_t{values[lane] <= limits[lane]} << lane;
+  return bits;
+}
+
+/// Adds a term to the lanes whose bit is set.
 template <class Isa>
-using Ints = Lanes<std::int32_t, Isa>;
+HORNBEAM_FLATTEN inline void add_where(Isa /*isa*/, std::uint32_t bits, double term,
+                                       Doubles<Isa>& sums) {
+  static constexpr auto kFactors = [] {
+    std::array<std::array<double, 4>, 16> all{};
+    for (unsigned i = 0; i < 64; ++i) all[i / 4][i % 4] = (i / 4 >> (i % 4)) % 2;
+    return all;
+  }();
+  Doubles<Isa> factors;
+  load_lanes(factors, kFactors[bits % 16].data());
+  sums += factors * term;
+}
 
-/// The words that `look_up` picks from. They fit one or two registers.
-inline constexpr std::size_t kWordsLookedUp = 16;
+/// Writes the lanes whose bit is set side by side. Up to a whole vector is written.
+template <class Vector>
+HORNBEAM_FLATTEN inline void store_where(Baseline /*isa*/, std::uint32_t bits, const Vector& lanes,
+                                         double* to) {
+  for (std::size_t lane = 0; lane < sizeof lanes / sizeof *to; to += (bits >> lane++) % 2)
+    *to = lanes[lane];
+}
 
-/// Writes the values whose lane of `keep` is negative side by side, and returns their count.
-/// A whole vector may be written.
-inline std::size_t store_kept(Baseline /*isa*/, std::uint32_t* to, const Ints<Baseline>& values,
+/// Reads numbers into the lanes whose bit is set. What the other lanes get is unspecified.
+template <class Vector>
+HORNBEAM_FLATTEN inline void load_where(Baseline /*isa*/, std::uint32_t bits, const double* from,
+                                        Vector& lanes) {
+  lanes = Vector{};
+  for (std::size_t lane = 0; lane < sizeof lanes / sizeof *from; from += (bits >> lane++) % 2)
+    lanes[lane] = *from;
+}
+
+/// Sets a score to -inf where the two keys of its lane agree in the bits of `mask`.
+inline void refuse_where_alike(Baseline /*isa*/, const std::uint32_t* keys,
+                               const std::uint32_t* others, std::uint32_t mask,
+                               Doubles<Baseline>& scores) {
+  const Lanes<std::uint64_t, Baseline> differences{(keys[0] ^ others[0]) & mask,
+                                                   (keys[1] ^ others[1]) & mask};
+  scores = differences == 0 ? -std::numeric_limits<double>::infinity() : scores;
+}
+
+/// Each lane gets the two doubles at its offset from `numbers`.
+inline void gather_pairs(Baseline /*isa*/, const double* numbers, const std::uint32_t* offsets,
+                         Doubles<Baseline>& first, Doubles<Baseline>& second) {
+  const Pair a = load_pair(numbers + offsets[0]);
+  const Pair b = load_pair(numbers + offsets[1]);
+  first = __builtin_shufflevector(a, b, 0, 2);
+  second = __builtin_shufflevector(a, b, 1, 3);
+}
+
+/// Moves the values whose lane of `keep` is negative to the front, and returns their count.
+inline std::size_t keep_lanes(Baseline /*isa*/, Ints<Baseline>& values,
                               const Ints<Baseline>& keep) {
+  std::array<std::int32_t, 4> kept{};
   std::size_t size = 0;
   for (int lane = 0; lane < 4; ++lane) {
-    to[size] = static_cast<std::uint32_t>(values[lane]);
+    kept[size] = values[lane];
     size += static_cast<std::uint32_t>(keep[lane]) >> 31;
   }
+  load_lanes(values, kept.data());
   return size;
 }
 
-/// Replaces each lane by the word that it is the index of, modulo 16.
-inline void look_up(Baseline /*isa*/, const std::uint32_t* words, Ints<Baseline>& lanes) {
+/// Loads up to a vector of words, and zeros after them. It reads no more than `size`, which another
+/// thread may be writing next to.
+inline void load_first(Baseline /*isa*/, const std::uint32_t* from, std::size_t size,
+                       Words<Baseline>& lanes) {
+  for (std::size_t lane = 0; lane < 4; ++lane) lanes[lane] = lane < size ? from[lane] : 0;
+}
+
+/// Stores up to a vector of words, and no more than `size`.
+inline void store_first(Baseline /*isa*/, std::uint32_t* to, std::size_t size,
+                        const Words<Baseline>& lanes) {
+  for (std::size_t lane = 0; lane < std::min<std::size_t>(size, 4); ++lane) to[lane] = lanes[lane];
+}
+
+/// As the place of each byte of a lane: none, which gives 0.
+inline constexpr std::uint32_t kNoBytes = 0x80808080;
+
+/// Replaces each byte of the lanes by that of the window which it is the place of. The places in a
+/// lane follow one another.
+inline void pick_bytes(Baseline /*isa*/, const Window& window, Ints<Baseline>& lanes) {
+  const std::array<Window, 2> padded{window};
   for (int lane = 0; lane < 4; ++lane) {
-    lanes[lane] = static_cast<std::int32_t>(words[static_cast<std::size_t>(lanes[lane] & 15)]);
+    const auto places = static_cast<std::uint32_t>(lanes[lane]);
+    std::uint32_t bytes = 0;
+    std::memcpy(&bytes, reinterpret_cast<const std::byte*>(padded.data()) + (places & 15),
+                sizeof bytes);
+    lanes[lane] = static_cast<std::int32_t>(bytes & (((~places & kNoBytes) >> 7) * 255));
   }
 }
 
-/// As the index of a byte to pick, or with more bits set: none, which gives 0.
-inline constexpr std::uint8_t kNoByte = 0x90;
-
-#ifdef HORNBEAM_X86_DISPATCH
-// NOLINTBEGIN(portability-simd-intrinsics)
-
-/// For each byte, the numbers of its set bits, one to a byte.
-inline constexpr auto kSetBits = [] {
-  std::array<std::uint64_t, 256> numbers{};
-  for (unsigned mask = 0; mask < 256; ++mask) {
-    for (unsigned bit = 8; bit-- > 0;) {
-      if ((mask >> bit) % 2 == 1) numbers[mask] = (numbers[mask] << 8) | bit;
-    }
-  }
-  return numbers;
-}();
-
-[[HORNBEAM_AVX2]] inline std::size_t store_kept(Avx2 /*isa*/, std::uint32_t* to,
-                                                const Ints<Avx2>& values, const Ints<Avx2>& keep) {
-  const auto mask = static_cast<unsigned>(_mm256_movemask_ps(reinterpret_cast<__m256>(keep)));
-  const __m256i order =
-      _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<std::int64_t>(kSetBits[mask])));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
-                      _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(values), order));
-  return static_cast<std::size_t>(std::popcount(mask));
+/// As `gather_pairs`, for four doubles.
+template <class Isa, class Vector>
+  requires(!std::is_same_v<Isa, Avx512>)
+HORNBEAM_FLATTEN inline void gather_quads(Isa isa, const double* numbers,
+                                          const std::uint32_t* offsets,
+                                          std::array<Vector, 4>& lanes) {
+  gather_pairs(isa, numbers, offsets, lanes[0], lanes[1]);
+  gather_pairs(isa, numbers + 2, offsets, lanes[2], lanes[3]);
 }
 
-[[HORNBEAM_AVX2]] inline void look_up(Avx2 /*isa*/, const std::uint32_t* words, Ints<Avx2>& lanes) {
-  const auto* halves = reinterpret_cast<const __m256i*>(words);
-  const auto index = reinterpret_cast<__m256i>(lanes);
-  const __m256i low = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves), index);
-  const __m256i high = _mm256_permutevar8x32_epi32(_mm256_loadu_si256(halves + 1), index);
-  lanes = (lanes & 8) == 0 ? reinterpret_cast<Ints<Avx2>>(low) : reinterpret_cast<Ints<Avx2>>(high);
+/// Writes the values whose lane of `keep` is negative side by side, and returns their count.
+/// A whole vector is written.
+template <class Isa>
+HORNBEAM_FLATTEN inline std::size_t store_kept(Isa isa, std::uint32_t* to, const Ints<Isa>& values,
+                                               const Ints<Isa>& keep) {
+  Ints<Isa> kept = values;
+  const std::size_t size = keep_lanes(isa, kept, keep);
+  store_lanes(to, kept);
+  return size;
 }
-
-/// Replaces each byte of the lanes by that one of 32 `bytes` which it is the index of.
-[[HORNBEAM_AVX2]] inline void pick_bytes(Avx2 /*isa*/, const std::byte* bytes, Ints<Avx2>& lanes) {
-  // A shuffle picks from 16 bytes, and gives 0 where the index has its high bit set.
-  const auto* halves = reinterpret_cast<const __m128i*>(bytes);
-  const auto index = reinterpret_cast<__m256i>(lanes);
-  const __m256i low = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(halves)),
-                                          _mm256_adds_epu8(index, _mm256_set1_epi8(0x70)));
-  const __m256i high = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(halves + 1)),
-                                           _mm256_sub_epi8(index, _mm256_set1_epi8(16)));
-  lanes = reinterpret_cast<Ints<Avx2>>(low | high);
-}
-
-[[HORNBEAM_AVX512]] inline std::size_t store_kept(Avx512 /*isa*/, std::uint32_t* to,
-                                                  const Ints<Avx512>& values,
-                                                  const Ints<Avx512>& keep) {
-  const __mmask16 mask = _mm512_movepi32_mask(reinterpret_cast<__m512i>(keep));
-  _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(mask, reinterpret_cast<__m512i>(values)));
-  return static_cast<std::size_t>(std::popcount(unsigned{mask}));
-}
-
-[[HORNBEAM_AVX512]] inline void look_up(Avx512 /*isa*/, const std::uint32_t* words,
-                                        Ints<Avx512>& lanes) {
-  lanes = reinterpret_cast<Ints<Avx512>>(_mm512_maskz_permutexvar_epi32(
-      0xffff, reinterpret_cast<__m512i>(lanes), _mm512_loadu_si512(words)));
-}
-
-// NOLINTEND(portability-simd-intrinsics)
-#endif
 
 }  // namespace hornbeam::detail

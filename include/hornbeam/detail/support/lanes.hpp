@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -26,9 +27,15 @@ struct VectorOf {
 template <class T, class Isa>
 using Lanes = typename VectorOf<T, kRegisterBytes<Isa>>::Type;
 
-/// For work that seldom fills the widest vectors.
 template <class Isa>
-using AtMostAvx2 = std::conditional_t<std::is_same_v<Isa, Baseline>, Baseline, Avx2>;
+using Ints = Lanes<std::int32_t, Isa>;
+template <class Isa>
+using Words = Lanes<std::uint32_t, Isa>;
+template <class Isa>
+using Doubles = Lanes<double, Isa>;
+
+/// 16 bytes to pick from.
+using Window = Lanes<std::uint32_t, Baseline>;
 
 template <class Vector, class T>
 void load_lanes(Vector& lanes, const T* from) {
@@ -37,19 +44,9 @@ void load_lanes(Vector& lanes, const T* from) {
 
 template <class Vector, class T>
 void store_lanes(T* to, const Vector& lanes) {
-  std::memcpy(to, &lanes, sizeof lanes);
-}
-
-template <class Vector, class ValueOf, std::size_t... Lane>
-HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of,
-                                        std::index_sequence<Lane...> /*lanes*/) {
-  lanes = Vector{value_of(Lane)...};
-}
-
-/// Sets each lane to `value_of(lane)`, joining them in registers.
-template <class Vector, class ValueOf>
-HORNBEAM_FLATTEN inline void fill_lanes(Vector& lanes, const ValueOf& value_of) {
-  fill_lanes(lanes, value_of, std::make_index_sequence<sizeof lanes / sizeof lanes[0]>{});
+  // After a store of bytes, the compiler would have to read every pointer and count again.
+  using Typed [[gnu::vector_size(sizeof lanes), gnu::aligned(sizeof(T))]] = T;
+  *reinterpret_cast<Typed*>(to) = reinterpret_cast<Typed>(lanes);
 }
 
 template <class T, class Isa>
@@ -58,13 +55,25 @@ inline constexpr std::size_t kLanesOf = kRegisterBytes<Isa> / sizeof(T);
 /// No vector has more lanes, so an array this much longer can be read in whole vectors.
 inline constexpr std::size_t kMostLanes = 16;
 
+/// Gives each lane its number.
+template <class Vector>
+HORNBEAM_FLATTEN inline void number_lanes(Vector& lanes) {
+  using T = std::remove_cvref_t<decltype(lanes[0])>;
+  static constexpr std::array<T, kMostLanes> kSteps{0, 1, 2,  3,  4,  5,  6,  7,
+                                                    8, 9, 10, 11, 12, 13, 14, 15};
+  load_lanes(lanes, kSteps.data());
+}
+
+/// Rounds up to whole vectors of any width.
+inline std::size_t padded_to_lanes(std::size_t size) {
+  return (size + kMostLanes - 1) & ~(kMostLanes - 1);
+}
+
 /// Covers `size` items with vectors of T, calling `use(first item, index of each lane's item)`.
 template <class T, class Isa, class Use>
 HORNBEAM_FLATTEN inline void for_each_lanes(std::size_t size, const Use& use) {
-  static constexpr std::array<T, kMostLanes> kSteps{0, 1, 2,  3,  4,  5,  6,  7,
-                                                    8, 9, 10, 11, 12, 13, 14, 15};
   Lanes<T, Isa> index;
-  load_lanes(index, kSteps.data());
+  number_lanes(index);
   for (std::size_t first = 0; first < size; first += kLanesOf<T, Isa>) {
     use(first, index);
     index += static_cast<T>(kLanesOf<T, Isa>);
@@ -76,9 +85,10 @@ template <class Vector, class Fold>
 auto fold_lanes(const Vector& lanes, const Fold& fold) {  // NOLINT(misc-no-recursion)
   using T = std::remove_cvref_t<decltype(lanes[0])>;
   if constexpr (sizeof lanes == 2 * sizeof(T)) {
-    T lower = lanes[0];
-    fold(lower, T{lanes[1]});
-    return lower;
+    // Still as vectors: of single numbers, a compiler may make a branch.
+    Vector both = lanes;
+    fold(both, Vector{lanes[1], lanes[0]});
+    return T{both[0]};
   } else {
     typename VectorOf<T, sizeof lanes / 2>::Type lower;
     decltype(lower) upper;
@@ -99,6 +109,11 @@ template <class Vector>
 auto smallest_lane(const Vector& lanes) {
   return fold_lanes(lanes,
                     [](auto& kept, const auto& other) { kept = other < kept ? other : kept; });
+}
+
+template <class Vector>
+auto sum_of_lanes(const Vector& lanes) {
+  return fold_lanes(lanes, [](auto& sum, const auto& other) { sum += other; });
 }
 
 /// Two doubles: the widest vector that every processor has, so it may be passed by value.

@@ -11,6 +11,8 @@
 
 namespace hornbeam::detail {
 
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
 /// Uninitialised bytes, aligned to a cache line. On Linux many of them come straight from the
 /// system: in huge pages, which spare most page faults and misses of the address cache, and to be
 /// given back when freed, which a thread's heap would not do.
@@ -23,14 +25,18 @@ class LargeArray {
 
  private:
   static constexpr std::align_val_t kCacheLine{64};
-  static constexpr std::size_t kFewestBytesMapped = std::size_t{4} << 20;
+
+  /// Linux aligns a mapping to huge pages only if it is a whole number of them.
+  static std::size_t mapped(std::size_t size) { return ((size - 1) | (kHugePage - 1)) + 1; }
 
   static std::byte* allocate(std::size_t size) {
 #ifdef __linux__
-    if (size >= kFewestBytesMapped) {
-      void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (size >= kHugePage) {
+      void* pages =
+          mmap(nullptr, mapped(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
       if (pages == MAP_FAILED) throw std::bad_alloc();
-      madvise(pages, size, MADV_HUGEPAGE);
+      // The last part gets a huge page only if it fills half.
+      madvise(pages, mapped(size - (kHugePage / 2)), MADV_HUGEPAGE);
       return static_cast<std::byte*>(pages);
     }
 #endif
@@ -42,10 +48,7 @@ class LargeArray {
 
     void operator()(std::byte* bytes) const {
 #ifdef __linux__
-      if (size >= kFewestBytesMapped) {
-        munmap(bytes, size);
-        return;
-      }
+      if (size >= kHugePage) return void(munmap(bytes, mapped(size)));
 #endif
       ::operator delete(bytes, kCacheLine);
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -19,9 +20,7 @@ class Scratch {
  public:
   Scratch() = default;
   Scratch(const Scratch& /*other*/) {}
-  Scratch(Scratch&&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  Scratch& operator=(Scratch&&) = delete;
   ~Scratch() = default;
 
   /// Room for `size` items, whose contents are unspecified.
@@ -49,6 +48,24 @@ class Scratch {
 
   LargeArray items_;
   std::size_t capacity_ = 0;
+};
+
+/// Lists of a word for each row, which one thread's steps use in turn. Memory of their own would
+/// outweigh a narrow table.
+class RowLists {
+ public:
+  static constexpr std::size_t kUsual = 3;
+
+  /// From one list to the next: a vector may be written past the end, and two hold doubles.
+  static std::size_t pitch(std::size_t n_rows) { return (n_rows + 32) & ~std::size_t{15}; }
+
+  /// The first of the lists. What they hold stays while the arguments do.
+  std::uint32_t* take(std::size_t n_rows, std::size_t n_lists = kUsual) {
+    return words_.take(n_lists * pitch(n_rows));
+  }
+
+ private:
+  Scratch<std::uint32_t> words_;
 };
 
 }  // namespace hornbeam::detail

@@ -1,0 +1,90 @@
+// The statistics of an additive criterion, for a whole fit.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "hornbeam/detail/criteria/block_criterion.hpp"
+#include "hornbeam/detail/support/scratch.hpp"
+
+namespace hornbeam::detail {
+
+class RowStatistics {
+ public:
+  RowStatistics(const BlockCriterion& criterion, const Targets& targets)
+      : criterion_(&criterion),
+        traits_(criterion.traits()),
+        size_(criterion.n_statistics(targets)),
+        y_(targets.y.data()) {
+    require(size_ > 0, criterion.name(), ".statistics must give at least one statistic");
+    if (traits_.relabels) return;
+    own_.resize(targets.n_rows() * size_);
+    write(AllRows(targets).rows(), own_);
+    // Most built-in losses sum y itself, and then need no second copy in memory or in the cache.
+    are_y_ = std::ranges::equal(own_, targets.y);
+    if (are_y_) own_ = std::vector<double>();
+  }
+
+  [[nodiscard]] const BlockCriterion& criterion() const { return *criterion_; }
+  [[nodiscard]] const AdditiveTraits& traits() const { return traits_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool are_y() const { return are_y_; }
+
+  /// Those of all rows, row after row. There are none if the criterion relabels.
+  [[nodiscard]] const double* data() const { return are_y_ ? y_ : own_.data(); }
+
+  /// Asks the criterion, and checks its answer.
+  void write(const Rows& rows, std::span<double> statistics) const {
+    criterion_->write_statistics(rows, statistics);
+    for (std::size_t i = 0; i < statistics.size(); ++i) {
+      if (std::isfinite(statistics[i])) continue;
+      const Row row = rows[i / size_];
+      if (row.weight == 0) continue;
+      const bool lacks_side_data = rows.targets().side_data.empty() &&
+                                   traits_.formula != Formula::kSideScore &&
+                                   criterion_->reads_side_data(rows.targets());
+      refuse(criterion_->name(), traits_.relabels ? ".relabel" : ".statistics", " gave ",
+             statistics[i], " for row ", row.index, ", where y is ", row.y,
+             "; statistics must be finite, and not NaN",
+             lacks_side_data ? ". It reads side_data, but the fit was given none" : "");
+    }
+  }
+
+ private:
+  const BlockCriterion* criterion_;
+  AdditiveTraits traits_;
+  std::size_t size_;
+  const double* y_;
+  std::vector<double> own_;
+  bool are_y_ = false;
+};
+
+/// One thread's means of reading the statistics of nodes, relabelled if the criterion does that.
+class NodeStatistics {
+ public:
+  explicit NodeStatistics(const RowStatistics& all) : all_(&all) {}
+
+  /// Returns a function of a row's position and the count of statistics, which gives their address.
+  [[nodiscard]] auto of(const Rows& node) {
+    const bool relabels = all_->traits().relabels;
+    return [statistics = relabels ? relabel(node) : all_->data(), rows = node.indices().data(),
+            relabels](std::size_t position, auto k) {
+      return statistics + ((relabels ? position : rows[position]) * k);
+    };
+  }
+
+ private:
+  [[gnu::noinline]] const double* relabel(const Rows& node) {
+    const std::size_t size = node.size() * all_->size();
+    all_->write(node, {relabelled_.take(size), size});
+    return relabelled_.data();
+  }
+
+  const RowStatistics* all_;
+  Scratch<double> relabelled_;
+};
+
+}  // namespace hornbeam::detail

@@ -1,0 +1,198 @@
+// Splits an extra tree's nodes, small ones many at a time.
+//
+// One pass over a node's rows finds its features' extremes, and another sums the sides of their
+// thresholds. Each feature has a vector lane, and all the lanes of a batch are scored together.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "hornbeam/detail/kernels/threshold_sums.hpp"
+#include "hornbeam/detail/search/cuts_by_columns.hpp"
+#include "hornbeam/detail/search/cuts_by_rows.hpp"
+#include "hornbeam/detail/search/lane_winners.hpp"
+#include "hornbeam/detail/search/partition.hpp"
+
+namespace hornbeam::detail {
+
+class RandomByLanes {
+ public:
+  RandomByLanes(const TreeContext& context, FeatureDraw& features)
+      : context_(&context), features_(&features), scorer_(context), partitioner_(*context.lists) {
+    if (context.sample->is_sparse()) return;
+    const Sample& sample = *context.sample;
+    has_whole_rows_ = context.settings->max_features == sample.n_features() &&
+                      sample.dense().feature_stride() == 1 &&
+                      sample.table().categorical_features().empty();
+    sample.dense().with_values([&]<class T>(const T* table) {
+      add_cuts_ = [has_whole_rows = has_whole_rows_, by_rows = CutsByRows(context, table),
+                   by_columns = CutsByColumns<T>(context, features)](auto nodes, auto open,
+                                                                     RandomCuts& cuts) mutable {
+        by_columns.add(nodes, has_whole_rows ? by_rows.add(nodes, open, cuts) : open, cuts);
+      };
+    });
+  }
+
+  /// As `Search::split_batch`. `Sums` is one of threshold_sums.hpp's.
+  template <class Sums>
+  void split(Sums& sums, std::span<const OpenNode> nodes, BatchResult& result) {
+    const std::size_t n_wanted = features_->n_wanted();
+    const std::size_t n_rows = nodes[0].size;
+    const std::size_t most_nodes =
+        std::min(scorer_.block_size() / n_wanted, scorer_.block_size() * 4 / n_rows);
+    nodes = nodes.first(std::clamp<std::size_t>(most_nodes, 1, nodes.size()));
+    result.start(nodes.size());
+    sums.load(nodes, scales_.take(nodes.size()));
+    const std::size_t counts = sums.n_numbers();  // The row of the block that counts rows.
+    block_.reserve(counts, cuts_.start_batch(nodes.size(), n_rows, n_wanted));
+    add_lanes(nodes, result);
+    if (members_.empty()) return;
+
+    vectorized([=, this, &sums]<class Isa>(Isa) {
+      for (const Member& member : members_) {
+        for (std::uint32_t cut = 0; cut < member.cuts.size; cut += 2 * kLanesOf<double, Isa>) {
+          const CutLanes<Isa> lanes{
+              {cuts_.words_of(member.cuts, cut), n_rows},
+              cut % 32,
+              std::min<std::uint32_t>(member.cuts.size - cut, 2 * kLanesOf<double, Isa>),
+              member.index,
+              block_,
+              member.cuts.first_lane + cut};
+          sums.write_sides(lanes);
+          if (cut > 0) stay_responsive(n_rows);
+          if (!context_->counts_rows()) continue;
+          lanes.for_each_vector([&](const CutLanes<Isa>& some) HORNBEAM_FLATTEN {
+            Doubles<Isa> n_left{};
+            some.for_each_row([&](std::size_t, std::uint32_t left)
+                                  HORNBEAM_FLATTEN { add_where(Isa{}, left, 1, n_left); });
+            some.store(counts, n_left, static_cast<double>(n_rows) - n_left);
+          });
+        }
+      }
+    });
+    score(nodes, counts);
+    vectorized([&](auto isa) { divide(isa, nodes, result); });
+  }
+
+ private:
+  /// A node that has lanes.
+  struct Member {
+    std::uint32_t index;
+    RandomCuts::OfNode cuts;
+    std::uint32_t winner;
+    double floor;  ///< The lowest score that ties with its best.
+  };
+
+  [[gnu::noinline]] void stay_responsive(std::size_t n_rows) const {
+    context_->settings->stay_responsive(n_rows);
+  }
+
+  void add_lanes(std::span<const OpenNode> nodes, BatchResult& result) {
+    std::uint32_t* open = open_.take(nodes.size());
+    std::size_t size = 0;
+    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+      open[size] = i;
+      size += scales_[i].state == NodeScale::kOpen ? 1 : 0;
+      if (scales_[i].state == NodeScale::kUnfit) result.left_over.push_back(i);
+    }
+    add_cuts_(nodes, {open, size}, cuts_);
+    members_ = {member_room_.take(size), cuts_.n_ordered};
+    for (std::size_t i = 0; i < members_.size(); ++i)
+      members_[i] = {cuts_.order[i], cuts_.of_node[cuts_.order[i]], 0, 0};
+  }
+
+  void score(std::span<const OpenNode> nodes, std::size_t n_numbers) {
+    const std::size_t size = SideBlock::padded(cuts_.size);
+    double* thresholds = cuts_.thresholds.data();
+    vectorized([=, this, fewest = static_cast<double>(context_->settings->min_samples_leaf)] {
+      const auto refuse_small = [=, left = block_.left(n_numbers), right = block_.right(n_numbers)](
+                                    std::size_t i, double threshold) {
+        return select(std::min(left[i], right[i]) >= fewest, threshold, kNaN);
+      };
+      if (fewest > 1) tabulate({thresholds, size}, refuse_small);
+      // A lane without a cut gets the node on both sides, so that a formula never sees an empty
+      // one.
+      for (std::size_t j = 0; has_whole_rows_ && j < n_numbers; ++j) {
+        tabulate({block_.left(j), size}, [=, right = block_.right(j)](std::size_t i, double own) {
+          return own + select(std::isnan(thresholds[i]), right[i], 0);
+        });
+        tabulate({block_.right(j), size}, [=, left = block_.left(j)](std::size_t i, double own) {
+          return select(std::isnan(thresholds[i]), left[i], own);
+        });
+      }
+    });
+    double* scores = scores_.take(size + kMostLanes);
+    scorer_.apply_formula(block_, cuts_.size, scores);
+    if (context_->is_monotonic()) {
+      constraints_.resize(cuts_.size);
+      for (const Member& member : members_) {
+        for (std::size_t lane = member.cuts.first_lane;
+             lane < member.cuts.first_lane + member.cuts.size; ++lane)
+          constraints_[lane] = context_->constraint(nodes[member.index], cuts_.features[lane]);
+      }
+    }
+    scorer_.apply_constraints(block_, {scores, cuts_.size},
+                              [&](std::size_t lane) { return constraints_[lane]; });
+    vectorized([=] {
+      tabulate({scores, size}, [=](std::size_t i, double score) {
+        return select(std::isnan(thresholds[i]), -kInfinity,
+                      select(score < kInfinity, score, kInfinity));
+      });
+    });
+  }
+
+  template <class Isa>
+  HORNBEAM_FLATTEN void divide(Isa isa, std::span<const OpenNode> nodes, BatchResult& result) {
+    const auto lanes_of = [&](const Member& member) {
+      return NodeLanes{&scores_[member.cuts.first_lane],
+                       cuts_.priorities.data() + member.cuts.first_lane, member.cuts.size};
+    };
+    Member* end = members_.data();
+    for (Member member : members_) {
+      const NodeScale& scale = scales_[member.index];
+      const double best = lanes_of(member).template best<Isa>();
+      if (best == kInfinity) refuse_answer(context_->criterion(), Answer::kScore);
+      member.floor = tie_floor(best, scale.tie_band);
+      *end = member;
+      end += scale.gain(best) >= context_->least_gain ? 1 : 0;
+    }
+    const std::span splitting(members_.data(), end);
+    for (Member& member : splitting) member.winner = lanes_of(member).winner(isa, member.floor);
+    for (const Member& member : splitting) {
+      const auto mark_left = [words = cuts_.words_of(member.cuts, member.winner),
+                              shift = 31 - (member.winner % 32)](
+                                 std::size_t first, Ints<Isa>& marks) HORNBEAM_FLATTEN {
+        load_lanes(marks, words + first);
+        marks <<= shift;
+      };
+      const std::uint32_t n_left =
+          partitioner_.move(isa, *context_->sample, context_->rows(nodes[member.index]), mark_left);
+      const std::size_t lane = member.cuts.first_lane + member.winner;
+      result.add() = {member.index, n_left, cuts_.features[lane],
+                      static_cast<MissingSide>(cuts_.missing[lane]), cuts_.thresholds.data()[lane]};
+    }
+  }
+
+  const TreeContext* context_;
+  FeatureDraw* features_;
+  bool has_whole_rows_ = false;
+  RandomCuts cuts_;
+  std::function<void(std::span<const OpenNode>, std::span<const std::uint32_t>, RandomCuts&)>
+      add_cuts_;
+  Scratch<std::uint32_t> open_;
+  BlockScorer scorer_;
+  Partitioner partitioner_;
+  SideBlock block_;
+  Scratch<NodeScale> scales_;
+  std::span<Member> members_;
+  Scratch<Member> member_room_;
+  Scratch<double> scores_;
+  std::vector<Constraint> constraints_;
+};
+
+}  // namespace hornbeam::detail
