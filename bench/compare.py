@@ -1,6 +1,6 @@
 """Time Hornbeam's forests beside other libraries', on the same rows with the same settings.
 
-    pip install '.[bench]'    # ranger needs R: apt-get install r-cran-ranger
+    pip install '.[bench]'    # ranger needs R: conda-forge has it as r-ranger
     python bench/compare.py fit
     python bench/compare.py predict --peers scikit-learn ydf --tables binary regression
     python bench/compare.py fit-extra --file claims.parquet --regress amount
@@ -31,7 +31,7 @@ from tables import GENERATORS, Table, generate_table, read_table
 class Result:
     seconds: float
     score: float
-    n_nodes: int
+    n_nodes: int | None
 
 
 def best_times(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
@@ -76,9 +76,10 @@ def print_results(table: Table, results: dict[str, Result]) -> None:
     print(f"\n{table.name}: {n_rows:,} rows, {n_features} features")
     print(f"  {'':12} {'seconds':>9} {'ratio':>7} {metric:>9} {'nodes':>12}")
     for library, result in results.items():
+        nodes = "" if result.n_nodes is None else f"{result.n_nodes:,}"
         print(
             f"  {library:12} {result.seconds:9.4f} {ratio(results, library):7.2f}"
-            f" {result.score:9.4f} {result.n_nodes:12,}",
+            f" {result.score:9.4f} {nodes:>12}",
             flush=True,
         )
 
@@ -124,7 +125,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def check_peers(options: argparse.Namespace) -> None:
-    if options.job == "fit-extra" and {"ydf", "ranger"} & set(options.peers):
+    if options.job == "fit-extra" and {"snapml", "ydf", "ranger"} & set(options.peers):
         raise ValueError("only scikit-learn and onedal are timed on extra trees")
     if options.min_samples_leaf > 1 and "ranger" in options.peers:
         raise ValueError("ranger is timed on fully grown trees only")

@@ -10,11 +10,12 @@ from ranger_forest import RangerForest
 from tables import Table
 
 HORNBEAM = "hornbeam"
-PEERS = ["scikit-learn", "onedal", "ydf", "ranger"]
+PEERS = ["scikit-learn", "onedal", "snapml", "ydf", "ranger"]
 MODULES = {
     HORNBEAM: "hornbeam",
     "scikit-learn": "sklearn.ensemble",
     "onedal": "sklearnex.ensemble",
+    "snapml": "snapml",
     "ydf": "ydf",
 }
 
@@ -40,7 +41,8 @@ def make_forest(library: str, table: Table, *, is_extra: bool = False, **setting
     return getattr(importlib.import_module(MODULES[library]), family + kind)(**settings)
 
 
-def count_nodes(forest: Any) -> int:
+def count_nodes(forest: Any) -> int | None:
+    """Give None for Snap ML, which does not tell."""
     if hasattr(forest, "estimators_"):
         return sum(tree.tree_.node_count for tree in forest.estimators_)
-    return forest.count_nodes()
+    return forest.count_nodes() if hasattr(forest, "count_nodes") else None

@@ -4,8 +4,9 @@
     python bench/scale.py --library scikit-learn
     python bench/scale.py --mapped-rows 20000000
 
-Each fit runs in a process of its own. Its memory is the peak of all that the process holds, less
-what it held before, when the whole table was in memory already. It includes the forest.
+Each fit runs in a process of its own. The cases take turns, and the median run is shown. Memory
+is the peak of all that the process holds, less what it held before, when the whole table was in
+memory already. It includes the forest.
 """
 
 import argparse
@@ -48,7 +49,7 @@ def fill(X: NDArray[np.float32], n_classes: int) -> NDArray[np.int64]:
     return np.searchsorted(np.quantile(signal, np.arange(1, n_classes) / n_classes), signal)
 
 
-def measure(library: str, case: Case, file: Path | None) -> str:
+def measure(library: str, case: Case, file: Path | None) -> tuple[float, int]:
     shape = case.rows, case.features
     X = np.memmap(file, np.float32, "w+", shape=shape) if file else np.empty(shape, np.float32)
     y = fill(X, case.classes)
@@ -64,10 +65,14 @@ def measure(library: str, case: Case, file: Path | None) -> str:
     start = time.perf_counter()
     forest.fit(X, y)
     seconds = time.perf_counter() - start
-    extra = resident_bytes("VmHWM") - before
+    return seconds, resident_bytes("VmHWM") - before
+
+
+def format_row(case: Case, runs: list[tuple[float, int]]) -> str:
+    seconds, extra = np.median(runs, axis=0)
     return (
         f"| {case.rows:,} | {case.features} | {case.classes} | {case.trees} | {seconds:.2f} "
-        f"| {X.nbytes / MEGABYTE:,.0f} | {extra / MEGABYTE:,.0f} |"
+        f"| {4 * case.rows * case.features / MEGABYTE:,.0f} | {extra / MEGABYTE:,.0f} |"
     )
 
 
@@ -77,6 +82,7 @@ def main() -> None:
     )
     parser.add_argument("--mapped-rows", type=int, help="fit only this many, from a mapped file")
     parser.add_argument("--library", choices=MODULES, help="fit only the first case, with this")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of each case (5)")
     options = parser.parse_args()
     base = Case()
     cases = [base, *(replace(base, **{name: 10 * size}) for name, size in vars(base).items())]
@@ -91,10 +97,13 @@ def main() -> None:
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
     ):
         file = Path(folder, "table") if options.mapped_rows else None
-        for case in cases:
-            print(
-                pool.submit(measure, options.library or HORNBEAM, case, file).result(), flush=True
-            )
+        library = options.library or HORNBEAM
+        rounds = [
+            [pool.submit(measure, library, case, file).result() for case in cases]
+            for _ in range(options.repeats)
+        ]
+    for case, *runs in zip(cases, *rounds, strict=True):
+        print(format_row(case, runs))
 
 
 if __name__ == "__main__":
