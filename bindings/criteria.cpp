@@ -1,3 +1,5 @@
+#include <pybind11/stl.h>
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -10,6 +12,7 @@
 #include "hornbeam/criteria/entropy.hpp"
 #include "hornbeam/criteria/gini.hpp"
 #include "hornbeam/criteria/hellinger.hpp"
+#include "hornbeam/criteria/huber.hpp"
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/quantile.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
@@ -65,6 +68,7 @@ void bind_criteria(py::module_& module) {
           "needs_classes",
           [](const Criterion& criterion) { return criterion.task() == Task::kClassification; })
       .def_property_readonly("estimates_y", &Criterion::estimates_y)
+      .def_property_readonly("output_names", &Criterion::output_names)
       .def("n_values", &ask<&Criterion::n_values>)
       .def("reads_side_data", &ask<&Criterion::reads_side_data>)
       .def("answers", &answers);
@@ -73,10 +77,11 @@ void bind_criteria(py::module_& module) {
   py::class_<SquaredError, Criterion>(module, "SquaredError").def(py::init());
   py::class_<AbsoluteError, Criterion>(module, "AbsoluteError").def(py::init());
   py::class_<Poisson, Criterion>(module, "Poisson").def(py::init());
-  py::class_<Quantile, Criterion>(module, "Quantile").def(py::init<double>());
-  py::class_<Tweedie, Criterion>(module, "Tweedie").def(py::init<double>());
+  py::class_<Quantile, Criterion>(module, "Quantile").def(py::init()).def(py::init<double>());
+  py::class_<Tweedie, Criterion>(module, "Tweedie").def(py::init()).def(py::init<double>());
   py::class_<Hellinger, Criterion>(module, "Hellinger").def(py::init());
-  py::class_<Uplift, Criterion>(module, "Uplift").def(py::init<double>());
+  py::class_<Uplift, Criterion>(module, "Uplift").def(py::init()).def(py::init<double>());
+  py::class_<Huber, Criterion>(module, "Huber").def(py::init()).def(py::init<double>());
 }
 
 }  // namespace hornbeam::python

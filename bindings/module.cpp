@@ -7,7 +7,9 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_model_file(module);
   bind_criteria(module);
+  bind_formula(module);
   bind_python_criteria(module);
+  bind_python_gradients(module);
   bind_growth(module);
   bind_explain(module);
   bind_exchange(module);

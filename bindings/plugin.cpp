@@ -8,9 +8,10 @@
 namespace hornbeam::python {
 namespace {
 
-py::object default_of(const plugin::PlainParameter& parameter) {
+py::object default_of(const plugin::Offer::Parameter& parameter) {
   using Type = plugin::PlainParameter::Type;
-  const py::object number = py::float_(parameter.default_value);
+  if (parameter.type == Type::kArray) return py::tuple(py::cast(parameter.default_value));
+  const py::object number = py::float_(parameter.default_value[0]);
   if (parameter.type == Type::kFlag) return py::bool_(number);
   return parameter.type == Type::kInteger ? py::object(py::int_(number)) : number;
 }
@@ -24,7 +25,7 @@ void bind_plugin(py::module_& module) {
           "defaults",
           [](const plugin::Offer& offer) {
             py::list defaults;
-            for (const plugin::PlainParameter& parameter : offer.parameters()) {
+            for (const plugin::Offer::Parameter& parameter : offer.parameters()) {
               defaults.append(py::make_tuple(parameter.name, default_of(parameter)));
             }
             return py::tuple(defaults);

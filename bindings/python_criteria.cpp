@@ -1,5 +1,4 @@
-// Criteria written in Python, as the core sees them. Each wraps a bridge from
-// hornbeam/_criteria/bridges.py, which calls the user's methods and checks their answers.
+// Criteria of sums and of rows that are written in Python, as the core sees them.
 #include <algorithm>
 #include <cstddef>
 #include <initializer_list>
@@ -8,8 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "arrays.hpp"
-#include "bindings.hpp"
+#include "bridged.hpp"
 #include "hornbeam/detail/criteria/block_criterion.hpp"
 
 namespace hornbeam::python {
@@ -69,54 +67,18 @@ class CopiedTotals {
   std::unique_ptr<Numbers> numbers_;
 };
 
-const double* numbers_of(const Array<double>& answer, std::size_t size) {
-  require(std::cmp_equal(answer.size(), size), "a bridge gave an answer of the wrong size");
-  return answer.data();
-}
-
-void copy_answer(const Array<double>& answer, std::span<double> out) {
-  std::copy_n(numbers_of(answer, out.size()), out.size(), out.begin());
-}
-
-/// What both adapters know without the GIL.
-template <class Base>
-class Bridged : public Base {
- public:
-  explicit Bridged(py::object bridge)
-      : bridge_(std::move(bridge)),
-        name_(bridge_.attr("name").cast<std::string>()),
-        n_values_(bridge_.attr("n_values").cast<std::size_t>()),
-        estimates_y_(bridge_.attr("estimates_y").cast<bool>()) {}
-
-  [[nodiscard]] std::string name() const final { return name_; }
-  [[nodiscard]] std::size_t n_values(const Targets& /*targets*/) const final { return n_values_; }
-  [[nodiscard]] bool estimates_y() const final { return estimates_y_; }
-
- protected:
-  [[nodiscard]] auto bridge(const char* attribute) const { return bridge_.attr(attribute); }
-
- private:
-  py::object bridge_;
-  std::string name_;
-  std::size_t n_values_;
-  bool estimates_y_;
-};
-
 class PythonAdditive final : public Bridged<BlockCriterion> {
  public:
   explicit PythonAdditive(py::object source)
       : Bridged(std::move(source)),
         statistics_(bridge("statistics")),
+        score_(program_of(bridge("has_gain").cast<bool>() ? "gain" : "impurity")),
+        value_(program_of("value")),
         traits_{.formula = bridge("has_gain").cast<bool>() ? Formula::kGain : Formula::kImpurity,
                 .has_value = bridge("has_value").cast<bool>(),
-                .block_size = kItemsPerCall},
-        reads_side_data_(bridge("reads_side_data").cast<bool>()) {}
+                .block_size = score_ != nullptr ? kCompiledBlockSize : kItemsPerCall} {}
 
   [[nodiscard]] AdditiveTraits traits() const override { return traits_; }
-
-  [[nodiscard]] bool reads_side_data(const Targets& /*targets*/) const override {
-    return reads_side_data_;
-  }
 
   [[nodiscard]] std::size_t n_statistics(const Targets& /*targets*/) const override {
     return static_cast<std::size_t>(statistics_.shape(1));
@@ -137,6 +99,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
 
   void score_splits(const TotalsBlock& left, const TotalsBlock& right,
                     std::span<double> scores) const override {
+    if (score_ != nullptr) return run_score(left, right, scores);
     for_each_part(scores.size(), [&](Part part) {
       const std::span<double> own = scores.subspan(part.first, part.size);
       if (has_impurity()) return score_by_impurities({part.of(left), part.of(right)}, own);
@@ -145,14 +108,40 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
   }
 
   void score_groups(const TotalsBlock& groups, std::span<double> answers) const override {
-    ask_in_parts("impurities", answers, groups);
+    if (score_ == nullptr) return ask_in_parts("impurities", answers, groups);
+    score_->run({inputs_of(groups)}, groups.size, answers.data(), 0);
   }
 
   void write_values(const TotalsBlock& groups, std::span<double> values) const override {
-    ask_in_parts("values", values, groups);
+    if (value_ == nullptr) return ask_in_parts("values", values, groups);
+    thread_local Scratch<double> memory;
+    double* by_output = memory.take(values.size());
+    value_->run({inputs_of(groups)}, groups.size, by_output, groups.size);
+    for (std::size_t i = 0, width = value_->n_outputs(); i < groups.size; ++i) {
+      for (std::size_t j = 0; j < width; ++j)
+        values[(i * width) + j] = by_output[(j * groups.size) + i];
+    }
   }
 
  private:
+  static Inputs inputs_of(const TotalsBlock& block) { return {block.numbers, block.pitch}; }
+
+  void run_score(const TotalsBlock& left, const TotalsBlock& right,
+                 std::span<double> scores) const {
+    const std::size_t n = scores.size();
+    if (!has_impurity())
+      return score_->run({inputs_of(left), inputs_of(right)}, n, scores.data(), 0);
+    thread_local Scratch<double> memory;
+    double* on_right = memory.take(n);
+    score_->run({inputs_of(left)}, n, scores.data(), 0);
+    score_->run({inputs_of(right)}, n, on_right, 0);
+    vectorized([=] {
+      tabulate(scores, [&](std::size_t i, double on_left) {
+        return -((left.numbers[i] * on_left) + (right.numbers[i] * on_right[i]));
+      });
+    });
+  }
+
   /// One call covers the left sides and then the right ones.
   void score_by_impurities(CopiedTotals sides, std::span<double> scores) const {
     const std::size_t n = scores.size();
@@ -179,8 +168,9 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
   }
 
   Array<double> statistics_;  ///< Of all rows, row after row.
+  const Program* score_;
+  const Program* value_;
   AdditiveTraits traits_;
-  bool reads_side_data_;
 };
 
 class PythonRowwise final : public Bridged<Criterion> {
@@ -207,26 +197,13 @@ class PythonRowwise final : public Bridged<Criterion> {
   [[nodiscard]] std::string method_behind(Answer answer) const override {
     return answer == Answer::kValue ? "node_value" : "node_impurity";
   }
-
- private:
-  static py::array_t<py::ssize_t> copy_of(std::span<const RowIndex> indices) {
-    py::array_t<py::ssize_t> copy(std::ssize(indices));
-    std::ranges::copy(indices, copy.mutable_data());
-    return copy;
-  }
-
-  [[nodiscard]] py::object to_python(const Rows& rows) const {
-    py::array_t<double> weights(std::ssize(rows));
-    std::ranges::transform(rows, weights.mutable_data(), &Row::weight);
-    return bridge("rows")(copy_of(rows.indices()), weights);
-  }
 };
 
 }  // namespace
 
 void bind_python_criteria(py::module_& module) {
-  py::class_<PythonAdditive, Criterion>(module, "PythonAdditive").def(py::init<py::object>());
-  py::class_<PythonRowwise, Criterion>(module, "PythonRowwise").def(py::init<py::object>());
+  bind_bridged<PythonAdditive>(module, "PythonAdditive");
+  bind_bridged<PythonRowwise>(module, "PythonRowwise");
 }
 
 }  // namespace hornbeam::python

@@ -9,6 +9,7 @@
 #include "hornbeam/criteria/entropy.hpp"
 #include "hornbeam/criteria/gini.hpp"
 #include "hornbeam/criteria/hellinger.hpp"
+#include "hornbeam/criteria/huber.hpp"
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/quantile.hpp"
 #include "hornbeam/criteria/squared_error.hpp"

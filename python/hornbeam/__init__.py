@@ -3,7 +3,7 @@
 from importlib.metadata import version as _version
 
 from . import _threads, criteria  # noqa: F401  # _threads loads the core, and must come first.
-from ._criteria.custom import AdditiveCriterion, Criterion
+from ._criteria.custom import AdditiveCriterion, Criterion, GradientCriterion
 from ._display.boundary import plot_decision_boundary
 from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
@@ -37,6 +37,7 @@ __all__ = [
     "ExtraTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "GradientCriterion",
     "RandomForestClassifier",
     "RandomForestQuantileRegressor",
     "RandomForestRegressor",

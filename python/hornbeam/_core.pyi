@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import Any, TypeAlias, TypedDict, type_check_only
 
 import numpy as np
@@ -109,6 +110,8 @@ class Criterion:
     def needs_classes(self) -> bool: ...
     @property
     def estimates_y(self) -> bool: ...
+    @property
+    def output_names(self) -> list[str]: ...
     def n_values(self, y: Targets, /) -> int: ...
     def reads_side_data(self, y: Targets, /) -> bool: ...
     def answers(
@@ -123,21 +126,70 @@ class Poisson(Criterion): ...
 class Hellinger(Criterion): ...
 
 class Quantile(Criterion):
-    def __init__(self, level: float, /) -> None: ...
+    def __init__(self, level: float = ..., /) -> None: ...
 
 class Tweedie(Criterion):
-    def __init__(self, power: float, /) -> None: ...
+    def __init__(self, power: float = ..., /) -> None: ...
 
 class Uplift(Criterion):
-    def __init__(self, min_per_arm: float, /) -> None: ...
+    def __init__(self, min_per_arm: float = ..., /) -> None: ...
 
-# python_criteria.cpp
+class Huber(Criterion):
+    def __init__(self, delta: float = ..., /) -> None: ...
+
+# formula.cpp
+
+class Operation(Enum):
+    ADD = 0
+    SUBTRACT = 1
+    MULTIPLY = 2
+    DIVIDE = 3
+    MINIMUM = 4
+    MAXIMUM = 5
+    COPYSIGN = 6
+    HYPOT = 7
+    ARCTAN2 = 8
+    LESS = 9
+    LESS_EQUAL = 10
+    EQUAL = 11
+    WHERE = 12
+    SQRT = 13
+    LOG = 14
+    EXP = 15
+    FLOOR = 16
+    SIN = 17
+    COS = 18
+    ERF = 19
+
+def apply_operation(operation: Operation, a: float, b: float, c: float, /) -> float: ...
+
+class Program:
+    def __init__(
+        self,
+        n_inputs: tuple[int, int],
+        constants: Sequence[float],
+        steps: Sequence[tuple[Operation, Sequence[int]]],
+        outputs: Sequence[int],
+        /,
+    ) -> None: ...
+    def run(self, first: _Floats, second: _Floats, /) -> _Floats: ...
+
+# python_criteria.cpp, python_gradients.cpp
 
 class PythonAdditive(Criterion):
     def __init__(self, bridge: object, /) -> None: ...
+    @property
+    def untraced(self) -> dict[str, str]: ...
+
+class PythonGradient(Criterion):
+    def __init__(self, bridge: object, /) -> None: ...
+    @property
+    def untraced(self) -> dict[str, str]: ...
 
 class PythonRowwise(Criterion):
     def __init__(self, bridge: object, /) -> None: ...
+    @property
+    def untraced(self) -> dict[str, str]: ...
 
 # plugin.cpp
 
@@ -145,8 +197,8 @@ class PluginOffer:
     @property
     def name(self) -> str: ...
     @property
-    def defaults(self) -> tuple[tuple[str, float], ...]: ...
-    def create(self, parameters: Sequence[float], /) -> Criterion: ...
+    def defaults(self) -> tuple[tuple[str, float | tuple[float, ...]], ...]: ...
+    def create(self, parameters: Sequence[Sequence[float]], /) -> Criterion: ...
 
 def plugin_offers(address: int, /) -> list[PluginOffer]: ...
 

@@ -9,7 +9,7 @@ from ._criteria.base import CriterionBase
 from ._criteria.views import Rows, Totals
 from ._intake import Problem
 
-__all__ = ["Hellinger", "Quantile", "Rows", "Totals", "Tweedie", "Uplift"]
+__all__ = ["Hellinger", "Huber", "Quantile", "Rows", "Totals", "Tweedie", "Uplift"]
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +54,29 @@ class Tweedie(CriterionBase):
     def _to_core(self, problem: Problem) -> _core.Criterion:
         self._validate_params()
         return _core.Tweedie(self.power)
+
+
+@dataclass(eq=False, repr=False)
+class Huber(CriterionBase):
+    """Huber's loss, for a regressor whose targets have outliers.
+
+    It is squared error for small misses and absolute error for large ones. A leaf needs several
+    rows to outvote an outlier: set `min_samples_leaf`.
+
+    Parameters
+    ----------
+    delta : float, default=1.0
+        Where the one gives way to the other, in the units of y. A good choice is 1.35 times the
+        standard deviation of the noise without its outliers.
+    """
+
+    delta: float = 1.0
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"delta": [Real]}
+
+    def _to_core(self, problem: Problem) -> _core.Criterion:
+        self._validate_params()
+        return _core.Huber(self.delta)
 
 
 class Hellinger(CriterionBase):

@@ -12,7 +12,7 @@ PACKAGE = Path(hb.__file__).parent
 LAYERS = [
     {"_core"},
     {"_paths", "_progress", "_threads", "_unpickle"},
-    {"_intake"},
+    {"_intake", "_tracing"},
     {"_criteria"},
     {"_plugins", "criteria"},
     {"_fitted"},

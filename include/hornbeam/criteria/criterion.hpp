@@ -115,6 +115,9 @@ class Criterion {
   /// Whatever compares predictions with y then refuses the model.
   [[nodiscard]] virtual bool estimates_y() const { return true; }
 
+  /// A name for each number that a regressor's node predicts, for rules and pictures; or none.
+  [[nodiscard]] virtual std::vector<std::string> output_names() const { return {}; }
+
   /// False if the side data is known to play no part in a fit to these targets. Python then warns.
   [[nodiscard]] virtual bool reads_side_data(const Targets& /*targets*/) const { return true; }
 

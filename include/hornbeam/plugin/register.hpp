@@ -1,13 +1,16 @@
 // Offers a criterion to the program that loads this library.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
+#include <cstddef>
 #include <limits>
 #include <memory>
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include "hornbeam/data/require.hpp"
 #include "hornbeam/detail/plugin/guest.hpp"
@@ -36,19 +39,23 @@ namespace detail {
 
 template <class Owner, class Number>
 struct Parameter {
-  static_assert(std::is_arithmetic_v<Number>, "a parameter must be a number or a bool");
+  static_assert(std::is_arithmetic_v<Number>,
+                "a parameter must be a number, a bool or a std::vector<double>");
 
+  using Type = plugin::PlainParameter::Type;
+  static constexpr Type kType = std::same_as<Number, bool> ? Type::kFlag
+                                : std::integral<Number>    ? Type::kInteger
+                                                           : Type::kReal;
   const char* name;
   Number Owner::* member;
 
-  [[nodiscard]] plugin::PlainParameter describe(const Owner& defaults) const {
-    using Type = plugin::PlainParameter::Type;
-    const Type whole = std::same_as<Number, bool> ? Type::kFlag : Type::kInteger;
-    return {name, std::integral<Number> ? whole : Type::kReal,
-            static_cast<double>(defaults.*member)};
+  [[nodiscard]] std::vector<double> get(const Owner& criterion) const {
+    return {static_cast<double>(criterion.*member)};
   }
 
-  void set(Owner& criterion, double value) const {
+  void set(Owner& criterion, std::span<const double> numbers) const {
+    require(numbers.size() == 1, name, " must be one number");
+    const double value = numbers[0];
     require(!std::isnan(value), name, " must not be NaN");
     if constexpr (std::integral<Number>) {
       constexpr Number kLowest = std::numeric_limits<Number>::min();
@@ -63,6 +70,20 @@ struct Parameter {
     } else {
       criterion.*member = static_cast<Number>(value);
     }
+  }
+};
+
+template <class Owner>
+struct Parameter<Owner, std::vector<double>> {
+  static constexpr auto kType = plugin::PlainParameter::Type::kArray;
+  const char* name;
+  std::vector<double> Owner::* member;
+
+  [[nodiscard]] std::vector<double> get(const Owner& criterion) const { return criterion.*member; }
+
+  void set(Owner& criterion, std::span<const double> numbers) const {
+    for (const double value : numbers) require(!std::isnan(value), name, " must not hold NaN");
+    (criterion.*member).assign(numbers.begin(), numbers.end());
   }
 };
 
@@ -93,14 +114,20 @@ class Registration final : public Factory {
   Registration& operator=(const Registration&) = delete;
 
   void describe(std::span<PlainParameter> described) const override {
-    const auto defaults = std::make_unique<C>();
+    thread_local std::array<std::vector<double>, sizeof...(Parameters)> defaults;
+    const auto criterion = std::make_unique<C>();
     auto next = described.begin();
-    for_each([&](const auto& parameter) { *next++ = parameter.describe(*defaults); });
+    for_each([&](const auto& parameter) {
+      const auto index = static_cast<std::size_t>(next - described.begin());
+      const std::vector<double>& numbers = defaults[index] = parameter.get(*criterion);
+      *next++ = {parameter.name, parameter.kType, slice(std::span(numbers))};
+    });
   }
 
-  [[nodiscard]] std::unique_ptr<Criterion> create(const double* values) const override {
+  [[nodiscard]] std::unique_ptr<Criterion> create(
+      const Slice<const double>* values) const override {
     auto criterion = std::make_unique<C>();
-    for_each([&](const auto& parameter) { parameter.set(*criterion, *values++); });
+    for_each([&](const auto& parameter) { parameter.set(*criterion, values++->span()); });
     return criterion;
   }
 
@@ -119,8 +146,8 @@ template <class C, class... Parameters>
 auto registration([[maybe_unused]] const char* name, [[maybe_unused]] Parameters... parameters) {
   constexpr bool kIsCriterion = std::derived_from<C, Criterion>;
   static_assert(kIsCriterion,
-                "a criterion must derive publicly from AdditiveCriterion, ClassCriterion, "
-                "IncrementalCriterion or Criterion");
+                "a criterion must derive publicly from AdditiveCriterion, GradientCriterion, "
+                "ClassCriterion, IncrementalCriterion or Criterion");
   static_assert(!std::is_abstract_v<C>,
                 "a Criterion needs `double node_impurity(const Rows&) const` and "
                 "`void node_value(const Rows&, std::span<double>) const`");

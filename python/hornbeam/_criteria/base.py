@@ -1,6 +1,8 @@
 """What every object that can be an estimator's `criterion` has in common."""
 
 from abc import ABCMeta, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
@@ -18,10 +20,19 @@ class CriterionBase(BaseEstimator, metaclass=ABCMeta):
     estimates_y : bool
         Set it to False in a class whose value is no prediction of y, such as an effect or a rate.
         Whatever compares predictions with y then refuses the model.
+    output_names : sequence of str
+        Set it to name each number that a regressor predicts, for rules and pictures.
     """
 
     estimates_y = True
+    output_names: Sequence[str] = ()
 
     @abstractmethod
     def _to_core(self, problem: Problem) -> _core.Criterion:
         """Make the core's criterion for one fit, and leave this object as it is."""
+
+
+def output_names_of(criterion: Any) -> tuple[str, ...]:
+    """Give the names that a criterion has for its outputs. One text is one name."""
+    names = getattr(criterion, "output_names", ())
+    return (names,) if isinstance(names, str) else tuple(map(str, names))

@@ -1,29 +1,84 @@
 """Between the core and a criterion written in Python: ask its methods, and check the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._intake import Problem
-from .views import Rows, Totals, read_only
+from .._tracing import Untraceable, trace
+from .base import output_names_of
+from .views import Rows, Totals, read_only, with_columns
 
 Floats = NDArray[np.float64]
+
+_N_SAMPLE_ROWS = 48
+_TOLERANCE = 1e-9
 
 
 class Bridge:
     """Lasts for one fit."""
 
     def __init__(self, criterion: Any, problem: Problem) -> None:
+        self.programs: dict[str, _core.Program] = {}
+        self.untraced: dict[str, str] = {}
+        """Why each of the other formulas has no program."""
+        self.reads_side_data = True
+        self.output_names = output_names_of(criterion)
         self.criterion = criterion
         self.name = type(criterion).__name__
         self.estimates_y = bool(criterion.estimates_y)
         y = problem.y[:, 0] if problem.y.shape[1] == 1 else problem.y
         y = y.astype(np.float64 if problem.classes is None else np.intp)
         weights = np.ones(len(y)) if problem.weights is None else problem.weights.copy()
-        side_data = None if problem.side_data is None else problem.side_data.copy()
-        self.all_rows = _locked(Rows(y, weights, side_data))
+        side_data = problem.side_data
+        if side_data is not None:
+            side_data = with_columns(side_data.copy(), problem.side_columns)
+        labels = [read_only(each.copy()) for each in problem.classes or ()]
+        classes = labels[0] if len(labels) == 1 else labels or None
+        self.all_rows = _locked(Rows(y, weights, side_data, classes))
+
+    def rows(self, indices: NDArray[np.intp], weights: Floats) -> Rows:
+        """Give the rows that the core names, with their weights in the tree at hand."""
+        rows = self.all_rows[indices]
+        rows.weight = weights
+        return _locked(rows)
+
+    def counted_rows(self) -> Rows:
+        return _locked(self.all_rows[self.all_rows.weight > 0])
+
+    def sample(self, columns: Floats) -> NDArray[np.intp]:
+        """Pick a few rows that have weight, and with them the largest of some columns."""
+        counted = np.flatnonzero(self.all_rows.weight)
+        spread = np.linspace(0, len(counted) - 1, _N_SAMPLE_ROWS).astype(np.intp)
+        return counted[np.append(spread, columns[counted, :_N_SAMPLE_ROWS].argmax(axis=0))]
+
+    def try_tracing(
+        self,
+        method: str,
+        arguments_of: Callable[[Any, Any], tuple[Any, ...]],
+        inputs: tuple[Floats, Floats],
+        expect: Callable[[], Floats],
+    ) -> None:
+        """Keep a method's program if it gives what NumPy does on real inputs, or else note why not.
+
+        A fault of the method's own is left for the fit to meet.
+        """
+        formula = getattr(self.criterion, method)
+        try:
+            expected = expect()
+            n_inputs = len(inputs[0]), len(inputs[1])
+            program = trace(lambda *arrays: formula(*arguments_of(*arrays)), n_inputs)
+            if not _agree(program.run(*inputs), expected.reshape(-1, inputs[0].shape[1])):
+                raise Untraceable("gives other numbers when it is traced")
+        except Untraceable as cause:
+            self.untraced[method] = str(cause)
+        except Exception as error:
+            self.untraced[method] = f"raises {error!r} when it is traced"
+        else:
+            self.programs[method] = program
 
     def call(self, method: str, *arguments: Any) -> Any:
         try:
@@ -33,6 +88,8 @@ class Bridge:
         except Exception as error:
             if self.all_rows.side_data is None and "NoneType" in str(error):
                 error.add_note("rows.side_data is None, because fit was given no side_data.")
+            elif type(self.all_rows.side_data) is np.ndarray and "only integers" in str(error):
+                error.add_note("To read side_data by name, pass it to fit as a data frame.")
             raise
 
     def floats(self, method: str, answer: Any) -> Floats:
@@ -61,11 +118,11 @@ class Bridge:
         return answer.reshape(shape)
 
 
-class _WatchedRows(Rows):
+class WatchedRows(Rows):
     """The same rows, which note whether their side data is asked for."""
 
     def __init__(self, rows: Rows) -> None:
-        super().__init__(rows.y, rows.weight, rows.side_data)
+        super().__init__(rows.y, rows.weight, rows.side_data, rows.classes)
         self.side_data_was_read = False
 
     def __getattribute__(self, name: str) -> Any:
@@ -82,13 +139,14 @@ class AdditiveBridge(Bridge):
         self.has_gain = has_gain
         self.has_value = has_value
         # No other method is shown the rows, so this call tells whether side_data is used.
-        rows = _WatchedRows(self.all_rows)
+        rows = WatchedRows(self.all_rows)
         self.statistics = self._statistics(rows)
         self.reads_side_data = rows.side_data_was_read
         if has_value:
             self.n_values = self._count_values()
         else:
             self.n_values = sum(map(len, problem.classes or ())) or problem.y.shape[1]
+        self._trace()
 
     def gains(self, left: Floats, right: Floats) -> Floats:
         return self.ask("gain", left.shape[1:], Totals(left), Totals(right))
@@ -99,6 +157,29 @@ class AdditiveBridge(Bridge):
     def values(self, block: Floats) -> Floats:
         """Give each group's value, group after group."""
         return self.ask("value", (self.n_values, block.shape[1]), Totals(block)).T
+
+    def _trace(self) -> None:
+        picked = self.sample(self.statistics)
+        with np.errstate(all="ignore"):
+            terms = self.all_rows.weight[picked] * np.insert(
+                self.statistics[picked].T, 0, 1, axis=0
+            )
+            left, right = terms.cumsum(axis=1)[:, :-1], terms[:, ::-1].cumsum(axis=1)[:, -2::-1]
+        groups = np.hstack([terms, left, right])
+
+        def of_one(numbers: Any, _: Any) -> tuple[Totals]:
+            return (Totals(numbers),)
+
+        alone = groups, groups[:0]
+        if self.has_gain:
+            sides = left, right
+            self.try_tracing(
+                "gain", lambda *both: tuple(map(Totals, both)), sides, lambda: self.gains(*sides)
+            )
+        else:
+            self.try_tracing("impurity", of_one, alone, lambda: self.impurities(groups))
+        if self.has_value:
+            self.try_tracing("value", of_one, alone, lambda: self.values(groups).T)
 
     def _statistics(self, rows: Rows) -> Floats:
         answer = self.call("statistics", rows)
@@ -136,18 +217,12 @@ class AdditiveBridge(Bridge):
 
 
 class RowwiseBridge(Bridge):
-    """The core names rows by their indices, with their weights in the tree at hand."""
+    """Its methods see a node's rows, so none can be traced."""
 
     def __init__(self, criterion: Any, problem: Problem, has_proxy: bool) -> None:
         super().__init__(criterion, problem)
         self.has_proxy = has_proxy
-        root = _locked(self.all_rows[self.all_rows.weight > 0])
-        self.n_values = self.floats("node_value", self.call("node_value", root)).size
-
-    def rows(self, indices: NDArray[np.intp], weights: Floats) -> Rows:
-        rows = self.all_rows[indices]
-        rows.weight = weights
-        return _locked(rows)
+        self.n_values = self.floats("node_value", self.call("node_value", self.counted_rows())).size
 
     def impurity(self, rows: Rows) -> float:
         return float(self.ask("node_impurity", (), rows))
@@ -168,6 +243,13 @@ class RowwiseBridge(Bridge):
 
     def _loss(self, rows: Rows) -> float:
         return float(rows.weight.sum()) * self.impurity(rows)
+
+
+def _agree(found: Floats, expected: Floats) -> bool:
+    sizes = np.abs(np.where(np.isfinite(expected), expected, 0)).max(axis=1, keepdims=True)
+    return found.shape == expected.shape and bool(
+        np.isclose(found, expected, rtol=0, atol=_TOLERANCE * sizes, equal_nan=True).all()
+    )
 
 
 def _locked(rows: Rows) -> Rows:

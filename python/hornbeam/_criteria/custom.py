@@ -1,4 +1,4 @@
-"""The two classes that a criterion written in Python derives from."""
+"""The classes that a criterion written in Python derives from."""
 
 from abc import abstractmethod
 from typing import Any
@@ -10,15 +10,17 @@ from .. import _core
 from .._intake import Problem
 from .base import CriterionBase
 from .bridges import AdditiveBridge, RowwiseBridge
+from .gradient_bridge import GradientBridge
 from .views import Rows, Totals
 
 
 class AdditiveCriterion(CriterionBase):
     """A loss that is a function of a few sums: you name them, and write the formula in NumPy.
 
-    Write `statistics`, and either `impurity` or `gain`; `value` is optional. The last three are
-    asked about thousands of groups of rows at once, from any thread. Store each argument of
-    `__init__` under its own name, and it is a parameter such as `criterion__level`.
+    Write `statistics`, and either `impurity` or `gain`; `value` is optional. The last three get
+    many groups of rows at once. They are traced, and then run in C++; where that fails, they are
+    called from any thread. Store each argument of `__init__` under its own name, and it is a
+    parameter such as `criterion__level`.
 
     Examples
     --------
@@ -75,12 +77,59 @@ class AdditiveCriterion(CriterionBase):
         return _core.PythonAdditive(AdditiveBridge(self, problem, has_gain, has_value))
 
 
+class GradientCriterion(CriterionBase):
+    """A loss that is given by its derivative, or any estimating equation.
+
+    A node's value makes its rows' weighted gradients sum to zero. Its split is the best for the
+    squared error of those gradients, times the inverse Jacobian if there are several parameters.
+    `gradient` is traced, and then runs in C++. Store each argument of `__init__` under its own
+    name, and it is a parameter such as `criterion__delta`.
+
+    Examples
+    --------
+    >>> class Huber(hb.GradientCriterion):
+    ...     def gradient(self, rows, value):
+    ...         return np.clip(value - rows.y, -1, 1)
+    """
+
+    @abstractmethod
+    def gradient(self, rows: Rows, value: NDArray[np.float64]) -> Any:
+        """Compute each row's gradient, not weighted, from that row alone.
+
+        Parameters
+        ----------
+        rows : Rows
+            They may be those of many nodes.
+        value : ndarray of shape (n_rows,) or, with k parameters, (k, n_rows)
+            Each row's own.
+
+        Returns
+        -------
+        array-like in the shape of `value`
+        """
+
+    def start(self, rows: Rows) -> ArrayLike:
+        """Guess the root's value: a number, or k of them. This is called once per fit.
+
+        Without this method, the guess is the mean of y or the class shares.
+        """
+        if rows.classes is None:
+            return np.asarray(np.average(rows.y, axis=0, weights=rows.weight))
+        classes = rows.classes if isinstance(rows.classes, list) else [rows.classes]
+        outputs = zip(np.atleast_2d(rows.y.T), classes, strict=True)
+        weights = [np.bincount(y, rows.weight, len(labels)) for y, labels in outputs]
+        return np.asarray(np.concatenate(weights) / rows.weight.sum())
+
+    def _to_core(self, problem: Problem) -> _core.Criterion:
+        return _core.PythonGradient(GradientBridge(self, problem))
+
+
 class Criterion(CriterionBase):
     """Any loss at all: it sees the rows themselves.
 
     Write `node_impurity` and `node_value`. They are called for one group of rows at a time, on one
-    thread, so prefer `AdditiveCriterion` wherever it fits. Store each argument of `__init__` under
-    its own name, and it is a parameter such as `criterion__level`.
+    thread, so prefer `AdditiveCriterion` or `GradientCriterion` wherever one fits. Store each
+    argument of `__init__` under its own name, and it is a parameter such as `criterion__level`.
     """
 
     @abstractmethod

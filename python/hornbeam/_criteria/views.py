@@ -12,6 +12,36 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+class SideData(np.ndarray[Any, np.dtype[np.float64]]):
+    """The array of a data frame, whose columns can also be read by name."""
+
+    columns: tuple[str, ...] = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            key = ..., self._position(key)
+        elif isinstance(key, list) and set(map(type, key)) == {str}:
+            key = ..., list(map(self._position, key))
+        return np.asarray(self)[key]
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return np.asarray(array)[()]
+
+    def _position(self, name: str) -> int:
+        if name not in self.columns:
+            raise KeyError(f"side_data has no column {name!r}, only {list(self.columns)}.")
+        return self.columns.index(name)
+
+
+def with_columns(side_data: NDArray[np.float64], columns: tuple[str, ...]) -> NDArray[np.float64]:
+    """Name the columns, if there are names."""
+    if not columns:
+        return side_data
+    named = side_data.view(SideData)
+    named.columns = columns
+    return named
+
+
 class Rows:
     """Some training rows. `len(rows)` counts them, and `rows[:cut]` or `rows[mask]` selects.
 
@@ -22,14 +52,22 @@ class Rows:
     weight : ndarray of shape (n_rows,)
         In a node, this includes how often the bootstrap drew each row.
     side_data : ndarray of shape (n_rows,) or (n_rows, n_columns), or None
-        These rows' part of `fit(..., side_data=)`.
+        These rows' part of `fit(..., side_data=)`. If that was a data frame, `side_data["name"]`
+        gives a column.
+    classes : ndarray, list of ndarray or None
+        The labels that `y` indexes, as in `classes_`. None for a regressor.
     """
 
-    __slots__ = ("side_data", "weight", "y")
+    __slots__ = ("classes", "side_data", "weight", "y")
 
     def __init__(
-        self, y: NDArray[Any], weight: NDArray[np.float64], side_data: NDArray[np.float64] | None
+        self,
+        y: NDArray[Any],
+        weight: NDArray[np.float64],
+        side_data: NDArray[np.float64] | None,
+        classes: Any = None,
     ) -> None:
+        self.classes = classes
         self.y = y
         self.weight = weight
         self.side_data = side_data
@@ -38,8 +76,10 @@ class Rows:
         return len(self.y)
 
     def __getitem__(self, selection: Any) -> "Rows":
-        side_data = None if self.side_data is None else self.side_data[selection]
-        return Rows(self.y[selection], self.weight[selection], side_data)
+        side_data = self.side_data
+        if side_data is not None:
+            side_data = with_columns(side_data[selection], getattr(side_data, "columns", ()))
+        return Rows(self.y[selection], self.weight[selection], side_data, self.classes)
 
     def __repr__(self) -> str:
         return f"Rows(y={self.y!r}, weight={self.weight!r}, side_data={self.side_data!r})"

@@ -99,7 +99,9 @@ def plot_decision_boundary(
         shares = by_output(values, fitted.classes)[output].reshape(*grid.shape[:2], -1)
         _draw_classes(ax, shares, extent, points, targets, labels[output], legend)
     else:
-        _draw_values(ax, values[:, output].reshape(grid.shape[:2]), extent, points, targets, legend)
+        name = fitted.output_names[output] if fitted.output_names else "prediction"
+        predicted = values[:, output].reshape(grid.shape[:2])
+        _draw_values(ax, predicted, extent, points, targets, name if legend else None)
 
     for feature, axis, draw_line in ((across, ax.xaxis, ax.axvline), (up, ax.yaxis, ax.axhline)):
         feature.label(axis)
@@ -176,14 +178,14 @@ def _draw_values(
     extent: tuple[float, float, float, float],
     points: Floats,
     targets: Floats,
-    legend: bool,
+    label: str | None,
 ) -> None:
     image = ax.imshow(values, "viridis", extent=extent, origin="lower", aspect="auto")
     both = np.ma.masked_invalid(np.append(values, targets))
     image.set_clim(both.min(), both.max())
     ax.scatter(*points.T, color=image.to_rgba(targets), **_point_style(len(points)))
-    if legend:
-        ax.figure.colorbar(image, ax=ax, label="prediction")
+    if label is not None:
+        ax.figure.colorbar(image, ax=ax).ax.set_ylabel(label, **AS_WRITTEN)
 
 
 def _point_style(n_points: int) -> dict[str, Any]:

@@ -80,6 +80,7 @@ class TreeReader:
         self.values = self.tree.value
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)
+        self.output_names = fitted.output_names
         self.impurity_name = criterion if isinstance(criterion, str) else "impurity"
         # The values of a stored classifier need not be shares.
         self.has_shares = bool(

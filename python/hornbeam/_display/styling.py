@@ -80,7 +80,9 @@ class StyledTree:
 
     def _styled(self, node: Node) -> StyledNode:
         is_labelled = self._style.label == "all" or (self._style.label == "root" and not node.depth)
-        facts = [f"{name} = {text}" if is_labelled else text for name, text in self._facts(node)]
+        facts = [
+            f"{name} = {text}" if is_labelled and name else text for name, text in self._facts(node)
+        ]
         heading = node.rule.question(self._style.at_most) if node.rule else facts.pop()
         if self._style.node_ids:
             facts.insert(0, "node " * is_labelled + f"#{node.index}")
@@ -96,10 +98,23 @@ class StyledTree:
         n_rows, n_all = self._tree.n_node_samples[[node.index, 0]]
         percent = write_number(100 * n_rows / n_all, 1 if 1000 * n_rows >= n_all else 4)
         facts.append(("samples", f"{percent}%" if style.proportion else str(n_rows)))
-        facts.append(("value", self._value(node)))
+        facts.append(
+            self._named_value(node) if reader.output_names else ("value", self._value(node))
+        )
         if reader.class_names and style.shows_class:
             facts.append(("class", _by_output(reader.predicted_classes(node))))
         return facts
+
+    def _named_value(self, node: Node) -> tuple[str, str]:
+        """Give each output a line. Several keep their names even where labels are left out."""
+        names = self._reader.output_names
+        texts = self._numbers(self._reader.values[node.index, :, 0])
+        if len(names) == 1:
+            return names[0], texts[0]
+        lines = [f"{name} = {text}" for name, text in zip(names, texts, strict=True)]
+        if len(lines) > _MOST_CLASSES_LISTED:
+            lines[_MOST_OUTPUTS_LISTED:] = [f"… {len(lines) - _MOST_OUTPUTS_LISTED:,} more"]
+        return "", "\n".join(lines)
 
     def _value(self, node: Node) -> str:
         reader = self._reader

@@ -52,14 +52,21 @@ def export_text(
     def line(depth: int, text: str) -> str:
         return f"{('|' + ' ' * spacing) * depth}|{'-' * spacing} {text}\n"
 
+    def number(value: float) -> str:
+        return write_number(value, places, decimals or 0)
+
     def numbers(values: Iterable[float]) -> str:
-        return _listed(write_number(value, places, decimals or 0) for value in values)
+        return _listed(map(number, values))
 
     def ending(node: Node) -> str:
         if reader.tree.children_left[node.index] >= 0:
             return f"truncated branch of depth {reader.branch_size(node)[0]}"
+        values = reader.values[node.index, :, 0]
+        if reader.output_names:
+            named = zip(reader.output_names, values, strict=True)
+            return ", ".join(f"{name}: {number(value)}" for name, value in named)
         if not reader.class_names:
-            return f"value: {numbers(reader.values[node.index, :, 0])}"
+            return f"value: {numbers(values)}"
         classes = f"class: {_by_output(reader.predicted_classes(node))}"
         if not show_weights:
             return classes

@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core, _intake, _unpickle
-from .._criteria.lookup import REGISTERED
+from .._criteria.base import output_names_of
+from .._criteria.lookup import REGISTERED, name_if_not_of_y
 from .._fitted.state import Fitted
 from .._intake import Matrix, Problem, Targets, parameters
 from .._progress import Progress
@@ -167,10 +168,18 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             targets = targets.numbered_as(earlier.classes) or targets
         _intake.refuse_blank_lines(X, matrix, targets)
         weights = _intake.read_weights(weights, n_rows)
+        side_columns = _intake.side_columns(side_data)
         side_data = _intake.read_side_data(side_data, n_rows)
         groups = _intake.read_groups(groups, n_rows)
         problem = Problem(
-            schema, matrix, targets.values, targets.classes, weights, side_data, groups
+            schema,
+            matrix,
+            targets.values,
+            targets.classes,
+            weights,
+            side_data,
+            groups,
+            side_columns,
         )
         return self._weighted(problem)
 
@@ -205,12 +214,12 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             self._max_features(problem),
             n_rows=problem.n_rows,
             criterion_not_of_y=self._criterion_not_of_y(),
+            output_names=output_names_of(self._criterion()),
         )
 
     def _criterion_not_of_y(self) -> str | None:
         """Name the criterion if it says that its value is no estimate of y."""
-        criterion = self._criterion()
-        return None if getattr(criterion, "estimates_y", True) else type(criterion).__name__
+        return name_if_not_of_y(self._criterion())
 
     def _set_fitted(self, fitted: Fitted) -> None:
         """Replace the model, and all the attributes that follow from it."""

@@ -5,12 +5,9 @@ import warnings
 from typing import Any
 
 from .. import _core
-from .._criteria.custom import AdditiveCriterion, Criterion
+from .._criteria.custom import Criterion
 from .._criteria.lookup import look_up
 from .._intake import Problem
-
-_FEWEST_ROWS_FOR_THREADS = 5000
-_MOST_THREADS = 4
 
 _SECONDS_PER_CALL = 20e-6
 _SECONDS_PER_ROW = 5e-9
@@ -48,22 +45,13 @@ def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: P
             )
 
 
-def growth_threads(estimator: Any, problem: Problem) -> int:
+def growth_threads(estimator: Any, criterion: _core.Criterion) -> int:
     """Count the threads worth growing with. Those that only wait for the GIL cost time."""
-    allowed: int = estimator._n_threads()
-    if isinstance(estimator.criterion, Criterion):
+    if isinstance(criterion, _core.PythonRowwise):
         return 1  # Which also lets Ctrl-C through in the middle of a scan.
-    if not isinstance(estimator.criterion, AdditiveCriterion):
-        return allowed
-    if (getattr(estimator, "n_jobs", None) or 0) > 0:
-        return allowed
-    # NumPy works without the GIL only on long arrays, and those take many open nodes at once.
-    has_large_blocks = (
-        hasattr(estimator, "n_estimators")
-        and estimator.max_leaf_nodes is None
-        and problem.n_rows >= _FEWEST_ROWS_FOR_THREADS
-    )
-    return min(allowed, _MOST_THREADS) if has_large_blocks else 1
+    allowed: int = estimator._n_threads()
+    calls_python = getattr(criterion, "untraced", {}).keys() - {"value"}
+    return 1 if calls_python and (getattr(estimator, "n_jobs", None) or 0) <= 0 else allowed
 
 
 def _warn_if_slow(estimator: Any, problem: Problem) -> None:
@@ -81,6 +69,6 @@ def _warn_if_slow(estimator: Any, problem: Problem) -> None:
             f"{type(criterion).__name__}.node_impurity is called twice for every possible split, "
             "which on this table may take minutes or more. To make it fast, define "
             "proxy_impurity_improvement(rows, cuts), or subclass hornbeam.AdditiveCriterion if "
-            "the loss is a function of sums.",
+            "the loss is a function of sums, or hornbeam.GradientCriterion if it has a derivative.",
             stacklevel=2,
         )

@@ -17,7 +17,7 @@ PARAMETERS = {
         "str or criterion",
         'The loss. A classifier knows "gini" and "entropy" (or "log_loss"); a regressor '
         '"squared_error" (or "friedman_mse"), "absolute_error" and "poisson". Also one of '
-        "`hornbeam.criteria`, or your own.",
+        '`hornbeam.criteria`, its name in lower case as in "hellinger", or your own.',
     ),
     "splitter": ('{"best", "random"}', "Try every threshold of a feature, or a random one."),
     "max_depth": ("int or None", "The most splits between the root and a leaf."),

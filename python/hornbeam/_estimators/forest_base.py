@@ -224,14 +224,15 @@ class Forest(Model):
             balance_each_tree=self._balances_each_tree(),
             first_tree=trees.start,
         )
+        criterion = core_criterion(self, problem)
         with self._progress("Growing trees") as on_progress:
             return _core.grow_forest(
                 problem.X,
                 problem.targets(),
-                core_criterion(self, problem),
+                criterion,
                 self._tree_class.splitter == "random",
                 options,
-                growth_threads(self, problem),
+                growth_threads(self, criterion),
                 on_progress,
             )
 

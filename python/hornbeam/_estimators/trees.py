@@ -63,16 +63,19 @@ class Tree(Model):
         self
         """
         self._validate_params()
-        problem = self._read_problem(X, y, sample_weight, side_data)
+        return self._fit_to(self._read_problem(X, y, sample_weight, side_data))
+
+    def _fit_to(self, problem: Problem) -> Self:
+        criterion = core_criterion(self, problem)
         with self._progress("Growing the tree") as on_progress:
             forest = _core.grow_tree(
                 problem.X,
                 problem.targets(),
-                core_criterion(self, problem),
+                criterion,
                 self.splitter == "random",
                 self._tree_options(problem),
                 parameters.seed(self.random_state),
-                growth_threads(self, problem),
+                growth_threads(self, criterion),
                 on_progress,
             )
         self._set_fitted(forget_unsorted_levels(self._fitted_to(problem, forest)))

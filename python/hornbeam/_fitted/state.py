@@ -70,6 +70,8 @@ class Fitted:
     """The core's object that answers from those arrays."""
     criterion_not_of_y: str | None = None
     """The name of the criterion, if it said that its value is no estimate of y."""
+    output_names: tuple[str, ...] = ()
+    """The criterion's names for what a regressor predicts, if it has any."""
     renamed_classes: list[NDArray[Any]] | None = None
     """What the user has put in the place of `classes_`."""
 

@@ -11,4 +11,12 @@ from .problem import Problem
 from .readings import refuse_respelt_classes
 from .schema import Column, Matrix, Schema
 from .tables import learn_table, read_table
-from .vectors import Targets, read_classes, read_groups, read_numbers, read_side_data, read_weights
+from .vectors import (
+    Targets,
+    read_classes,
+    read_groups,
+    read_numbers,
+    read_side_data,
+    read_weights,
+    side_columns,
+)

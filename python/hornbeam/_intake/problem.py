@@ -22,6 +22,8 @@ class Problem:
     weights: NDArray[np.float64] | None
     side_data: NDArray[np.float64] | None
     groups: NDArray[np.uint32] | None
+    side_columns: tuple[str, ...] = ()
+    """The names of the side data's columns, if it was a data frame."""
 
     @property
     def n_rows(self) -> int:

@@ -207,6 +207,11 @@ def read_side_data(side_data: Any, n_rows: int) -> Array | None:
     return values.ravel() if vectors.is_flat else values
 
 
+def side_columns(side_data: Any) -> tuple[str, ...]:
+    """Name the columns of side data that is a data frame."""
+    return tuple(map(str, open_frame(side_data).columns)) if is_frame(side_data) else ()
+
+
 def _open_flat(data: Any, name: str, n_rows: int) -> Vectors:
     vectors = Vectors.open(data, name, n_rows)
     if not vectors.is_flat:

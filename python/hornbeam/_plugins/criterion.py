@@ -1,5 +1,6 @@
 """The Python class of a plugin's criterion."""
 
+from contextlib import suppress
 from dataclasses import make_dataclass
 from functools import cache
 from numbers import Real
@@ -12,7 +13,7 @@ from .._criteria.base import CriterionBase
 from .._intake import Problem
 from .library import Library, offers_of
 
-Defaults: TypeAlias = tuple[tuple[str, float], ...]
+Defaults: TypeAlias = tuple[tuple[str, float | tuple[float, ...]], ...]
 
 
 class PluginCriterion(CriterionBase):
@@ -27,12 +28,34 @@ class PluginCriterion(CriterionBase):
         """What the C++ method of this name answers."""
         return self._create().estimates_y
 
+    @property
+    def output_names(self) -> tuple[str, ...]:  # type: ignore[override]
+        """What the C++ method of this name answers."""
+        return tuple(self._create().output_names)
+
     def _to_core(self, problem: Problem) -> _core.Criterion:
         return self._create()
 
     def _create(self) -> _core.Criterion:
         offer = next(offer for offer in offers_of(self._library) if offer.name == self._name)
-        return offer.create([self._number(name) for name, _ in self._defaults])
+        return offer.create(
+            [
+                self._array(name) if isinstance(default, tuple) else [self._number(name)]
+                for name, default in self._defaults
+            ]
+        )
+
+    def _array(self, name: str) -> list[float]:
+        """Flatten the numbers, row after row."""
+        value = getattr(self, name)
+        with suppress(ValueError):  # Its rows differ in length.
+            array = np.asarray(value)
+            if array.ndim > 0 and array.dtype.kind in "biuf":
+                return [float(number) for number in array.flat]
+        raise TypeError(
+            f"The {name!r} parameter of {self._name} must be an array of numbers. Got {value!r} "
+            "instead."
+        )
 
     def _number(self, name: str) -> float:
         value = getattr(self, name)

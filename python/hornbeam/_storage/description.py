@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import count, takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,6 +32,7 @@ _HEADERS = b"headers"
 _OTHER_SPELLINGS = b"other_spellings"
 _CHECKSUM_OF_Y = b"checksum_of_y"
 _CRITERION_NOT_OF_Y = b"criterion_not_of_y"
+_OUTPUT_NAME = b"output_name.%d"
 
 # Each lists the features whose column has this value in this field. They apply to these kinds.
 _FEATURE_LISTS = {
@@ -149,7 +151,8 @@ def _facts_of(fitted: Fitted) -> Facts:
     texts[KEEPS_CLASS_ORDER] = "" if all(map(are_sorted, fitted.classes or ())) else "1"
     if fitted.bags is not None and fitted.bags.checksum_of_y is not None:
         texts[_CHECKSUM_OF_Y] = str(fitted.bags.checksum_of_y)
-    return {name: encode_text(text) for name, text in texts.items() if text}
+    names = {_OUTPUT_NAME % j: encode_text(name) for j, name in enumerate(fitted.output_names)}
+    return {name: encode_text(text) for name, text in texts.items() if text} | names
 
 
 def _with_facts(fitted: Fitted, facts: Facts) -> Fitted:
@@ -160,7 +163,17 @@ def _with_facts(fitted: Fitted, facts: Facts) -> Fitted:
     if bags is not None and _CHECKSUM_OF_Y in facts:
         bags = replace(bags, checksum_of_y=int(facts[_CHECKSUM_OF_Y]))
     criterion = decode_text(facts.get(_CRITERION_NOT_OF_Y, b"")) or None
-    return replace(fitted, schema=schema, bags=bags, criterion_not_of_y=criterion)
+    names = _output_names(facts, fitted)
+    return replace(
+        fitted, schema=schema, bags=bags, criterion_not_of_y=criterion, output_names=names
+    )
+
+
+def _output_names(facts: Facts, fitted: Fitted) -> tuple[str, ...]:
+    keys = list(takewhile(facts.__contains__, (_OUTPUT_NAME % j for j in count())))
+    if keys and (fitted.classes or len(keys) != fitted.forest.n_outputs):
+        raise ValueError("the output names must be one for each number that a regressor predicts")
+    return tuple(decode_text(facts[key]) for key in keys)
 
 
 def _with_feature_lists(columns: list[Column], facts: Facts) -> list[Column]:

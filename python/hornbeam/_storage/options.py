@@ -16,6 +16,7 @@ _CRITERIA = {
     "hornbeam::AbsoluteError": "absolute_error",
     "hornbeam::Entropy": "entropy",
     "hornbeam::Gini": "gini",
+    "hornbeam::Hellinger": "hellinger",
     "hornbeam::Poisson": "poisson",
     "hornbeam::SquaredError": "squared_error",
 }

@@ -26,10 +26,12 @@ def rows_of(problem: Problem) -> Rows:
     return {field: array for field in fields if (array := getattr(problem, field)) is not None}
 
 
-def template_of(schema: Schema, classes: list[NDArray[Any]] | None) -> Problem:
+def template_of(
+    schema: Schema, classes: list[NDArray[Any]] | None, side_columns: tuple[str, ...]
+) -> Problem:
     """Make a problem that has no rows yet."""
     no_X, no_y = np.empty((0, len(schema.columns))), np.empty((0, 1))
-    return Problem(schema, no_X, no_y, classes, None, None, None)
+    return Problem(schema, no_X, no_y, classes, None, None, None, side_columns)
 
 
 def blank_copy(forest: Forest) -> Forest:
@@ -48,7 +50,7 @@ def grow_on_workers(
     shares = _shares(trees, len(parts), n_threads)
     n_tasks = Counter(worker for _, _, worker in shares)
     blank = shared(client, blank_copy(forest))
-    template = shared(client, template_of(problem.schema, problem.classes))
+    template = shared(client, template_of(problem.schema, problem.classes, problem.side_columns))
     futures = [
         client.submit(
             _grow,

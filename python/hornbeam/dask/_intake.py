@@ -27,6 +27,7 @@ from .._intake import (
     read_table,
     read_weights,
     refuse_blank_lines,
+    side_columns,
 )
 from .._intake.cells import to_label
 from .._intake.coding import learn_column, one_spelling_each
@@ -62,7 +63,10 @@ def read_partitions(
     arrays = {field: array.cut_to(X.lengths) for field, array in arrays.items()}
     checked = X.futures, arrays["X"].futures, arrays["y"].futures
     client.gather(client.map(partial(_refuse_blank_lines, classes), *checked, pure=False))
-    return template_of(schema, classes), arrays
+    names = set(given["side_data"].map(side_columns).gather() if "side_data" in given else [()])
+    if len(names) > 1:
+        raise ValueError("The partitions of side_data do not all have the same columns.")
+    return template_of(schema, classes, names.pop()), arrays
 
 
 def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:

@@ -14,6 +14,7 @@ BOUNDARY = [
     "criteria/criterion.hpp",
     "detail/criteria/block_criterion.hpp",
     "detail/criteria/slot_criterion.hpp",
+    "detail/gradients/node_gradients.hpp",
     "criteria/totals.hpp",
     "data/rows.hpp",
 ]

@@ -8,8 +8,8 @@
 
 #include "hornbeam/criteria/additive_criterion.hpp"
 #include "hornbeam/criteria/math.hpp"
-#include "hornbeam/detail/criteria/exp.hpp"
 #include "hornbeam/detail/criteria/mean_value.hpp"
+#include "hornbeam/detail/formula/exp.hpp"
 
 namespace hornbeam::detail {
 

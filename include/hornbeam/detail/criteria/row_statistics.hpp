@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/criteria/block_criterion.hpp"
-#include "hornbeam/detail/support/scratch.hpp"
+#include "hornbeam/detail/gradients/estimating_equation.hpp"
 
 namespace hornbeam::detail {
 
@@ -16,6 +15,7 @@ class RowStatistics {
  public:
   RowStatistics(const BlockCriterion& criterion, const Targets& targets)
       : criterion_(&criterion),
+        equation_(dynamic_cast<const EstimatingEquation*>(&criterion)),
         traits_(criterion.traits()),
         size_(criterion.n_statistics(targets)),
         y_(targets.y.data()) {
@@ -29,6 +29,8 @@ class RowStatistics {
   }
 
   [[nodiscard]] const BlockCriterion& criterion() const { return *criterion_; }
+  /// Null unless the criterion is one of gradients.
+  [[nodiscard]] const EstimatingEquation* equation() const { return equation_; }
   [[nodiscard]] const AdditiveTraits& traits() const { return traits_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool are_y() const { return are_y_; }
@@ -55,36 +57,12 @@ class RowStatistics {
 
  private:
   const BlockCriterion* criterion_;
+  const EstimatingEquation* equation_;
   AdditiveTraits traits_;
   std::size_t size_;
   const double* y_;
   std::vector<double> own_;
   bool are_y_ = false;
-};
-
-/// One thread's means of reading the statistics of nodes, relabelled if the criterion does that.
-class NodeStatistics {
- public:
-  explicit NodeStatistics(const RowStatistics& all) : all_(&all) {}
-
-  /// Returns a function of a row's position and the count of statistics, which gives their address.
-  [[nodiscard]] auto of(const Rows& node) {
-    const bool relabels = all_->traits().relabels;
-    return [statistics = relabels ? relabel(node) : all_->data(), rows = node.indices().data(),
-            relabels](std::size_t position, auto k) {
-      return statistics + ((relabels ? position : rows[position]) * k);
-    };
-  }
-
- private:
-  [[gnu::noinline]] const double* relabel(const Rows& node) {
-    const std::size_t size = node.size() * all_->size();
-    all_->write(node, {relabelled_.take(size), size});
-    return relabelled_.data();
-  }
-
-  const RowStatistics* all_;
-  Scratch<double> relabelled_;
 };
 
 }  // namespace hornbeam::detail

@@ -59,6 +59,8 @@ inline Description describe_tree(const Training& training, std::uint64_t seed) {
   description.facts["option.splitter"] = name_of(training.splitter_kind());
   description.facts["option.criterion"] = criterion.name();
   if (!criterion.estimates_y()) description.facts[Description::kCriterionNotOfY] = criterion.name();
+  for (std::size_t i = 0; const std::string& name : criterion.output_names())
+    description.facts["output_name." + std::to_string(i++)] = name;
 
   const auto add_if_set = [&, defaults = TreeOptions{}](const char* name, auto member) {
     if (options.*member != defaults.*member) add_option(description, name, options.*member);

@@ -58,6 +58,11 @@ class Grower {
       context_.bounds = bounds_.take(rows.size());
       context_.bounds[0] = {};
     }
+    if (const RowStatistics* statistics = training_->statistics();
+        statistics != nullptr && statistics->equation() != nullptr && !training_->uses_splitter()) {
+      context_.estimates = estimates_.take(4 * statistics->size() * rows.size());
+      std::ranges::fill(context_.estimates_at(0)[0], kNaN);
+    }
     share_per_row_ = share / static_cast<double>(rows.size());
     start_search();
     return root;
@@ -163,6 +168,7 @@ class Grower {
     list_->add(node, division, division.read_threshold(*sample_), order);
     const std::array<OpenNode, 2> children = node.children(division.n_left);
     if (context_.is_monotonic()) divide_bounds(node, children, division.feature);
+    if (context_.estimates != nullptr) hand_down_estimate(children);
     return children;
   }
 
@@ -189,6 +195,12 @@ class Grower {
     if (is_ordered_by_node(feature)) return tree_->add_order(place_levels(node, feature));
     return static_cast<std::int32_t>(std::ranges::lower_bound(categorical(), feature) -
                                      categorical().begin());
+  }
+
+  void hand_down_estimate(const std::array<OpenNode, 2>& children) const {
+    const std::span<const double> own = context_.estimates_at(children[0].begin)[1];
+    for (const OpenNode& child : children)
+      std::ranges::copy(own, context_.estimates_at(child.begin)[0].begin());
   }
 
   void divide_bounds(const OpenNode& node, const std::array<OpenNode, 2>& children,
@@ -222,6 +234,7 @@ class Grower {
   std::size_t best_batch_size_ = 1;
   bool batches_all_ = false;
   Scratch<Bounds> bounds_;
+  Scratch<double> estimates_;
   Scratch<double> values_;
 
   double share_per_row_ = 0;

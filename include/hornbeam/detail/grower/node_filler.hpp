@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "hornbeam/detail/grower/leaf_filler.hpp"
+#include "hornbeam/detail/grower/solved_nodes.hpp"
 #include "hornbeam/detail/model/mixture.hpp"
 #include "hornbeam/detail/model/tree_writer.hpp"
 
@@ -39,19 +40,18 @@ class NodeFiller {
   }
 
  private:
-  struct Range {
-    std::uint32_t begin;
-    std::uint32_t end;
-  };
-
-  [[nodiscard]] Rows rows(Range range) const {
+  [[nodiscard]] Rows rows(RowRun range) const {
     return sample_->rows(range.begin, range.end - range.begin);
   }
   [[nodiscard]] const Summarizer& summarizer() const { return leaves_.summarizer(); }
 
   Tree fill_all(const GrowingTree& tree, std::uint32_t seed) {
     list_nodes(tree);
-    summarize_nodes();
+    if (statistics_ != nullptr && statistics_->equation() != nullptr) {
+      solved_.fill(*statistics_->equation(), *sample_, leaves_, ranges_, table_);
+    } else {
+      summarize_nodes();
+    }
     if (summarizer().goes_by_totals()) apply_formulas();
     find_gains();
     TreeWriter writer(training_->shape(), {seed});
@@ -244,7 +244,8 @@ class NodeFiller {
   RunningWeights weights_;
   LeafFiller leaves_;
   NodeTable table_;
-  std::vector<Range> ranges_;  ///< Of each node's rows.
+  std::vector<RowRun> ranges_;  ///< Of each node's rows.
+  SolvedNodes solved_;
 
   std::vector<double> value_;
   Scratch<double> totals_;

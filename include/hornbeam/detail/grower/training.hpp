@@ -117,6 +117,12 @@ class Training {
       refuse(criterion.name(), ".", criterion.method_behind(Answer::kValue), " gives ",
              shape.n_values, " numbers for a node, but ", targets_.n_slots(), " are needed");
     }
+    if (const std::size_t n_names = criterion.output_names().size();
+        n_names > 0 && (shape.is_classifier() || n_names != shape.n_values)) {
+      refuse(criterion.name(), ".output_names has ", n_names, " names, but needs ",
+             shape.is_classifier() ? 0 : shape.n_values,
+             ": one for each number that a regressor predicts");
+    }
     check_options(options, shape);
     return shape;
   }

@@ -14,6 +14,7 @@
 #include <span>
 
 #include "hornbeam/detail/kernels/integer_bins.hpp"
+#include "hornbeam/detail/kernels/node_statistics.hpp"
 #include "hornbeam/detail/support/lane_moves.hpp"
 
 namespace hornbeam::detail {
@@ -22,7 +23,7 @@ namespace hornbeam::detail {
 class FixedPointBins final : public IntegerBins<FixedPointBins, std::uint64_t> {
  public:
   explicit FixedPointBins(const TreeContext& context)
-      : IntegerBins(context), statistics_(*context.statistics) {}
+      : IntegerBins(context), statistics_(context) {}
 
   [[nodiscard]] std::size_t n_numbers() const override { return 2; }
 

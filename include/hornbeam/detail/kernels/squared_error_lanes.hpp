@@ -11,13 +11,14 @@
 #include <span>
 
 #include "hornbeam/detail/kernels/lane_kernel.hpp"
+#include "hornbeam/detail/kernels/node_statistics.hpp"
 
 namespace hornbeam::detail {
 
 class SquaredErrorLanes final : public LaneKernel {
  public:
   explicit SquaredErrorLanes(const TreeContext& context)
-      : context_(&context), statistics_(*context.statistics) {}
+      : context_(&context), statistics_(context) {}
 
   [[nodiscard]] std::size_t most_rows() const override { return kMostRows / 2; }
 

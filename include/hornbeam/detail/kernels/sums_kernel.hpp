@@ -15,6 +15,7 @@
 
 #include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/kernels/dense_kernel.hpp"
+#include "hornbeam/detail/kernels/node_statistics.hpp"
 
 namespace hornbeam::detail {
 
@@ -27,7 +28,7 @@ class SumsKernel final : public DenseKernel {
         k_(context.statistics->size()),
         carries_y_(!context.settings->monotonic_cst.empty() && !traits_.has_value),
         summarizer_(*criterion_, context.statistics, context.settings->n_values),
-        statistics_(*context.statistics) {
+        statistics_(context) {
     set_n_numbers(1 + k_ + (carries_y_ ? 1 : 0));
   }
 
@@ -158,7 +159,7 @@ class SumsKernel final : public DenseKernel {
     }
     // The default value is the mean of y, which a constraint then needs at every cut.
     for (std::size_t i = 0; carries_y_ && i < indices.size(); ++i) {
-      terms[(i * width) + 1 + k] = terms[i * width] * rows()[i].y;
+      terms[(i * width) + 1 + k] = terms[i * width] * statistics_.response(rows(), i);
     }
     return {weight, squares / (weight * static_cast<double>(k)), differences << 1 == 0};
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "hornbeam/detail/criteria/row_statistics.hpp"
 #include "hornbeam/detail/ranks/sample.hpp"
@@ -40,6 +41,14 @@ struct TreeContext {
   double least_gain = 0;        ///< That a split must have.
   bool compares_gains = false;  ///< With that, or with other nodes'.
   Bounds* bounds = nullptr;     ///< By an open node's `begin`, under monotonic constraints.
+  double* estimates = nullptr;  ///< The same, for a criterion of gradients.
+
+  /// As an EquationSolver takes them: that of a node's parent, and its own once it is searched.
+  [[nodiscard]] std::array<std::span<double>, 2> estimates_at(std::size_t begin) const {
+    const std::size_t size = 2 * statistics->size();
+    return {
+        {{estimates + (2 * begin * size), size}, {estimates + (((2 * begin) + 1) * size), size}}};
+  }
 
   [[nodiscard]] const Criterion& criterion() const { return *settings->criterion; }
   [[nodiscard]] Rows rows(const OpenNode& node) const {

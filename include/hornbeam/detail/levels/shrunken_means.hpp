@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "hornbeam/criteria/math.hpp"
-#include "hornbeam/detail/criteria/exp.hpp"
+#include "hornbeam/detail/formula/exp.hpp"
 #include "hornbeam/detail/levels/observations.hpp"
 #include "hornbeam/detail/ranks/ranker.hpp"
 #include "hornbeam/sampling/random.hpp"

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "hornbeam/detail/plugin/interface.hpp"
 
@@ -46,7 +47,7 @@ const T* address(const T& temporary) {
 
 using InstancePointer = std::unique_ptr<const Instance, void (*)(const Instance*)>;
 
-/// What all three kinds forward.
+/// What all kinds forward.
 template <class Interface>
 class Adapter : public Interface {
  public:
@@ -55,6 +56,11 @@ class Adapter : public Interface {
 
   [[nodiscard]] std::string name() const final { return instance_->name; }
   [[nodiscard]] bool estimates_y() const final { return instance_->estimates_y; }
+
+  [[nodiscard]] std::vector<std::string> output_names() const final {
+    const std::span<const char* const> names = instance_->output_names.span();
+    return {names.begin(), names.end()};
+  }
 
   void check(const Targets& targets) const final { call(table().check, address(pack(targets))); }
 
@@ -83,7 +89,7 @@ class Adapter : public Interface {
   InstancePointer instance_;
 };
 
-/// Also forwards the questions about a node, which SlotCriterion alone answers by itself.
+/// Also forwards the questions about a node, which the other two kinds answer by themselves.
 template <class Interface>
 class NodeAdapter : public Adapter<Interface> {
  public:
@@ -184,6 +190,26 @@ class BlockAdapter final : public NodeAdapter<BlockCriterion> {
 
   void write_values(const TotalsBlock& groups, std::span<double> values) const override {
     call(table().write_values, &groups, slice(values));
+  }
+};
+
+class GradientAdapter final : public Adapter<EstimatingEquation> {
+ public:
+  using Adapter::Adapter;
+
+  [[nodiscard]] Task task() const override { return instance().task; }
+
+  [[nodiscard]] bool reads_side_data(const Targets& targets) const override {
+    return ask<bool>(table().reads_side_data, address(pack(targets)));
+  }
+
+  void write_start(const Rows& rows, std::span<double> value) const override {
+    call(table().write_start, address(pack(rows)), slice(value));
+  }
+
+  void write_gradients(const Rows& rows, RowColumns columns, std::span<const double> value,
+                       double* gradients) const override {
+    call(table().write_gradients, address(pack(rows)), columns, slice(value), gradients);
   }
 };
 

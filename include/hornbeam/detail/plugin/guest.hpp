@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "hornbeam/detail/plugin/interface.hpp"
 
@@ -24,14 +25,18 @@ class Factory {
  public:
   virtual ~Factory() = default;
   virtual void describe(std::span<PlainParameter> parameters) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Criterion> create(const double* parameters) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Criterion> create(
+      const Slice<const double>* parameters) const = 0;
 };
 
 /// Owns all that an Instance points to.
 class OwningInstance : public Instance {
  public:
   explicit OwningInstance(std::unique_ptr<Criterion> made)
-      : Instance{}, owned_(std::move(made)), name_(owned_->name()) {
+      : Instance{},
+        owned_(std::move(made)),
+        name_(owned_->name()),
+        output_names_(owned_->output_names()) {
     criterion = owned_.get();
     task = owned_->task();
     estimates_y = owned_->estimates_y();
@@ -41,7 +46,11 @@ class OwningInstance : public Instance {
       methods_[answer] = owned_->method_behind(static_cast<Answer>(answer));
       method_behind[answer] = methods_[answer].c_str();
     }
-    if (const auto* blocks = dynamic_cast<const BlockCriterion*>(owned_.get())) {
+    for (const std::string& output : output_names_) output_pointers_.push_back(output.c_str());
+    output_names = {output_pointers_.data(), output_pointers_.size()};
+    if (dynamic_cast<const EstimatingEquation*>(owned_.get()) != nullptr) {
+      kind = Kind::kGradients;
+    } else if (const auto* blocks = dynamic_cast<const BlockCriterion*>(owned_.get())) {
       kind = Kind::kBlocks;
       additive_traits = blocks->traits();
     } else if (const auto* slots = dynamic_cast<const SlotCriterion*>(owned_.get())) {
@@ -53,6 +62,8 @@ class OwningInstance : public Instance {
  private:
   std::unique_ptr<Criterion> owned_;
   std::string name_;
+  std::vector<std::string> output_names_;
+  std::vector<const char*> output_pointers_;
   std::array<std::string, 3> methods_;
 };
 
@@ -182,6 +193,15 @@ constexpr void define_blocks(Functions& table) {
   });
 }
 
+constexpr void define_gradients(Functions& table) {
+  define(table.write_start, [](auto self, auto rows, auto value) {
+    as<EstimatingEquation>(self).write_start(unpack(rows), value.span());
+  });
+  define(table.write_gradients, [](auto self, auto rows, auto columns, auto value, auto out) {
+    as<EstimatingEquation>(self).write_gradients(unpack(rows), columns, value.span(), out);
+  });
+}
+
 constexpr void define_slots(Functions& table) {
   define(table.add_terms, [](auto self, auto class_weights, auto sums) {
     as<SlotCriterion>(self).add_terms(class_weights, sums.span());
@@ -204,6 +224,7 @@ inline Library& library() {
     define_lifetime(table);
     define_rows(table);
     define_blocks(table);
+    define_gradients(table);
     define_slots(table);
     return table;
   }();

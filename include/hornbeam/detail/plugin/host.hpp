@@ -17,23 +17,39 @@ namespace hornbeam::detail::plugin {
 /// A registered type of criterion. Its library must stay loaded while it, or what it made, lives.
 class Offer {
  public:
-  Offer(const Functions& functions, const Entry& entry)
-      : functions_(&functions), entry_(&entry), parameters_(entry.n_parameters) {
-    host::expect(functions.describe(&entry, slice(std::span(parameters_))));
+  struct Parameter {
+    const char* name;
+    PlainParameter::Type type;
+    std::vector<double> default_value;
+  };
+
+  Offer(const Functions& functions, const Entry& entry) : functions_(&functions), entry_(&entry) {
+    std::vector<PlainParameter> described(entry.n_parameters);
+    host::expect(functions.describe(&entry, slice(std::span(described))));
+    for (const auto& [name, type, numbers] : described)
+      parameters_.push_back({name, type, {numbers.data, numbers.data + numbers.size}});
   }
 
   [[nodiscard]] std::string_view name() const { return entry_->name; }
-  [[nodiscard]] const std::vector<PlainParameter>& parameters() const { return parameters_; }
+  [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
 
-  /// The result has the interface of the plugin's own type, so it gets the same splitters.
-  [[nodiscard]] std::unique_ptr<Criterion> create(const std::vector<double>& values) const {
+  /// Takes the numbers of each parameter. The result has the interface of the plugin's own type, so
+  /// it gets the same splitters.
+  [[nodiscard]] std::unique_ptr<Criterion> create(
+      const std::vector<std::vector<double>>& values) const {
     require(values.size() == parameters_.size(), name(), " has ", parameters_.size(),
             " parameters, but got ", values.size());
+    std::vector<Slice<const double>> slices;
+    slices.reserve(values.size());
+    for (const std::vector<double>& numbers : values) slices.push_back(slice(std::span(numbers)));
     const Instance* made = nullptr;
-    host::expect(functions_->create(entry_, values.data(), &made));
+    host::expect(functions_->create(entry_, slices.data(), &made));
     host::InstancePointer instance(made, functions_->destroy);
     if (made->kind == Kind::kBlocks) {
       return std::make_unique<host::BlockAdapter>(*functions_, std::move(instance));
+    }
+    if (made->kind == Kind::kGradients) {
+      return std::make_unique<host::GradientAdapter>(*functions_, std::move(instance));
     }
     if (made->kind == Kind::kSlots) {
       return std::make_unique<host::SlotAdapter>(*functions_, std::move(instance));
@@ -44,7 +60,7 @@ class Offer {
  private:
   const Functions* functions_;
   const Entry* entry_;
-  std::vector<PlainParameter> parameters_;
+  std::vector<Parameter> parameters_;
 };
 
 /// All that a library registered, in that order. Refuses one that was built against other headers.

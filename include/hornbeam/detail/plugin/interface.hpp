@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <span>
 
-#include "hornbeam/detail/criteria/block_criterion.hpp"
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
+#include "hornbeam/detail/gradients/estimating_equation.hpp"
 
 namespace hornbeam::detail::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+d5c63ca11399";
+inline constexpr const char* kStamp = "0.1.0+e6909e3f228e";
 
 /// As std::span, whose layout is not fixed.
 template <class T>
@@ -53,15 +53,15 @@ struct Status {
 };
 
 struct PlainParameter {
-  enum class Type : std::uint8_t { kReal, kInteger, kFlag };
+  enum class Type : std::uint8_t { kReal, kInteger, kFlag, kArray };
 
   const char* name;
   Type type;
-  double default_value;
+  Slice<const double> default_value;  ///< It lasts until the thread's next call.
 };
 
 /// Which interface a criterion has, and so which splitters it gets.
-enum class Kind : std::uint8_t { kRows, kBlocks, kSlots };
+enum class Kind : std::uint8_t { kRows, kBlocks, kSlots, kGradients };
 
 /// One use of HORNBEAM_REGISTER_CRITERION.
 struct Entry {
@@ -81,6 +81,7 @@ struct Instance {
   AdditiveTraits additive_traits;  ///< For `kBlocks`.
   ClassTraits class_traits;        ///< For `kSlots`.
   const char* name;
+  Slice<const char* const> output_names;
   const char* method_behind[3];  ///< By Answer.
 };
 
@@ -91,7 +92,7 @@ struct Functions {
   using Positions = Slice<const std::uint32_t>;
 
   Status (*describe)(const Entry*, Slice<PlainParameter>);
-  Status (*create)(const Entry*, const double* parameters, Self*);
+  Status (*create)(const Entry*, const Slice<const double>* parameters, Self*);
   void (*destroy)(Self);
 
   // Criterion
@@ -118,6 +119,10 @@ struct Functions {
   Status (*score_splits)(Self, const TotalsBlock* left, const TotalsBlock* right, Out);
   Status (*score_groups)(Self, const TotalsBlock*, Out);
   Status (*write_values)(Self, const TotalsBlock*, Out);
+
+  // GradientSource
+  Status (*write_start)(Self, const PlainRows*, Out);
+  Status (*write_gradients)(Self, const PlainRows*, RowColumns, Slice<const double> value, double*);
 
   // SlotCriterion
   Status (*add_terms)(Self, const double* class_weights, Out);

@@ -1,0 +1,54 @@
+// The statistics of the nodes that a kernel loads.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "hornbeam/detail/kernels/tree_context.hpp"
+
+namespace hornbeam::detail {
+
+/// One thread's means of reading them, relabelled if the criterion does that.
+class NodeStatistics {
+ public:
+  explicit NodeStatistics(const TreeContext& context)
+      : context_(&context), all_(context.statistics) {}
+
+  /// Returns a function of a row's position and the count of statistics, which gives their address.
+  [[nodiscard]] auto of(const Rows& node) {
+    const bool relabels = all_->traits().relabels;
+    return [statistics = relabels ? relabel(node) : all_->data(), rows = node.indices().data(),
+            relabels](std::size_t position, auto k) {
+      return statistics + ((relabels ? position : rows[position]) * k);
+    };
+  }
+
+  /// For a row of the last node, the number whose mean stands for a side's value.
+  [[nodiscard]] double response(const Rows& node, std::size_t position) const {
+    if (all_->equation() == nullptr) return node[position].y;
+    return solver_.stepped_value(relabelled_[((position + 1) * all_->size()) - 1]);
+  }
+
+ private:
+  [[gnu::noinline]] const double* relabel(const Rows& node) {
+    const std::size_t size = node.size() * all_->size();
+    double* statistics = relabelled_.take(size);
+    if (const EstimatingEquation* equation = all_->equation()) {
+      const auto [inherited, own] = context_->estimates_at(context_->sample->first_position(node));
+      std::ranges::copy(inherited, own.begin());
+      solver_.solve(*equation, *equation, node, own);
+      solver_.write_statistics(statistics);
+    } else {
+      all_->write(node, {statistics, size});
+    }
+    return statistics;
+  }
+
+  const TreeContext* context_;
+  const RowStatistics* all_;
+  Scratch<double> relabelled_;
+  EquationSolver solver_;
+};
+
+}  // namespace hornbeam::detail
