@@ -76,6 +76,7 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
         value_(program_of("value")),
         traits_{.formula = bridge("has_gain").cast<bool>() ? Formula::kGain : Formula::kImpurity,
                 .has_value = bridge("has_value").cast<bool>(),
+                .is_rational = score_ != nullptr && score_->is_rational(),
                 .block_size = score_ != nullptr ? kCompiledBlockSize : kItemsPerCall} {}
 
   [[nodiscard]] AdditiveTraits traits() const override { return traits_; }

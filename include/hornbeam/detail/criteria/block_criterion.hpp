@@ -29,6 +29,7 @@ struct AdditiveTraits {
   bool is_convex = false;     ///< See AdditiveCriterion.
   bool is_quadratic = false;  ///< See AdditiveCriterion.
   bool relabels = false;      ///< A row's statistics depend on the other rows of its node.
+  bool is_rational = false;   ///< The formula only adds, subtracts, multiplies and divides.
 
   /// The possible splits to collect, across nodes, for one call.
   std::size_t block_size = kCompiledBlockSize;

@@ -18,7 +18,7 @@ class RowStatistics {
         equation_(dynamic_cast<const EstimatingEquation*>(&criterion)),
         traits_(criterion.traits()),
         size_(criterion.n_statistics(targets)),
-        y_(targets.y.data()) {
+        borrowed_(targets.y.data()) {
     require(size_ > 0, criterion.name(), ".statistics must give at least one statistic");
     if (traits_.relabels) return;
     own_.resize(targets.n_rows() * size_);
@@ -26,6 +26,22 @@ class RowStatistics {
     // Most built-in losses sum y itself, and then need no second copy in memory or in the cache.
     are_y_ = std::ranges::equal(own_, targets.y);
     if (are_y_) own_ = std::vector<double>();
+  }
+
+  /// The statistics times their factors, without those whose factor is 0, as a quadratic
+  /// criterion's. The result is only for a search, and may refer to these.
+  [[nodiscard]] RowStatistics scaled(std::span<const double> factors, std::size_t n_rows) const {
+    RowStatistics result(criterion_, data());
+    result.size_ = size_ - static_cast<std::size_t>(std::ranges::count(factors, 0.0));
+    const auto [least, most] = std::ranges::minmax(factors);
+    if (most - least <= 1e-13 * most) return result;
+    result.own_.reserve(n_rows * result.size_);
+    for (const double* row = data(); row != data() + (n_rows * size_); row += size_) {
+      for (std::size_t j = 0; j < size_; ++j) {
+        if (factors[j] > 0) result.own_.push_back(row[j] * (factors[j] / most));
+      }
+    }
+    return result;
   }
 
   [[nodiscard]] const BlockCriterion& criterion() const { return *criterion_; }
@@ -36,7 +52,7 @@ class RowStatistics {
   [[nodiscard]] bool are_y() const { return are_y_; }
 
   /// Those of all rows, row after row. There are none if the criterion relabels.
-  [[nodiscard]] const double* data() const { return are_y_ ? y_ : own_.data(); }
+  [[nodiscard]] const double* data() const { return own_.empty() ? borrowed_ : own_.data(); }
 
   /// Asks the criterion, and checks its answer.
   void write(const Rows& rows, std::span<double> statistics) const {
@@ -56,11 +72,19 @@ class RowStatistics {
   }
 
  private:
+  RowStatistics(const BlockCriterion* criterion, const double* borrowed)
+      : criterion_(criterion),
+        traits_{.formula = Formula::kSideScore,
+                .is_centred = true,
+                .is_convex = true,
+                .is_quadratic = true},
+        borrowed_(borrowed) {}
+
   const BlockCriterion* criterion_;
-  const EstimatingEquation* equation_;
+  const EstimatingEquation* equation_ = nullptr;
   AdditiveTraits traits_;
-  std::size_t size_;
-  const double* y_;
+  std::size_t size_ = 0;
+  const double* borrowed_;
   std::vector<double> own_;
   bool are_y_ = false;
 };

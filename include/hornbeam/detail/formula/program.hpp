@@ -39,6 +39,13 @@ class Program {
   [[nodiscard]] std::size_t n_inputs(std::size_t group) const { return n_inputs_.at(group); }
   [[nodiscard]] std::size_t n_outputs() const { return outputs_.size(); }
 
+  /// Whether it only adds, subtracts, multiplies and divides.
+  [[nodiscard]] bool is_rational() const {
+    return std::ranges::all_of(instructions_, [](const Instruction& instruction) {
+      return instruction.operation <= Operation::kDivide;
+    });
+  }
+
   /// Writes each output's `size` numbers, `pitch` places after those of the last.
   void run(const std::array<Inputs, 2>& inputs, std::size_t size, double* out,
            std::size_t pitch) const {

@@ -25,7 +25,7 @@ class Grower {
         sample_(&sample),
         tree_(&tree),
         list_(&tree.add_list()),
-        context_{&training.settings(), training.statistics(), &sample, &lists},
+        context_{&training.settings(), training.search_statistics(), &sample, &lists},
         search_(training.make_search(context_)),
         summarizer_(training.make_summarizer()),
         ordering_(training, summarizer_),

@@ -15,6 +15,7 @@
 
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/criteria/quadratic_form.hpp"
 #include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/option_checks.hpp"
@@ -44,6 +45,7 @@ class Training {
         splitter_kind_(plan.kind),
         uses_splitter_(plan.uses_splitter),
         statistics_(statistics_of(criterion)),
+        quadratic_statistics_(find_quadratic_statistics()),
         make_search_(plan.start_fit(settings_)),
         table_(X, options.n_levels, job, table_use(n_trees)) {
     const auto may_hold_ids = [&](std::size_t feature) {
@@ -79,6 +81,11 @@ class Training {
   /// Null unless the criterion is additive.
   [[nodiscard]] const RowStatistics* statistics() const {
     return statistics_ ? &*statistics_ : nullptr;
+  }
+
+  /// The same, or others by which a faster kernel finds the same splits.
+  [[nodiscard]] const RowStatistics* search_statistics() const {
+    return quadratic_statistics_ ? &*quadratic_statistics_ : statistics();
   }
 
   [[nodiscard]] std::unique_ptr<Search> make_search(const TreeContext& context) const {
@@ -152,6 +159,16 @@ class Training {
     return additive == nullptr ? std::nullopt : std::optional<RowStatistics>({*additive, targets_});
   }
 
+  /// They rank one node's splits, but give neither the criterion's gains nor its values.
+  [[nodiscard]] std::optional<RowStatistics> find_quadratic_statistics() const {
+    if (!statistics_ || uses_splitter_ || !settings_.monotonic_cst.empty() ||
+        options_->min_impurity_decrease > 0 || options_->max_leaf_nodes != kNoLimit)
+      return std::nullopt;
+    const std::vector<double> factors = QuadraticForm::factors_of(*statistics_, targets_);
+    if (factors.empty()) return std::nullopt;
+    return statistics_->scaled(factors, targets_.n_rows());
+  }
+
   /// Only the best search compares ranks. To the others they are a smaller copy of a wide table,
   /// which pays if each value is read many times.
   [[nodiscard]] TableUse table_use(std::size_t n_trees) const {
@@ -173,6 +190,7 @@ class Training {
   SplitterKind splitter_kind_;
   bool uses_splitter_;
   std::optional<RowStatistics> statistics_;
+  std::optional<RowStatistics> quadratic_statistics_;
   SearchPlan::Maker make_search_;
   RankedTable table_;
   RowCopies copies_;

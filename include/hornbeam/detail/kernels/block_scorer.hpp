@@ -19,9 +19,12 @@ class BlockScorer {
         statistics_(context.statistics),
         classes_(dynamic_cast<const SlotCriterion*>(&context.criterion())) {}
 
-  /// The candidates to collect for one call.
+  /// The candidates to collect for one call. Compiled code wants them to stay in the cache.
   [[nodiscard]] std::size_t block_size() const {
-    return classes_ != nullptr ? kCompiledBlockSize : statistics_->traits().block_size;
+    if (classes_ != nullptr) return kCompiledBlockSize;
+    const std::size_t wanted = statistics_->traits().block_size;
+    if (wanted > kCompiledBlockSize) return wanted;
+    return std::clamp<std::size_t>(16 * wanted / statistics_->size(), 64, wanted);
   }
 
   /// Valid until the next call.
@@ -86,17 +89,23 @@ class BlockScorer {
     left.n_statistics = right.n_statistics = statistics_->size();
     if (!statistics_->traits().is_quadratic)
       return statistics_->criterion().score_splits(left, right, scores);
-    vectorized([=, k = left.n_statistics] {
-      const auto squares = [&](std::size_t j, std::size_t i) {
-        const double on_left = left.numbers[(j * left.pitch) + i];
-        const double on_right = right.numbers[(j * right.pitch) + i];
-        return (on_left * (on_left / left.numbers[i])) + (on_right * (on_right / right.numbers[i]));
-      };
-      tabulate(scores, [&](std::size_t i) { return squares(1, i); });
-      if (k == 1) return;
-      for (std::size_t j = 2; j <= k; ++j)
-        tabulate(scores, [&](std::size_t i, double sum) { return sum + squares(j, i); });
-      tabulate(scores, [k](std::size_t, double sum) { return sum / static_cast<double>(k); });
+    // One division serves all of a side's statistics.
+    vectorized([=, k = left.n_statistics]<class Isa>(Isa) {
+      for (std::size_t i = 0; i < scores.size(); i += kLanesOf<double, Isa>) {
+        Doubles<Isa> score{};
+        for (const TotalsBlock& side : {left, right}) {
+          Doubles<Isa> sum;
+          Doubles<Isa> squares{};
+          load_lanes(sum, side.numbers + i);
+          const Doubles<Isa> per_weight = 1 / sum;
+          for (std::size_t j = 1; j <= k; ++j) {
+            load_lanes(sum, side.numbers + (j * side.pitch) + i);
+            squares += sum * (sum * per_weight);
+          }
+          score += squares;
+        }
+        store_lanes(&scores[i], score * (1 / static_cast<double>(k)));
+      }
     });
   }
 

@@ -36,6 +36,15 @@ class DenseKernel : public HistogramKernel, public LaneKernel {
   void add_rows(const BinSources& sources) override {
     vectorized([&sources, rows = rows_.indices(), terms = terms(), bins = bin(sources.first_bin),
                 width = width_] {
+      if (width > 2 * kQuad) {
+        const auto read = [&](std::size_t position, const double*& own) HORNBEAM_FLATTEN {
+          own = terms + (position * width);
+          return bins;
+        };
+        const auto add_row = [width](double* to, const double* own)
+                                 HORNBEAM_FLATTEN { add(to, own, width); };
+        return add_by_sources<const double*>(rows, sources, width, read, add_row);
+      }
       // Four numbers at a time, each in a pass of its own.
       with_constant<kQuad>(width, [&](auto stride) HORNBEAM_FLATTEN {
         for (std::size_t j = 0; j < stride; j += kQuad) {
@@ -149,8 +158,8 @@ class DenseKernel : public HistogramKernel, public LaneKernel {
   static constexpr std::size_t kQuad = 4;
 
   /// The width of terms with so many numbers before their count.
-  static std::size_t width_for(std::size_t n_numbers) {
-    return (n_numbers + kQuad) / kQuad * kQuad;
+  static std::size_t width_for(std::size_t n_numbers, std::size_t unit = kQuad) {
+    return (n_numbers + unit) / unit * unit;
   }
 
   /// Starts a batch, and returns the room for its first `n_rows` terms.

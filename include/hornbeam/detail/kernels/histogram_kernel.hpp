@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "hornbeam/detail/kernels/block_scorer.hpp"
+#include "hornbeam/detail/splitters/row_scan.hpp"
 #include "hornbeam/detail/support/key_sort.hpp"
 #include "hornbeam/detail/support/with_constant.hpp"
 
@@ -64,8 +65,11 @@ class HistogramKernel {
   /// With fewer rows than this, the bounds of coarse bins cost more than they save.
   [[nodiscard]] virtual std::size_t fewest_bounded_rows() const { return 48 * (n_numbers() - 1); }
 
-  /// False if a bin for each row would cost more than the criterion's own scan of the rows.
+  /// False if a bin for each row would cost more than a scan of the sorted rows.
   [[nodiscard]] virtual bool bins_single_rows() const { return true; }
+
+  /// What scores that scan, unless the criterion does.
+  [[nodiscard]] virtual OrderScorer* order_scorer() { return nullptr; }
 
   /// Forgets all bins.
   virtual void reserve_bins(std::size_t n_bins) = 0;

@@ -10,12 +10,14 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <type_traits>
 
 #include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/kernels/dense_kernel.hpp"
 #include "hornbeam/detail/kernels/node_statistics.hpp"
+#include "hornbeam/detail/kernels/wide_squares.hpp"
 
 namespace hornbeam::detail {
 
@@ -40,7 +42,14 @@ class SumsKernel final : public DenseKernel {
   }
 
   [[nodiscard]] std::size_t most_exact_bins() const override {
-    return has_bounds() ? rows().size() / 2 : 2 * rows().size();
+    return has_bounds() || is_wide() ? rows().size() / 2 : 2 * rows().size();
+  }
+
+  [[nodiscard]] bool bins_single_rows() const override { return !is_wide(); }
+
+  [[nodiscard]] OrderScorer* order_scorer() override {
+    wide_squares_.load(terms(), width(), n_numbers(), summaries_[0].weight);
+    return &wide_squares_;
   }
 
   NodeScale load(const OpenNode& node) override {
@@ -51,13 +60,21 @@ class SumsKernel final : public DenseKernel {
 
   Payloads load(std::span<const OpenNode> nodes, NodeScale* scales) override {
     const std::size_t n = nodes.size();
+    const std::size_t unit = is_wide() ? WideSquares::kWidthUnit : kQuad;
     double* terms =
-        reserve_terms(width_for(n_numbers() + (has_bounds() ? 1 : 0)), n * nodes[0].size);
+        reserve_terms(width_for(n_numbers() + (has_bounds() ? 1 : 0), unit), n * nodes[0].size);
     double* totals = totals_.take((1 + k_) * n);
     const std::span<NodeSummary> summaries(summaries_.take(n), n);
     for (std::size_t i = 0; i < n; ++i, terms += nodes[0].size * width()) {
       set_rows(context().rows(nodes[i]));
-      with_constant<1, 2>(k_, [&](auto k) { summaries[i] = lay_out(k, terms, totals + i, n); });
+      with_constant<1, 2>(k_, [&](auto k) {
+        const auto lay = [=, this] { return lay_out(k, terms, totals + i, n); };
+        if constexpr (std::is_integral_v<decltype(k)>) {
+          summaries[i] = vectorized(lay);
+        } else {
+          summaries[i] = lay();
+        }
+      });
       std::fill(terms + (nodes[i].size * width()), terms + (nodes[0].size * width()), 0.0);
       if (traits_.formula == Formula::kSideScore && !traits_.is_quadratic)
         summaries[i] = summarizer_.summarize(rows());
@@ -112,6 +129,10 @@ class SumsKernel final : public DenseKernel {
   }
 
  private:
+  [[nodiscard]] bool is_wide() const {
+    return traits_.is_quadratic && k_ >= 3 && context().settings->monotonic_cst.empty();
+  }
+
   /// Writes the node's terms and totals. A centred summary's impurity is the mean of their squares.
   template <class Count>
   NodeSummary lay_out(Count k, double* __restrict terms, double* totals, std::size_t pitch) {
@@ -120,9 +141,10 @@ class SumsKernel final : public DenseKernel {
     const auto statistics_at = statistics_.of(rows());
     const std::size_t width = this->width();
     const bool is_centred = traits_.is_centred;
-    std::array<double, 2> few{};  // These stay in registers.
-    double* __restrict sums = std::is_integral_v<Count> ? sums_.take(k) : few.data();
-    std::fill_n(sums, std::size_t{k}, 0.0);
+    std::array<double, 4> few{};  // These stay in registers.
+    double* __restrict sums = std::is_integral_v<Count> ? sums_.take(2 * k) : few.data();
+    double* __restrict squares = sums + k;
+    std::fill_n(sums, 2 * k, 0.0);
 
     // A centred statistic is first measured from the first row's, so an offset costs no digits.
     const double* first = statistics_at(0, k);
@@ -132,6 +154,8 @@ class SumsKernel final : public DenseKernel {
       double* own = terms + (i * width);
       const double* statistics = statistics_at(i, k);
       const double own_weight = weights[indices[i]];
+      if (std::is_integral_v<Count> && width > kQuad)
+        std::fill_n(own + width - (2 * kQuad), kQuad, 1.0);
       std::fill_n(own + width - kQuad, kQuad, 1.0);
       weight += own[0] = own_weight;
       for (std::size_t j = 0; j < k; ++j) {
@@ -146,14 +170,13 @@ class SumsKernel final : public DenseKernel {
       totals[(1 + j) * pitch] = is_centred ? 0 : sums[j];
       sums[j] /= weight;
     }
-    double squares = 0;
     const bool has_negative_part = has_bounds();
     for (double* own = terms;
          (is_centred || has_negative_part) && own != terms + (indices.size() * width);
          own += width) {
       for (std::size_t j = 0; is_centred && j < k; ++j) {
         const double distance = own[1 + j] - sums[j];
-        squares += distance * (own[1 + j] = own[0] * distance);
+        squares[j] += distance * (own[1 + j] = own[0] * distance);
       }
       if (has_negative_part) own[width - 2] = std::min(own[1], 0.0);
     }
@@ -161,7 +184,8 @@ class SumsKernel final : public DenseKernel {
     for (std::size_t i = 0; carries_y_ && i < indices.size(); ++i) {
       terms[(i * width) + 1 + k] = terms[i * width] * statistics_.response(rows(), i);
     }
-    return {weight, squares / (weight * static_cast<double>(k)), differences << 1 == 0};
+    const double loss = std::accumulate(squares, squares + k, 0.0);
+    return {weight, loss / (weight * static_cast<double>(k)), differences << 1 == 0};
   }
 
   const BlockCriterion* criterion_;
@@ -170,6 +194,7 @@ class SumsKernel final : public DenseKernel {
   bool carries_y_;
   Summarizer summarizer_;
   NodeStatistics statistics_;
+  WideSquares wide_squares_;
 
   Scratch<NodeSummary> summaries_;
   Scratch<double> totals_;  ///< Of the batch's nodes, as a TotalsBlock.

@@ -153,9 +153,11 @@ class BestByHistograms {
 
   void scan_rows(const Binning& binning) {
     if (!std::exchange(has_row_scan_, true)) {
-      row_scan_.start_node(*context_->settings, sample(), rows_, context_->min_weight_leaf, {});
+      row_scan_.start_node(*context_->settings, sample(), rows_, context_->min_weight_leaf, {},
+                           kernel_->order_scorer());
     }
     row_scan_.scan(binning.feature, binning.trial, cuts_.selector(), cuts_.tied_from());
+    context_->settings->stay_responsive(rows_.size());
   }
 
   /// Features that are read alike share a pass over the rows.

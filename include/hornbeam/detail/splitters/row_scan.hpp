@@ -16,13 +16,24 @@
 
 namespace hornbeam::detail {
 
+/// Scores cuts of a node's rows, which it knows by their positions.
+class OrderScorer {
+ public:
+  virtual ~OrderScorer() = default;
+  virtual void score(std::span<const std::uint32_t> order, Cuts cuts, std::span<double> scores) = 0;
+};
+
 class RowScan {
  public:
+  /// `stand_in` takes the criterion's place, where there are no monotonic constraints.
   void start_node(const SplitSettings& settings, const Sample& sample, const Rows& node,
-                  double min_weight_leaf, Bounds bounds) {
-    if (!scorer_) scorer_ = settings.criterion->make_scorer();
-    scorer_->serve(*settings.job);
-    scorer_->prepare(node);
+                  double min_weight_leaf, Bounds bounds, OrderScorer* stand_in = nullptr) {
+    stand_in_ = stand_in;
+    if (stand_in == nullptr) {
+      if (!scorer_) scorer_ = settings.criterion->make_scorer();
+      scorer_->serve(*settings.job);
+      scorer_->prepare(node);
+    }
     settings.stay_responsive(node.size());
     settings_ = &settings;
     sample_ = &sample;
@@ -58,12 +69,16 @@ class RowScan {
 
  private:
   std::span<double> score(const OrderedCuts& arranged, int direction) {
+    const std::size_t n = arranged.cuts.size();
+    const std::span<double> scores(numbers_.take((3 * n) + CandidateSelector::kPadding), n);
+    if (stand_in_ != nullptr) {
+      stand_in_->score(arranged.order, arranged.cuts, scores);
+      return scores;
+    }
     const std::span<RowIndex> indices(rows_.data(), node_.size());
     std::ranges::transform(arranged.order, indices.begin(),
                            [&](std::size_t position) { return node_.indices()[position]; });
     const Rows sorted = node_.with(indices);
-    const std::size_t n = arranged.cuts.size();
-    const std::span<double> scores(numbers_.take((3 * n) + CandidateSelector::kPadding), n);
     scorer_->score(sorted, arranged.cuts, scores);
     if (direction == 0) return scores;
 
@@ -77,6 +92,7 @@ class RowScan {
   }
 
   std::shared_ptr<CutScorer> scorer_;  ///< Made at first use, so after this object was copied.
+  OrderScorer* stand_in_ = nullptr;
   const SplitSettings* settings_ = nullptr;
   const Sample* sample_ = nullptr;
   Rows node_;
