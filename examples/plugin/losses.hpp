@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <hornbeam/plugin.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace losses {
@@ -43,6 +44,32 @@ struct AboveTheMean : hornbeam::AdditiveCriterion<AboveTheMean, 1> {
   }
 
   double impurity(const Totals& totals) const { return totals.mean(0) * (1 - totals.mean(0)); }
+};
+
+/// An expectile: squared error in which a miss from above and one from below weigh differently.
+struct Expectile : hornbeam::GradientCriterion<Expectile> {
+  double level = 0.5;
+
+  double gradient(const hornbeam::Row& row, double value) const {
+    return (value - row.y) * hornbeam::select(row.y > value, level, 1 - level);
+  }
+};
+
+/// A straight line in a dose, which is in `side_data`.
+struct DoseResponse : hornbeam::GradientCriterion<DoseResponse, 2> {
+  std::vector<double> first_guess{0, 0};
+
+  Values start(const hornbeam::Rows& /*rows*/) const {
+    return {first_guess.at(0), first_guess.at(1)};
+  }
+
+  Values gradient(const hornbeam::Row& row, const Values& value) const {
+    const double miss = value[0] + (value[1] * row.side_data[0]) - row.y;
+    return {miss, miss * row.side_data[0]};
+  }
+
+  std::vector<std::string> output_names() const override { return {"intercept", "slope"}; }
+  bool estimates_y() const override { return false; }
 };
 
 /// One less the sum of the class shares' cubes, where Gini has their squares.

@@ -70,6 +70,8 @@ def gradient_faults(criterion: Any, problem: Problem, random: np.random.Generato
     """Describe what, beside a row's own numbers, changes its gradient."""
     bridge = GradientBridge(criterion, problem)
     plain = bridge.gradients(bridge.all_rows, bridge.start)
+    if not np.isfinite(plain).all():
+        return  # The fit names the row.
     everyone = np.arange(problem.n_rows)
     some = random.permutation(everyone)[: (problem.n_rows + 1) // 2]
     for indices, weight, fault in (

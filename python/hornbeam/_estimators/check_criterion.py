@@ -48,13 +48,14 @@ def check_criterion(criterion: Any, y: Any, side_data: Any = None) -> None:
     random = np.random.default_rng(0)
     tree, problem = _grow_a_tree(criterion, y, side_data, random)
     criterion = tree._criterion()
-    if isinstance(criterion, GradientCriterion):
-        faults = list(gradient_faults(criterion, problem, random))
-    else:
-        faults = list(CriterionChecker(criterion, problem, random).faults())
-    if faults:
-        raise ValueError("\n".join(faults))
+    if not isinstance(criterion, GradientCriterion):
+        _refuse(CriterionChecker(criterion, problem, random).faults())
     print(_describe_route(criterion, problem))
+
+
+def _refuse(faults: Iterator[str]) -> None:
+    if message := "\n".join(faults):
+        raise ValueError(message)
 
 
 def _describe_route(criterion: Any, problem: Problem) -> str:
@@ -89,6 +90,8 @@ def _grow_a_tree(
             problem, y=targets.values[rows], classes=targets.classes, side_columns=columns
         )
         try:
+            if isinstance(criterion, GradientCriterion):
+                _refuse(gradient_faults(criterion, problem, random))
             tree._fit_to(problem)
         except Exception as error:
             failure = _explained(error, tree, problem, random)

@@ -69,6 +69,7 @@ def _warn_if_slow(estimator: Any, problem: Problem) -> None:
             f"{type(criterion).__name__}.node_impurity is called twice for every possible split, "
             "which on this table may take minutes or more. To make it fast, define "
             "proxy_impurity_improvement(rows, cuts), or subclass hornbeam.AdditiveCriterion if "
-            "the loss is a function of sums, or hornbeam.GradientCriterion if it has a derivative.",
+            "the loss is a function of sums, or hornbeam.GradientCriterion if it has a "
+            "derivative.",
             stacklevel=2,
         )

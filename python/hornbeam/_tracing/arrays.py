@@ -113,6 +113,9 @@ class Traced(NDArrayOperatorsMixin):
     def __iter__(self) -> Iterator["Traced"]:
         return (self[index] for index in range(len(self)))
 
+    def __repr__(self) -> str:
+        return f"<a traced array of shape {self.shape} and dtype {self.dtype}>"
+
     def __bool__(self) -> NoReturn:
         raise Untraceable("branches on an array, as if and max do and np.where does not")
 

@@ -49,6 +49,16 @@ TEST(UnusualShapes, MoreFeaturesThanAnExtraTreeHasLanesFor) {
   EXPECT_EQ(tree.predict(MatrixView(values.data(), 4, kFeatures)), y);
 }
 
+TEST(UnusualShapes, ManyOutputs) {
+  for (const std::size_t n_outputs : {3, 6, 7, 40}) {
+    for (const Weights weights : {Weights::kInteger, Weights::kFractional}) {
+      const RandomTable table(
+          {.n_rows = 700, .n_outputs = n_outputs, .weights = weights, .has_missing = true});
+      expect_as_by_rows(table, SquaredError{}, {.min_samples_leaf = 1 + (n_outputs % 4)});
+    }
+  }
+}
+
 TEST(UnusualShapes, FarMoreClassesThanANodeHasRows) {
   for (const Weights weights : {Weights::kInteger, Weights::kFractional}) {
     for (const std::size_t n_outputs : {1, 2}) {

@@ -91,7 +91,7 @@ def test_one_output_name_takes_the_place_of_value():
         X[:, :2], Y, side_data=WEIGHTS
     )
     assert "--- $claims$ a <year>: " in hb.export_text(tree)
-    assert "$claims$ a &lt;year&gt; = " in hb.export_graphviz(tree)
+    assert "$claims$ a &lt;year&gt; = " in hb.export_graphviz(tree, special_characters=True)
     assert (
         hb.plot_decision_boundary(tree, X[:, :2], Y).figure.axes[1].get_ylabel()
         == Named.output_names

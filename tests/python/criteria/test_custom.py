@@ -163,7 +163,7 @@ def test_statistics_are_asked_for_once_and_arrays_may_be_kept():
             return super().statistics(rows)
 
         def impurity(self, totals):
-            kept.append((totals.sums, totals.sums.copy()))
+            kept.append((np.asarray(totals.sums), totals.sums.copy()))
             return super().impurity(totals)
 
     X, y, _ = table(500)

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <hornbeam/criteria/absolute_error.hpp>
 #include <hornbeam/criteria/gini.hpp>
+#include <hornbeam/criteria/huber.hpp>
 #include <hornbeam/criteria/squared_error.hpp>
 #include <new>
 #include <span>
@@ -57,6 +58,12 @@ HORNBEAM_REGISTER_CRITERION(hornbeam::AbsoluteError, "my_absolute_error");
 HORNBEAM_REGISTER_CRITERION(hornbeam::Gini, "my_gini");
 HORNBEAM_REGISTER_CRITERION(losses::ClaimRate, "claim_rate",
                             hornbeam::parameter("min_years", &losses::ClaimRate::min_years));
+HORNBEAM_REGISTER_CRITERION(losses::Expectile, "expectile",
+                            hornbeam::parameter("level", &losses::Expectile::level));
+HORNBEAM_REGISTER_CRITERION(losses::DoseResponse, "dose_response",
+                            hornbeam::parameter("first_guess", &losses::DoseResponse::first_guess));
+HORNBEAM_REGISTER_CRITERION(hornbeam::Huber, "huber",
+                            hornbeam::parameter("delta", &hornbeam::Huber::delta));
 HORNBEAM_REGISTER_CRITERION(CarelessSums, "careless_sums",
                             hornbeam::parameter("column", &CarelessSums::column),
                             hornbeam::parameter("n_written", &CarelessSums::n_written));

@@ -48,6 +48,36 @@ def test_built_in_grows_the_same_forest_from_a_plugin(plugin, table, name, famil
         assert_array_equal(one.tree_.impurity, other.tree_.impurity)
 
 
+def test_a_plugin_may_take_a_compiled_criterions_name_and_grows_its_forest(plugin, table):
+    named, compiled = (
+        hb.RandomForestRegressor(3, criterion=criterion, random_state=0).fit(*table)
+        for criterion in ("huber", hb.criteria.Huber())
+    )
+    assert isinstance(named._criterion(), plugin["huber"])
+    assert_array_equal(named.predict(table[0]), compiled.predict(table[0]))
+
+
+def test_a_gradient_takes_a_parameter(plugin, table):
+    X, y = table
+    tree = hb.DecisionTreeRegressor(criterion=plugin["expectile"](level=0.9), min_samples_leaf=30)
+    misses = y - tree.fit(X, y).predict(X)
+    assert_allclose(misses.clip(min=0).sum(), -misses.clip(max=0).sum() / 9)
+
+
+def test_an_array_is_a_parameter_and_outputs_have_names(plugin, table):
+    X, dose = table
+    assert plugin["dose_response"]().first_guess == (0, 0)
+    tree = hb.DecisionTreeRegressor(criterion=plugin["dose_response"](), max_depth=1)
+    tree = clone(tree.set_params(criterion__first_guess=np.array([[3, 5]])))
+    assert_allclose(tree.fit(X, 1 + 2 * dose, side_data=dose).predict(X[:1]), [[1, 2]])
+    assert "intercept: 1.00, slope: 2.00" in hb.export_text(tree)
+    # Without a dose nothing moves the slope.
+    assert_allclose(tree.fit(X, 0 * dose, side_data=0 * dose).predict(X[:1]), [[0, 5]], atol=1e-9)
+    for bad, error in (3, TypeError), ([[1], [2, 3]], TypeError), ([np.nan, 1], ValueError):
+        with pytest.raises(error, match="first_guess"):
+            tree.set_params(criterion__first_guess=bad).fit(X, dose, side_data=dose)
+
+
 def test_parameters_side_data_and_values_reach_the_criterion(plugin, table):
     X, claims = table
     years = 0.5 + X[:, 0]

@@ -33,6 +33,7 @@ INCOMPLETE = [
     ("AdditiveCriterion<@, 1>", STATISTICS, "needs exactly one of `double impurity"),
     ("AdditiveCriterion<@, 1>", STATISTICS + IMPURITY.replace(") const", ")"), "exactly one of"),
     ("AdditiveCriterion<@, 1>", IMPURITY, "needs `Sums statistics"),
+    ("GradientCriterion<@>", "", "needs `double gradient"),
     ("ClassCriterion<@>", "double term(double w) const { return w; }", "needs `double loss"),
     ("ClassCriterion<@>", "double loss(double w, double) const { return w; }", "`double term"),
     ("IncrementalCriterion<@>", NODE + UPDATE + PROXY, "needs reset"),

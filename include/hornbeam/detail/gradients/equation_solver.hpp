@@ -107,7 +107,7 @@ class EquationSolver {
       return Residual{at, residual.mean - target, residual.size + std::abs(target)};
     });
     const bool is_first = std::isnan(slopes_[j]);
-    if (is_first) slopes_[j] = finder.find_slope(start);
+    if (is_first) slopes_[j] = finder.find_slope(start, gradients_.range_of_y());
     std::optional<double> root = start.at;
     if (!start.cancels())
       root = std::isnan(slopes_[j]) ? std::nullopt : finder.find_root(start, slopes_[j]);
@@ -120,7 +120,8 @@ class EquationSolver {
         root = finder.find_root({start.at, start.mean - target, start.size}, slopes_[j]);
     } else if (*root != start.at) {
       // The slope on the way from a wild first guess says nothing of that near the root.
-      const double slope = is_first ? finder.find_slope({*root, 0, 0}) : kNaN;
+      const double slope =
+          is_first ? finder.find_slope({*root, 0, 0}, gradients_.range_of_y()) : kNaN;
       const double change = start.mean / (start.at - *root) / slopes_[j];
       slopes_[j] = std::isnan(slope) ? slopes_[j] * std::clamp(change, 0x1p-8, 16.0) : slope;
     }

@@ -63,6 +63,12 @@ class NodeGradients {
     return residuals_;
   }
 
+  /// How far the first output ranges, or infinity if not at all.
+  [[nodiscard]] double range_of_y() const {
+    const auto [lowest, highest] = std::ranges::minmax(std::span(columns_.data() + pitch_, pitch_));
+    return highest > lowest ? highest - lowest : kInfinity;
+  }
+
   /// One parameter's gradients at the last value.
   [[nodiscard]] const double* of(std::size_t parameter) const {
     return gradients_.data() + (parameter * pitch_);

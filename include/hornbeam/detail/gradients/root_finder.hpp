@@ -37,13 +37,14 @@ class RootFinder {
  public:
   explicit RootFinder(Evaluate evaluate) : evaluate_(std::move(evaluate)) {}
 
-  /// The slope across the nearest change of sign on either side, or NaN.
-  double find_slope(const Residual& start) {
-    double distance = 0x1p-20 * (start.at == 0 ? 1 : std::abs(start.at));
+  /// The slope across the nearest change of sign on either side, or NaN. The search starts far
+  /// below both the value's size and `scale`.
+  double find_slope(const Residual& start, double scale) {
+    double distance = 0x1p-20 * std::min(start.at == 0 ? 1 : std::abs(start.at), scale);
     for (int i = 0; i < 80; ++i, distance *= 4) {
       const Residual low = evaluate_(start.at - distance);
       const Residual high = evaluate_(start.at + distance);
-      for (const auto& [a, b] : {std::pair{low, high}, {low, start}, {start, high}}) {
+      for (const auto& [a, b] : {std::pair{low, start}, {start, high}, {low, high}}) {
         const double slope = (b.mean - a.mean) / (b.at - a.at);
         if (a.opposes(b) && std::isnormal(slope)) return slope;
       }
@@ -56,6 +57,7 @@ class RootFinder {
     std::optional<std::pair<Residual, Residual>> skipped;
     Residual near = start;
     double step = -start.mean / slope;
+    step = std::copysign(std::max(std::abs(step), 0x1p-52 * std::abs(start.at)), step);
     for (int i = 0; i < 32; ++i) {
       const Residual far = evaluate_(near.at + step);
       if (far.cancels()) return far.at;
