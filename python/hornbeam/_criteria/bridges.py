@@ -1,6 +1,7 @@
 """Between the core and a criterion written in Python: ask its methods, and check the answers."""
 
 from collections.abc import Callable, Iterator
+from traceback import extract_tb
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ class Bridge:
             if not _agree(program.run(*inputs), expected.reshape(-1, inputs[0].shape[1])):
                 raise Untraceable("gives other numbers when it is traced")
         except Untraceable as cause:
-            self.untraced[method] = str(cause)
+            self.untraced[method] = f"{cause}{_place_of(cause, formula)}"
         except Exception as error:
             self.untraced[method] = f"raises {error!r} when it is traced"
         else:
@@ -243,6 +244,13 @@ class RowwiseBridge(Bridge):
 
     def _loss(self, rows: Rows) -> float:
         return float(rows.weight.sum()) * self.impurity(rows)
+
+
+def _place_of(cause: Untraceable, formula: Any) -> str:
+    """Quote the last line of the formula's own file that led to the cause."""
+    file = getattr(getattr(formula, "__code__", None), "co_filename", None)
+    frames = [frame for frame in extract_tb(cause.__traceback__) if frame.filename == file]
+    return f", in `{frames[-1].line}`" if frames and frames[-1].line else ""
 
 
 def _agree(found: Floats, expected: Floats) -> bool:

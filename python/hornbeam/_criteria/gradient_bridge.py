@@ -67,11 +67,16 @@ class GradientBridge(Bridge):
 
 
 def gradient_faults(criterion: Any, problem: Problem, random: np.random.Generator) -> Iterator[str]:
-    """Describe what, beside a row's own numbers, changes its gradient."""
+    """Describe a gradient that has no root, or that more than a row's own numbers change."""
     bridge = GradientBridge(criterion, problem)
     plain = bridge.gradients(bridge.all_rows, bridge.start)
     if not np.isfinite(plain).all():
         return  # The fit names the row.
+    if not _changes_sign(bridge):
+        yield (
+            f"{bridge.name}.gradient sums to the same sign at every value, so no node has a root. "
+            "It must be the derivative of the loss, not the loss."
+        )
     everyone = np.arange(problem.n_rows)
     some = random.permutation(everyone)[: (problem.n_rows + 1) // 2]
     for indices, weight, fault in (
@@ -81,3 +86,15 @@ def gradient_faults(criterion: Any, problem: Problem, random: np.random.Generato
         found = bridge.gradients(bridge.rows(indices, np.full(len(indices), weight)), bridge.start)
         if not np.allclose(found, plain[:, indices], rtol=0, atol=1e-7 * np.abs(plain).max()):
             yield f"{bridge.name}.gradient {fault}"
+
+
+def _changes_sign(bridge: GradientBridge) -> bool:
+    """Move each parameter both ways from the first guess, by steps of every size."""
+    steps = np.outer(4.0 ** np.arange(-8, 32), [-1, 1]).ravel()
+    for parameter in np.diag(1 + np.abs(bridge.start)):
+        values = bridge.start + np.outer(steps, parameter)
+        with np.errstate(all="ignore"):
+            sums = np.array([bridge.gradients(bridge.all_rows, x).sum(axis=1) for x in values])
+        if ((sums > 0).any(axis=0) & (sums < 0).any(axis=0)).any():
+            return True
+    return False

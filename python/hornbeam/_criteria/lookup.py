@@ -51,6 +51,11 @@ def look_up(criterion: Any, problem: Problem, estimator_name: str) -> _core.Crit
     if isinstance(criterion, str) and criterion in built_in:
         return built_in[criterion]()
     subject = f"The 'criterion' parameter of {estimator_name}"
+    if isinstance(criterion, str) and criterion in {*MORE_CLASSIFICATION, *MORE_REGRESSION}:
+        raise InvalidParameterError(
+            f"{subject} must be a str among {sorted(built_in)}. Got {criterion!r} instead, which "
+            f"is for a {'classifier' if problem.classes is None else 'regressor'}."
+        )
     if isinstance(criterion, type) and issubclass(criterion, CriterionBase):
         raise InvalidParameterError(
             f"{subject} must be an instance, not a class: write {criterion.__name__}()."

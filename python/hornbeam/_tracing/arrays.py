@@ -67,7 +67,7 @@ class Traced(NDArrayOperatorsMixin):
         else:
             raise Untraceable(f"calls {name}")
         answer = self._computed(
-            result, dtype, is_truth=ufunc is not np.matmul and method == "__call__"
+            result, dtype, is_one_or_zero=ufunc is not np.matmul and method == "__call__"
         )
         if out is None:
             return answer
@@ -92,7 +92,7 @@ class Traced(NDArrayOperatorsMixin):
         if isinstance(results, list | tuple):
             return [Traced(self.tape, x, y.dtype) for x, y in zip(results, examples, strict=True)]
         if function in _SUMMING:
-            return self._computed(results, examples.dtype, is_truth=False)
+            return self._computed(results, examples.dtype, is_one_or_zero=False)
         return Traced(self.tape, results, examples.dtype)
 
     def __getitem__(self, key: Any) -> "Traced":
@@ -120,7 +120,9 @@ class Traced(NDArrayOperatorsMixin):
         raise Untraceable("branches on an array, as if and max do and np.where does not")
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
-        raise Untraceable("makes a plain array, as np.array and selecting by a mask do")
+        raise Untraceable(
+            "needs a plain array, as np.array, a list of arrays or a mask as index does"
+        )
 
     def __float__(self) -> NoReturn:
         raise Untraceable("makes a Python number of an array")
@@ -139,9 +141,12 @@ class Traced(NDArrayOperatorsMixin):
     def _method(self, name: str, *arguments: Any) -> "Traced":
         return Traced(self.tape, getattr(self.cells, name)(*arguments), self.dtype)
 
-    copy = partialmethod(_method, "copy")
+    copy = __copy__ = partialmethod(_method, "copy")
     reshape = partialmethod(_method, "reshape")
     transpose = partialmethod(_method, "transpose")
+
+    def __deepcopy__(self, _: Any) -> "Traced":
+        return self._method("copy")
 
     def setflags(self, write: bool) -> None:
         self.cells.setflags(write=write)
@@ -151,10 +156,10 @@ class Traced(NDArrayOperatorsMixin):
             raise Untraceable("turns floats into integers")
         return self._computed(self.cells.copy(), np.dtype(dtype), self.dtype.kind == "b")
 
-    def _computed(self, cells: Any, dtype: np.dtype[Any], is_truth: bool) -> "Traced":
+    def _computed(self, cells: Any, dtype: np.dtype[Any], is_one_or_zero: bool) -> "Traced":
         """Make the numbers those of their dtype: a bool is 1 or 0, and an integer is never -0."""
         cells = _numbers(self.tape, cells)
-        if dtype.kind == "b" and not is_truth:
+        if dtype.kind == "b" and not is_one_or_zero:
             cells = np.frompyfunc(truth, 1, 1)(cells)
         return Traced(self.tape, cells + 0 if dtype.kind == "i" else cells, dtype)
 
@@ -204,7 +209,7 @@ def _full_like(like: Traced, fill_value: Any, dtype: Any = None) -> Traced:
 def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     for bound, limit in zip((np.maximum, np.minimum) * 2, (a_min, a_max, min, max), strict=True):
         x = x if limit is None else bound(x, limit)
-    return x
+    return x.copy()
 
 
 def _reduce(ufunc: np.ufunc, x: Traced, axis: Any = None, *, keepdims: bool = False) -> Any:
@@ -213,7 +218,21 @@ def _reduce(ufunc: np.ufunc, x: Traced, axis: Any = None, *, keepdims: bool = Fa
 
 def _variance(x: Traced, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
     squares = np.square(x - x.mean(axis, keepdims=True)).sum(axis, keepdims=keepdims)
-    return squares / (x.size // squares.size - ddof)
+    return squares / max(x.size // squares.size - ddof, 0)
+
+
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = np.where(condition, choice, default)
+    return default
+
+
+def _average(x: Any, axis: int, weights: Any = None) -> Any:
+    if weights is None:
+        return x.mean(axis)
+    if np.ndim(weights) < np.ndim(x):
+        return np.tensordot(weights, x, (0, axis)) / np.sum(weights)
+    return (x * weights).sum(axis) / np.sum(weights, axis)
 
 
 def _diff(x: Any, *, axis: int = -1) -> Any:
@@ -229,6 +248,8 @@ def _norm(x: Traced, ord: Any = None, axis: Any = None, keepdims: bool = False) 
 
 
 def _nan_to_num(x: Traced, *, nan: float = 0, posinf: Any = None, neginf: Any = None) -> Any:
+    if x.dtype.kind != "f":
+        return x.copy()
     largest = np.finfo(np.float64).max
     high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
     return np.where(np.isnan(x), nan, np.where(x == np.inf, high, np.where(x == -np.inf, low, x)))
@@ -240,6 +261,7 @@ _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.nan_to_num: _nan_to_num,
     np.full_like: _full_like,
     np.zeros_like: partial(_full_like, fill_value=0),
+    np.empty_like: partial(_full_like, fill_value=0),
     np.ones_like: partial(_full_like, fill_value=1),
     np.min: partial(_reduce, np.minimum),
     np.amin: partial(_reduce, np.minimum),
@@ -248,6 +270,9 @@ _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.any: partial(_reduce, np.logical_or),
     np.all: partial(_reduce, np.logical_and),
     np.ptp: lambda x, *rest, **options: x.max(*rest, **options) - x.min(*rest, **options),
+    np.nansum: lambda x, *rest, **options: np.where(np.isnan(x), 0, x).sum(*rest, **options),
+    np.select: _select,
+    np.average: _average,
     np.var: _variance,
     np.std: lambda *arguments, **options: np.sqrt(_variance(*arguments, **options)),
     np.linalg.norm: _norm,

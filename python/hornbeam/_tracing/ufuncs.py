@@ -44,6 +44,12 @@ def _rint(x: Number) -> Number:
     return (abs(x) < 2.0**52).where(_copysign(abs(x) + 2.0**52 - 2.0**52, x), x)
 
 
+def _whole_if_close(x: Number) -> Number:
+    """Keep a result exact where it should be whole, as the logarithm of 1000 to base 10."""
+    whole = _rint(x)
+    return (abs(x - whole) < 2.0**-47 * abs(x)).where(whole, x)
+
+
 def _log1p(x: Number) -> Number:
     """Scale by how much the sum was rounded."""
     total = 1 + x
@@ -84,6 +90,7 @@ def _power(x: Number, exponent: Number) -> Number:
     is_whole = _floor(exponent).equals(exponent)
     is_odd = is_whole.where(_not(_floor(exponent / 2).equals(exponent / 2)), 0)
     size = abs(x).equals(1).where(1, _exp(exponent * _log(abs(x))))
+    size = is_whole.where(_whole_if_close(size), size)
     signed = is_odd.where(_copysign(size, x), size)
     power = is_whole.where(signed, (x < 0).where(x.equals(-inf).where(size, nan), size))
     return exponent.equals(0).where(1, power)
@@ -97,9 +104,14 @@ def _times_log(x: Number, logarithm: Number, of: Number) -> Number:
     return x.equals(0).where(_is_nan(of).where(nan, 0), x * logarithm)
 
 
+def _log_of_ratio(x: Number, y: Number) -> Number:
+    plain = _log(x / y)
+    return (abs(plain) < 700).where(plain, _log(x) - _log(y))
+
+
 def _relative_entropy(x: Number, y: Number) -> Number:
     at_the_edge = x.equals(0).where((y < 0).where(inf, 0), inf)
-    either = (_minimum(x, y) > 0).where(x * _log(x / y), at_the_edge)
+    either = (_minimum(x, y) > 0).where(x * _log_of_ratio(x, y), at_the_edge)
     return _is_nan(_minimum(x, y)).where(nan, either)
 
 
@@ -143,11 +155,11 @@ UFUNCS: dict[np.ufunc, Callable[..., Number]] = {
     np.logical_or: lambda a, b: a.where(1, truth(b)),
     np.logical_xor: lambda a, b: a.where(_not(b), truth(b)),
     np.log: _log,
-    np.log2: lambda x: _log(x) / log(2),
-    np.log10: lambda x: _log(x) / log(10),
+    np.log2: lambda x: _whole_if_close(_log(x) / log(2)),
+    np.log10: lambda x: _whole_if_close(_log(x) / log(10)),
     np.log1p: _log1p,
     np.exp: _exp,
-    np.exp2: lambda x: _exp(x * log(2)),
+    np.exp2: lambda x: _whole_if_close(_exp(x * log(2))),
     np.expm1: _expm1,
     np.logaddexp: _logaddexp,
     np.tanh: _tanh,

@@ -155,6 +155,20 @@ def test_criterion_of_a_script_gets_its_rows_side_data(numbers, monkeypatch):
         hd.fit(forest, X, y, side_data=y)
 
 
+def test_side_data_keeps_its_column_names(numbers):
+    class Offset(hb.GradientCriterion):
+        def gradient(self, rows, value):
+            return value + rows.side_data["offset"] - rows.y
+
+    X, y = numbers
+    side_data = pd.DataFrame({"other": -y, "offset": y - 3})
+    for table, frame in (X, side_data), (cut(X, 4), dd.from_pandas(side_data, npartitions=3)):
+        forest = hd.fit(
+            hb.RandomForestRegressor(**FEW, criterion=Offset()), table, y, side_data=frame
+        )
+        assert forest.predict(X) == pytest.approx(3)
+
+
 def test_plugin_reaches_workers_that_never_loaded_it(numbers, assert_same, request):
     request.addfinalizer(REGISTERED.clear)
     request.addfinalizer(_OWNERS.clear)

@@ -14,6 +14,24 @@ class Variance(hb.AdditiveCriterion):
         return (second - first**2).mean(axis=0)
 
 
+class UntracedVariance(Variance):
+    def impurity(self, totals):
+        np.asarray(totals.weight)
+        return super().impurity(totals)
+
+
+class VarianceOnEachThread(Variance):
+    """Calls a function for each tree, on the thread that grows it."""
+
+    def __init__(self, call):
+        self.call = call
+
+    def value(self, totals):
+        mean = np.asarray(totals.means[0])
+        self.call()
+        return mean
+
+
 class Impure(hb.AdditiveCriterion):
     """Gini impurity."""
 

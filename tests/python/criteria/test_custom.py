@@ -17,6 +17,7 @@ from criteria.losses import (
     RowImpure,
     RowVariance,
     SweptVariance,
+    UntracedVariance,
     Variance,
     assert_splits_are_best,
     table,
@@ -39,7 +40,9 @@ def assert_same_model(name, criterion, X, y, weight=None, **parameters):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("criterion", [Variance(), RowVariance(), SweptVariance()], ids=repr)
+@pytest.mark.parametrize(
+    "criterion", [Variance(), UntracedVariance(), RowVariance(), SweptVariance()], ids=repr
+)
 def test_regressors_match_squared_error(kind, criterion):
     assert_same_model(f"{kind}Regressor", criterion, *table(60))
 
@@ -83,7 +86,8 @@ def test_categories_missing_values_and_sparse_tables(criterion, name):
 def test_a_scan_longer_than_a_block_on_any_number_of_threads():
     X, y, _ = table(20_000)
     for n_jobs in (1, 2):
-        assert_same_model("RandomForestRegressor", Variance(), X, y, max_depth=4, n_jobs=n_jobs)
+        for criterion in Variance(), UntracedVariance():
+            assert_same_model("RandomForestRegressor", criterion, X, y, max_depth=4, n_jobs=n_jobs)
 
 
 class Misclassified(Impure):

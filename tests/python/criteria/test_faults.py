@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
-from criteria.losses import Impure, Rate, RowImpure, RowVariance, SweptVariance, Variance, table
+from criteria.losses import (
+    Impure,
+    Rate,
+    RowImpure,
+    RowVariance,
+    SweptVariance,
+    UntracedVariance,
+    Variance,
+    table,
+)
 
 X, Y, _ = table(50)
 LABELS = np.digitize(Y, [2, 5])
@@ -147,14 +156,14 @@ def test_ctrl_c_stops_a_quadratic_scan_at_once():
     assert len(calls) == 20
 
 
-def test_a_small_table_stays_on_the_calling_thread():
+def test_a_formula_that_is_not_traced_stays_on_the_calling_thread():
     threads = set()
 
     def impurity(totals):
         threads.add(threading.get_ident())
-        return Variance().impurity(totals)
+        return UntracedVariance().impurity(totals)
 
-    hb.RandomForestRegressor(criterion=faulty(Variance, impurity=impurity)).fit(*table(300)[:2])
+    hb.RandomForestRegressor(8, criterion=faulty(Variance, impurity=impurity)).fit(*table(6000)[:2])
     assert threads == {threading.get_ident()}
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import optimize, sparse, special
+from scipy import optimize, sparse
 
 import hornbeam as hb
+from criteria.equations import Equation, gaussian, huber, nodes_of
 from criteria.losses import assert_splits_are_best, table
 
 REGRESSORS = [
@@ -17,31 +18,6 @@ REGRESSORS = [
     hb.RandomForestRegressor,
     hb.ExtraTreesRegressor,
 ]
-
-
-class Equation(hb.GradientCriterion):
-    def __init__(self, formula, guess=None):
-        self.formula, self.guess = formula, guess
-
-    def start(self, rows):
-        return super().start(rows) if self.guess is None else self.guess
-
-    def gradient(self, rows, value):
-        return self.formula(rows.y, value)
-
-
-def huber(y, value):
-    return np.clip(value - y, -1, 1)
-
-
-def gaussian(y, value):
-    z = (y - value[0]) / np.exp(value[1])
-    return -z / np.exp(value[1]), 1 - z**2
-
-
-def tukey(y, value):
-    miss = (value - y) / 4
-    return np.where(abs(miss) < 1, miss * (1 - miss**2) ** 2, 0)
 
 
 class Line(hb.GradientCriterion):
@@ -58,12 +34,6 @@ class Line(hb.GradientCriterion):
         return miss, miss * dose
 
 
-def nodes_of(tree, X):
-    return zip(
-        tree.decision_path(X).toarray().T.astype(bool), tree.tree_.value[..., 0], strict=True
-    )
-
-
 @pytest.mark.parametrize("kind", REGRESSORS)
 @pytest.mark.parametrize("limits", [{}, {"max_leaf_nodes": 20}, {"ccp_alpha": 0.01}])
 def test_the_gradient_of_squared_error_gives_its_trees(kind, limits):
@@ -76,41 +46,6 @@ def test_the_gradient_of_squared_error_gives_its_trees(kind, limits):
     )
     assert_allclose(found.predict(X), expected.predict(X))
     assert_allclose(found.feature_importances_, expected.feature_importances_)
-
-
-@pytest.mark.parametrize(
-    ("formula", "guess", "of_mean"),
-    [
-        (lambda y, v: y - v, None, np.positive),
-        (lambda y, v: v - y, 1e12, np.positive),
-        (lambda y, v: 1e-30 * (v - y), None, np.positive),
-        (lambda y, v: np.exp(v) - y, 200.0, np.log),
-        (lambda y, v: 1 - y * np.exp(-v), 0.0, np.log),
-        (lambda y, v: 1 - y / v, None, np.positive),
-        (lambda y, v: (v - y) / v**2, None, np.positive),
-        (lambda y, v: np.sqrt(v) - y, None, np.square),
-    ],
-)
-def test_each_node_finds_its_root_past_poles_and_from_afar(formula, guess, of_mean):
-    X, y, weights = table(400)
-    y = y**3
-    tree = hb.DecisionTreeRegressor(criterion=Equation(formula, guess)).fit(X, y, weights)
-    for rows, value in nodes_of(tree, X):
-        assert_allclose(value, of_mean(np.average(y[rows], weights=weights[rows])), 1e-8, 1e-10)
-
-
-@pytest.mark.parametrize("offset", [0, 1e9])
-@pytest.mark.parametrize("formula", [huber, lambda y, value: (value > y) - 0.8, tukey])
-def test_flat_and_jumping_gradients_change_sign_at_each_value(formula, offset):
-    X, y, weights = table(400)
-    y = offset + np.where(X[:, 1] < 0.03, 1e4, y)
-    criterion = Equation(formula, np.median(y))
-    tree = hb.DecisionTreeRegressor(criterion=criterion, min_samples_leaf=20).fit(X, y, weights)
-    assert tree.get_n_leaves() > 5
-    for rows, value in nodes_of(tree, X):
-        below, above = (weights[rows] @ formula(y[rows], value + step) for step in (-1e-5, 1e-5))
-        assert below <= 1e-12
-        assert above >= -1e-12
 
 
 def test_a_split_is_the_best_for_its_own_nodes_gradients():
@@ -149,31 +84,6 @@ def test_several_parameters_are_solved_together_and_scaled_by_the_jacobian():
         assert_allclose(
             design[rows] @ value, design[rows] @ fit(rows), rtol=1e-5 if rows.sum() == 2 else 1e-9
         )
-
-
-def test_a_gaussian_gets_its_mean_and_scale_and_one_row_a_finite_one():
-    X, y, _ = table(300)
-    tree = hb.DecisionTreeRegressor(criterion=Equation(gaussian, (0, 0))).fit(X, 1e4 + y)
-    for rows, (mean, log_scale) in nodes_of(tree, X):
-        assert_allclose(mean - 1e4, y[rows].mean(), atol=1e-7)
-        if rows.sum() > 1:
-            assert_allclose(np.exp(log_scale), y[rows].std(), rtol=1e-6)
-        assert abs(log_scale) < 20
-
-
-@pytest.mark.parametrize(
-    ("link", "y", "expected"),
-    [(special.expit, [0, 0, 0, 1], [1 / 16, 5 / 8]), (np.exp, [0, 0, 0, 8], [1 / 2, 8])],
-)
-def test_a_node_without_a_root_is_held_by_one_row_at_its_parents_value(link, y, expected):
-    tree = hb.DecisionTreeRegressor(criterion=Equation(lambda y, v: link(v) - y, 0.0))
-    assert_allclose(link(tree.fit([[0], [0], [0], [1]], y).predict([[0], [1]])), expected)
-
-
-def test_an_equation_that_nothing_solves_keeps_its_first_guess():
-    X, y, _ = table(50)
-    tree = hb.DecisionTreeRegressor(criterion=Equation(lambda y, v: y + 0 * v, 3.0)).fit(X, y)
-    assert_array_equal(tree.predict(X), 3)
 
 
 @pytest.mark.parametrize("n_outputs", [1, 3])
@@ -241,6 +151,8 @@ def test_check_criterion_finds_a_gradient_that_reads_more_than_its_row(capsys):
         hb.check_criterion(Weighted(), y)
     with pytest.raises(ValueError, match="depends on the other rows"):
         hb.check_criterion(Equation(lambda y, v: (v - y) / y.std()), y)
+    with pytest.raises(ValueError, match="derivative of the loss, not the loss"):
+        hb.check_criterion(Equation(lambda y, v: (v - y) ** 2), y)
     hb.check_criterion(Line(), y, side_data=pd.DataFrame({"dose": y[::-1]}))
     hb.check_criterion("huber", y)
     assert capsys.readouterr().out.splitlines() == [

@@ -1,5 +1,6 @@
 """A traced formula gives what NumPy does, and one that can't be traced says why."""
 
+import copy
 import itertools
 import math
 
@@ -9,8 +10,6 @@ from numpy import inf, nan
 from numpy.testing import assert_allclose
 from scipy import special
 
-import hornbeam as hb
-from criteria.losses import table
 from hornbeam._tracing import Untraceable, trace
 from hornbeam._tracing.ufuncs import UFUNCS
 
@@ -28,8 +27,7 @@ def traced(formula, x):
 
 @pytest.mark.parametrize("ufunc", UFUNCS, ids=lambda ufunc: ufunc.__name__)
 def test_each_ufunc_on_special_and_extreme_numbers(ufunc):
-    numbers = SPECIAL + ([] if ufunc is special.rel_entr else EXTREME)
-    x = np.array(list(itertools.product(numbers, repeat=ufunc.nin))).T
+    x = np.array(list(itertools.product(SPECIAL + EXTREME, repeat=ufunc.nin))).T
     assert_allclose(traced(lambda x: ufunc(*x), x)[0], ufunc(*x), rtol=1e-12, atol=1e-320)
 
 
@@ -37,6 +35,13 @@ def test_each_ufunc_on_special_and_extreme_numbers(ufunc):
 def test_constant_powers(exponent):
     x = np.array([SPECIAL + EXTREME])
     assert_allclose(traced(lambda x: x**exponent, x), x**exponent, rtol=1e-12)
+
+
+def test_whole_results_of_powers_and_logarithms_are_exact():
+    n = np.arange(13.0)[None]
+    formulas = lambda x: np.log10(10**x), lambda x: np.log2(np.exp2(x))
+    for formula in formulas:
+        assert (traced(formula, n) == n).all()
 
 
 def assigned_by_mask(x):
@@ -53,9 +58,19 @@ def changed_through_a_view(x):
     return own
 
 
+def copied_and_changed(x):
+    own = x + 1
+    for other in copy.copy(own), copy.deepcopy(own), np.clip(own, None, 9):
+        other[other > 0] = 0
+    return own
+
+
 ON_ARRAYS = [
     assigned_by_mask,
     changed_through_a_view,
+    copied_and_changed,
+    lambda x: np.nansum(x, axis=0) + np.select([x[0] > 0, x[1] > 0], [x[2], 1], x[3]),
+    lambda x: np.average(x, 0, [1, 2, 3, 4]) + np.average(x, axis=0, weights=np.isnan(x) + 1),
     lambda x: x[[0, 2]].min(axis=0) + x[::-1].max(0) - np.ptp(x, axis=0),
     lambda x: np.stack([x.sum(axis=0), x.mean(axis=0), np.prod(x, 0), np.var(x, axis=0)]),
     lambda x: x / np.linalg.norm(x, axis=0, keepdims=True) + x.std(0, ddof=1),
@@ -173,116 +188,3 @@ def adds_to_its_own_array(x):
 def test_what_cannot_be_traced_is_named(formula, cause):
     with pytest.raises(Untraceable, match=cause):
         traced(formula, np.ones((2, 5)))
-
-
-class Gamma(hb.AdditiveCriterion):
-    def __init__(self, prepare=np.positive):
-        self.prepare = prepare
-
-    def statistics(self, rows):
-        return rows.y, np.log(rows.y)
-
-    def impurity(self, totals):
-        mean, mean_log = self.prepare(totals.means)
-        return np.log(mean) - mean_log
-
-    def value(self, totals):
-        return totals.means[0]
-
-
-def differs_when_traced(means):
-    return means if isinstance(means, np.ndarray) else 2 * means
-
-
-@pytest.mark.parametrize(
-    ("prepare", "route"),
-    [
-        (np.positive, "Gamma is traced"),
-        (np.asarray, "through NumPy, which is slower. Gamma.impurity makes a plain array"),
-        (differs_when_traced, "Gamma.impurity gives other numbers"),
-    ],
-)
-def test_every_route_grows_the_same_forest_and_is_named(prepare, route, capsys):
-    X, y, weights = table(600)
-    found, expected = (
-        hb.RandomForestRegressor(4, criterion=criterion, min_samples_leaf=8, random_state=0)
-        .fit(X, y, weights)
-        .predict(X)
-        for criterion in (Gamma(prepare), hb.criteria.Tweedie(2))
-    )
-    assert_allclose(found, expected)
-    hb.check_criterion(Gamma(prepare), y)
-    assert route in capsys.readouterr().out
-
-
-def test_a_traced_formula_is_called_twice_for_a_fit():
-    calls = []
-    X, y, _ = table(2000)
-    criterion = Gamma(lambda means: calls.append(1) or means)
-    hb.RandomForestRegressor(10, criterion=criterion).fit(X, y)
-    assert len(calls) == 2
-
-
-class Moments(hb.AdditiveCriterion):
-    """Of the statistics y, its square and its cosine."""
-
-    def __init__(self, formula, is_traced=True):
-        self.formula, self.is_traced = formula, is_traced
-
-    def statistics(self, rows):
-        return rows.y, rows.y**2, np.cos(rows.y)
-
-    def means(self, totals):
-        return totals.means if self.is_traced else np.asarray(totals.means)
-
-
-class ByImpurity(Moments):
-    def impurity(self, totals):
-        return self.formula(*self.means(totals))
-
-
-class ByGain(Moments):
-    def gain(self, left, right):
-        steps = self.means(left) - self.means(right)
-        return self.formula(left.weight, right.weight, (steps**2).sum(axis=0))
-
-
-@pytest.mark.parametrize("kind", [hb.DecisionTreeRegressor, hb.ExtraTreeRegressor])
-@pytest.mark.parametrize("limits", [{}, {"max_leaf_nodes": 30}, {"min_impurity_decrease": 1e-3}])
-@pytest.mark.parametrize(
-    ("criterion", "formula"),
-    [
-        (ByImpurity, lambda y, yy, c: yy - y * y),
-        (ByImpurity, lambda y, yy, c: 7 * (yy - y * y) + 50 * (1 - c * c)),
-        (ByImpurity, lambda y, yy, c: yy - y * y - y * c - c * c),
-        (ByImpurity, lambda y, yy, c: yy - y * y - 1e-2 * y**3),
-        (ByImpurity, lambda y, yy, c: yy - y * y + 3 * c * c),
-        (ByGain, lambda a, b, squares: a * b / (a + b) * squares),
-        (ByGain, lambda a, b, squares: a * b / (a + b) ** 2 * squares),
-        (ByGain, lambda a, b, squares: a * b * b / (a + b) ** 3 * squares),
-    ],
-)
-def test_formulas_that_are_or_resemble_squared_error_mean_what_they_say(
-    criterion, formula, limits, kind
-):
-    X, y, weights = table(700)
-    found, expected = (
-        kind(criterion=criterion(formula, is_traced), min_samples_leaf=3, random_state=0, **limits)
-        .fit(X, y, weights)
-        .tree_
-        for is_traced in (True, False)
-    )
-    for name in "threshold", "value", "impurity", "gain":
-        assert_allclose(getattr(found, name), getattr(expected, name), rtol=1e-9, atol=1e-9)
-
-
-def test_rows_that_differ_in_any_statistic_are_split():
-    class Coarse(hb.AdditiveCriterion):
-        def statistics(self, rows):
-            return rows.y > 2, rows.y
-
-        def impurity(self, totals):
-            return totals.means[0] * (1 - totals.means[0])
-
-    X, y, _ = table(50)
-    assert_allclose(hb.DecisionTreeRegressor(criterion=Coarse()).fit(X, y).predict(X), y)

@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import hornbeam as hb
-from criteria.losses import Variance
+from criteria.losses import UntracedVariance, Variance
 from host.programs import output_of
 
 X = np.random.default_rng(0).random((20_000, 4))
@@ -41,7 +41,8 @@ def use_every_part(seed):
     hb.RandomForestRegressor(4, max_depth=2, n_jobs=2).fit(X[:5000], y[:5000]).shap_values(rows)
     tree = hb.ExtraTreeClassifier(categorical_features=[0], random_state=seed)
     tree.fit(rows.round(), targets > 2).tree_.value.sum()
-    hb.DecisionTreeRegressor(criterion=Variance(), max_depth=2).fit(rows, targets).predict(rows)
+    for criterion in Variance(), UntracedVariance():
+        hb.DecisionTreeRegressor(criterion=criterion, max_depth=2).fit(rows, targets).predict(rows)
     for criterion, wrong in ("poisson", -targets), (Variance(), targets * 1e200):
         with suppress(ValueError), np.errstate(all="ignore"):
             hb.DecisionTreeRegressor(criterion=criterion).fit(rows, wrong)

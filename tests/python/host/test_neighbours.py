@@ -16,7 +16,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hornbeam as hb
-from criteria.losses import Variance
+from criteria.losses import UntracedVariance, VarianceOnEachThread
 from hornbeam import _threads
 from host.programs import output_of
 
@@ -38,7 +38,7 @@ def _eight_cores(monkeypatch):
 
 
 def test_many_threads_fit_at_once():
-    criteria = ["squared_error", Variance()]
+    criteria = ["squared_error", UntracedVariance()]
     with ThreadPoolExecutor(8) as pool:
         assert_array_equal(
             list(pool.map(predictions, criteria * 4)), [*map(predictions, criteria)] * 4
@@ -65,14 +65,9 @@ def test_threadpoolctl_and_the_cores_cap_the_default(limit, expected):
 @pytest.mark.parametrize("limit", [1, 2])
 def test_the_limit_decides_where_trees_grow(limit):
     threads = set()
-
-    class Watched(Variance):
-        def impurity(self, totals):
-            threads.add(threading.get_ident())
-            return super().impurity(totals)
-
+    watched = VarianceOnEachThread(lambda: threads.add(threading.get_ident()))
     with threadpool_limits(limit, user_api="openmp"):
-        forest(criterion=Watched()).fit(X, y)
+        forest(criterion=watched).fit(X, y)
     workers = threads - {threading.get_ident()}
     assert len(workers) in ({0} if limit == 1 else {1, 2})
 
@@ -121,7 +116,7 @@ class SlowToGo:
 
 if __name__ == "__main__":
     expected = predictions()
-    for criterion, n_jobs in ("squared_error", 1), ("squared_error", 2), (Variance(), 2):
+    for criterion, n_jobs in ("squared_error", 1), ("squared_error", 2), (UntracedVariance(), 2):
         endless = forest(10**6, criterion=criterion, n_jobs=n_jobs)
         threading.Thread(target=endless.fit, args=(X, y), daemon=True).start()
     assert_array_equal(predictions(), expected)

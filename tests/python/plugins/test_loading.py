@@ -166,7 +166,15 @@ def test_example_builds_with_cmake(repository, table, tmp_path, monkeypatch):
     subprocess.run(["sh", "-ec", re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1]], check=True)
 
     plugin = hb.load_criteria("build/liblosses.so")
-    assert set(plugin) == {"my_gamma", "claim_rate", "cubic", "worst_case", "fast_worst_case"}
+    assert set(plugin) == {
+        "my_gamma",
+        "claim_rate",
+        "expectile",
+        "dose_response",
+        "cubic",
+        "worst_case",
+        "fast_worst_case",
+    }
     X, y = table
     slow, fast = (
         hb.DecisionTreeRegressor(criterion=name, max_depth=4, random_state=0).fit(X, y)

@@ -38,6 +38,11 @@ class QuadraticForm {
   /// The totals of both sides of a split, each with its weight first.
   using Sides = std::array<std::vector<double>, 2>;
 
+  struct Improvement {
+    double amount;
+    double rounding;  ///< What the formula's own can add to it.
+  };
+
   QuadraticForm(const RowStatistics& statistics, const Targets& targets)
       : statistics_(&statistics),
         k_(statistics.size()),
@@ -57,61 +62,77 @@ class QuadraticForm {
   }
 
   /// What the criterion makes of a split, give or take a factor that all of the node's share.
-  [[nodiscard]] double improvement(const Sides& sides) const {
+  [[nodiscard]] Improvement improvement(const Sides& sides) const {
     const BlockCriterion& criterion = statistics_->criterion();
     const auto block = [this](const std::vector<double>& totals) {
       return TotalsBlock{totals.data(), 1, 1, k_};
     };
-    double score = 0;
-    criterion.score_splits(block(sides[0]), block(sides[1]), {&score, 1});
-    if (!criterion.has_impurity()) return score;
+    if (!criterion.has_impurity()) {
+      double gain = 0;
+      criterion.score_splits(block(sides[0]), block(sides[1]), {&gain, 1});
+      return {gain, 0};
+    }
+    const auto loss_of = [&](const std::vector<double>& totals) {
+      double impurity = 0;
+      criterion.score_groups(block(totals), {&impurity, 1});
+      return totals[0] * impurity;
+    };
     std::vector<double> node(1 + k_);
     std::ranges::transform(sides[0], sides[1], node.begin(), std::plus{});
-    double impurity = 0;
-    criterion.score_groups(block(node), {&impurity, 1});
-    return score + (node[0] * impurity);
+    const std::array losses{loss_of(node), loss_of(sides[0]), loss_of(sides[1])};
+    return {losses[0] - losses[1] - losses[2],
+            0x1p-48 * (std::abs(losses[0]) + std::abs(losses[1]) + std::abs(losses[2]))};
   }
 
-  /// Moves one statistic at a time over its whole span, in a node of weight 1.
+  /// Moves one statistic at a time, in a node of weight 1. The others stay at 0, so that none hides
+  /// it.
   bool probe() {
-    Sides sides{std::vector{0.5}};
-    for (const double lowest : lowest_) sides[0].push_back(lowest / 2);
-    sides[1] = sides[0];
+    Sides sides{std::vector<double>(1 + k_), std::vector<double>(1 + k_)};
+    sides[0][0] = sides[1][0] = 0.5;
     for (std::size_t j = 0; j < k_; ++j) {
-      sides[1][1 + j] += spans_[j] / 2;
-      weights_.push_back(4 * improvement(sides));
-      sides[1][1 + j] = sides[0][1 + j];
+      sides[1][1 + j] = spans_[j] / 2;
+      const auto [found, rounding] = improvement(sides);
+      sides[1][1 + j] = 0;
+      const bool counts = !(std::abs(found) <= rounding);
+      weights_.push_back(counts ? 4 * found / (spans_[j] * spans_[j]) : 0);
+      if (counts && !(found > 0 && std::isnormal(weights_[j]))) return false;
+      widest_ = std::max(widest_, std::sqrt(weights_[j]) * spans_[j]);
     }
-    const double largest = std::ranges::max(weights_);
-    for (std::size_t j = 0; j < k_; ++j) {
-      const bool counts = !(std::abs(weights_[j]) <= 0x1p-48 * largest);
-      weights_[j] = counts ? weights_[j] / (spans_[j] * spans_[j]) : 0;
-      if (counts && !(weights_[j] > 0 && std::isnormal(weights_[j]))) return false;
-    }
-    return largest > 0;
+    return widest_ > 0;
   }
 
-  /// The shared factor may be a power of the node's weight, as a gain has no set scale.
+  /// Tries the statistics' own range, and then ever smaller ones, in which the terms show that a
+  /// wide range hides. The shared factor may be a power of the node's weight, as a gain has no set
+  /// scale.
   [[nodiscard]] bool holds_elsewhere() const {
+    constexpr int kTrialsInRange = 8;
+    constexpr int kSmallerRanges = 48;
     Random random(0);
     std::array<bool, 4> fits_power{true, true, true, true};
-    for (int trial = -12; trial < 24; ++trial) {
-      const double weight = std::ldexp(1 + random.uniform(), trial);
+    for (int trial = -kTrialsInRange; trial < kSmallerRanges; ++trial) {
+      const double weight =
+          std::ldexp(1 + random.uniform(), static_cast<int>(random.below(36)) - 12);
       const double share = 0.1 + (0.8 * random.uniform());
+      const double scale = std::ldexp(1.0, -3 * std::max(trial, 0));
       Sides sides{std::vector{weight * share}, std::vector{weight * (1 - share)}};
       double expected = 0;
       for (std::size_t j = 0; j < k_; ++j) {
-        const std::array shares{0.4 * random.uniform(), 0.6 + (0.4 * random.uniform())};
+        const double span = weights_[j] > 0
+                                ? std::min(spans_[j], scale * widest_ / std::sqrt(weights_[j]))
+                                : scale * spans_[j];
+        const std::array means{span * 0.4 * random.uniform(),
+                               span * (0.6 + (0.4 * random.uniform()))};
         const std::size_t low = random.below(2);
         for (std::size_t side = 0; side < 2; ++side)
-          sides[side].push_back(sides[side][0] * (lowest_[j] + (spans_[j] * shares[side ^ low])));
-        const double step = spans_[j] * (shares[1] - shares[0]);
-        expected += weights_[j] * step * step * share * (1 - share);
+          sides[side].push_back(sides[side][0] *
+                                ((trial < 0 ? lowest_[j] : 0) + means[side ^ low]));
+        expected +=
+            weights_[j] * (means[1] - means[0]) * (means[1] - means[0]) * share * (1 - share);
       }
-      const double found = improvement(sides);
+      const auto [found, rounding] = improvement(sides);
       expected /= weight;
       for (bool& fits : fits_power) {
-        fits &= std::abs(found - expected) <= kTolerance * expected;
+        fits &= std::abs(found - expected) <= (kTolerance * expected) + rounding;
         expected *= weight;
       }
     }
@@ -141,6 +162,7 @@ class QuadraticForm {
   std::vector<double> lowest_;
   std::vector<double> spans_;
   std::vector<double> weights_;  ///< Of each statistic's squared error.
+  double widest_ = 0;            ///< The largest span, times the root of its weight.
 };
 
 }  // namespace hornbeam::detail

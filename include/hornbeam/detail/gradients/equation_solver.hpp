@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -27,12 +28,12 @@ class EquationSolver {
     slopes_ = estimate.last(estimate.size() / 2);
     gradients_.load(source, rows, value_.size());
     if (std::isnan(value_[0])) start(criterion, source);
-    is_rootless_.assign(value_.size(), 0);
-    for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-      bool has_moved = false;
-      for (std::size_t j = 0; j < value_.size(); ++j) has_moved |= solve_for(j);
-      if (value_.size() == 1 || !has_moved || is_solved()) break;
-      if (std::ranges::count(is_rootless_, 1) == 0) take_newton_steps();
+    const std::span<const Residual> residuals = gradients_.at(value_);
+    inherited_.assign(residuals.begin(), residuals.end());
+    if (!converge(0)) {
+      // As if the node had one more row, which holds it to its parent's value.
+      std::ranges::transform(inherited_, value_.begin(), &Residual::at);
+      converge(1 / static_cast<double>(rows.size() + 1));
     }
     check_gradients(criterion);
   }
@@ -42,19 +43,19 @@ class EquationSolver {
   void write_statistics(double* statistics) {
     const std::size_t k = value_.size();
     const std::size_t n = gradients_.rows().size();
-    const bool has_inverse = k > 1 && is_solved() && inverse_.find(gradients_, value_, slopes_);
+    const bool has_inverse =
+        k > 1 && is_solved() &&
+        (find_inverse(InverseJacobian::kNear) || find_inverse(InverseJacobian::kFar));
     gradients_.at(value_);
-    if (k == 1) {
-      std::copy_n(gradients_.of(0), n, statistics);
-      return;
-    }
     for (std::size_t j = 0; j < k; ++j) {
-      const double slope = std::isnan(slopes_[j]) ? 1 : slopes_[j];
+      const double* own = gradients_.of(j);
+      const double factor = factor_of(j);
       for (std::size_t i = 0; i < n; ++i) {
         const auto gradient = [&](std::size_t parameter) { return gradients_.of(parameter)[i]; };
-        statistics[(i * k) + j] = has_inverse ? inverse_.times(j, gradient) : gradient(j) / slope;
+        statistics[(i * k) + j] = has_inverse ? inverse_.times(j, gradient) : own[i] * factor;
       }
     }
+    for (std::size_t j = 0; !has_inverse && j < k; ++j) mix_across_jump(j, statistics);
   }
 
   /// The last parameter after one Newton step by a statistic. Over a side's rows, it averages to
@@ -65,7 +66,7 @@ class EquationSolver {
   }
 
  private:
-  static constexpr int kMostSweeps = 32;
+  enum class Outcome : std::uint8_t { kSettled, kMoved, kAsymptote };
 
   void start(const Criterion& criterion, const GradientSource& source) {
     source.write_start(gradients_.rows(), value_);
@@ -90,79 +91,162 @@ class EquationSolver {
     }
   }
 
+  /// Seeks the value that leaves a share of the inherited mean gradients. Returns false if that
+  /// recedes for ever, as a logit does where the classes can be parted.
+  bool converge(double share_left) {
+    constexpr int kMostSweeps = 32;
+    constexpr int kMostNewtonSteps = 12;  // Along an asymptote, twice as many would seem to arrive.
+    share_left_ = share_left;
+    roots_.assign(value_.size(), {kNaN});
+    if (value_.size() == 1) return solve_for(0) != Outcome::kAsymptote;
+    int n_newton_steps = 0;
+    for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+      Outcome outcome = Outcome::kSettled;
+      for (std::size_t j = 0; j < value_.size(); ++j) outcome = std::max(outcome, solve_for(j));
+      if (outcome == Outcome::kAsymptote) return false;
+      if (n_newton_steps == kMostNewtonSteps) break;
+      if (sweep == 0) {
+        sizes_.resize(value_.size());
+        std::ranges::transform(gradients_.at(value_), sizes_.begin(), &Residual::size);
+      }
+      while (
+          n_newton_steps < kMostNewtonSteps && !is_solved() &&
+          (take_newton_step(InverseJacobian::kNear) || take_newton_step(InverseJacobian::kFar))) {
+        ++n_newton_steps;
+        outcome = Outcome::kMoved;
+      }
+      if (is_solved() || outcome == Outcome::kSettled) return true;
+    }
+    // Rounding can keep both methods busy at the root itself.
+    for (std::size_t j = 0; j < value_.size(); ++j) {
+      if (!(std::abs(residual_of(j).mean) <= 0x1p-36 * inherited_[j].size)) return false;
+    }
+    return true;
+  }
+
+  /// At the current value, less what is to be left.
+  Residual residual_of(std::size_t j) {
+    const Residual own = gradients_.at(value_)[j];
+    const double left = share_left_ * inherited_[j].mean;
+    return {own.at, own.mean - left, own.size + std::abs(left)};
+  }
+
+  /// What the mean gradient moves by when a parameter moves in its last bits.
+  [[nodiscard]] double rounding_of(std::size_t j) const {
+    return std::isnan(slopes_[j]) ? 0 : 0x1p-50 * std::abs(value_[j] * slopes_[j]);
+  }
+
+  /// Where a few rows are fitted exactly, their gradients vanish in place of cancelling.
   bool is_solved() {
-    return std::ranges::all_of(gradients_.at(value_), [](const Residual& residual) {
-      return residual.cancels() || residual.size == 0;
-    });
+    for (std::size_t j = 0; j < value_.size(); ++j) {
+      const Residual own = residual_of(j);
+      const double size = std::max(own.size, sizes_[j]);
+      if (!(std::abs(own.mean) <= (Residual::kTolerance * size) + rounding_of(j))) return false;
+    }
+    return true;
   }
 
-  /// Returns whether the parameter moved by more than a search leaves open.
-  bool solve_for(std::size_t j) {
-    const Residual start = gradients_.at(value_)[j];
-    if (is_rootless_[j] != 0 || start.size == 0) return false;
-    double target = 0;
-    RootFinder finder([&](double at) {
+  /// Moves one parameter to its root, if it has one, and updates its slope.
+  Outcome solve_for(std::size_t j) {
+    const Residual start = residual_of(j);
+    if (start.size == 0) return Outcome::kSettled;
+    RootFinder finder([this, j](double at) {
       value_[j] = at;
-      const Residual residual = gradients_.at(value_)[j];
-      return Residual{at, residual.mean - target, residual.size + std::abs(target)};
+      return residual_of(j);
     });
-    const bool is_first = std::isnan(slopes_[j]);
-    if (is_first) slopes_[j] = finder.find_slope(start, gradients_.range_of_y());
-    std::optional<double> root = start.at;
-    if (!start.cancels())
-      root = std::isnan(slopes_[j]) ? std::nullopt : finder.find_root(start, slopes_[j]);
+    double& slope = slopes_[j];
+    const bool is_first = std::isnan(slope);
+    if (is_first) slope = finder.find_slope(start, gradients_.range_of_y());
+    std::optional<Root> root;
+    if (start.cancels()) root = Root{start.at};
+    if (!root && !std::isnan(slope)) root = finder.find_root(start, slope);
+    // An equation that is no gradient, as an instrument's is, can slope either way.
+    if (!root && !std::isnan(slope) && (root = finder.find_root(start, -slope))) slope = -slope;
 
-    if (!root) {
-      // As if the node had one more row, which holds it to its parent's value.
-      is_rootless_[j] = 1;
-      target = start.mean / static_cast<double>(gradients_.rows().size() + 1);
-      if (!std::isnan(slopes_[j]))
-        root = finder.find_root({start.at, start.mean - target, start.size}, slopes_[j]);
-    } else if (*root != start.at) {
+    const double step = root ? root->at - start.at : 0;
+    if (step != 0) {
       // The slope on the way from a wild first guess says nothing of that near the root.
-      const double slope =
-          is_first ? finder.find_slope({*root, 0, 0}, gradients_.range_of_y()) : kNaN;
-      const double change = start.mean / (start.at - *root) / slopes_[j];
-      slopes_[j] = std::isnan(slope) ? slopes_[j] * std::clamp(change, 0x1p-8, 16.0) : slope;
+      const double near =
+          is_first ? finder.find_slope({root->at, 0, 0}, gradients_.range_of_y()) : kNaN;
+      slope = std::isnan(near) ? slope * std::clamp(-start.mean / step / slope, 0x1p-8, 16.0)
+                               : std::copysign(near, slope);
     }
-    value_[j] = root.value_or(start.at);
-    return std::abs((value_[j] - start.at) * slopes_[j]) > 0x1p-34 * start.size;
+    roots_[j] = root.value_or(Root{start.at});
+    value_[j] = roots_[j].at;
+    if (!root && finder.has_approached()) return Outcome::kAsymptote;
+    const bool has_moved = std::abs(step * slope) > (0x1p-34 * start.size) + rounding_of(j);
+    return has_moved ? Outcome::kMoved : Outcome::kSettled;
   }
 
-  /// Halves each step until it leaves less of the gradients, and stops where none does.
-  void take_newton_steps() {
-    for (int i = 0; i < 16 && !is_solved() && inverse_.find(gradients_, value_, slopes_); ++i) {
-      const std::span<const Residual> residuals = gradients_.at(value_);
-      before_.assign(residuals.begin(), residuals.end());
-      const double most = distance_from_root(before_);
-      const auto helps = [&](double share) {
-        for (std::size_t j = 0; j < value_.size(); ++j) {
-          value_[j] = before_[j].at -
-                      (share * inverse_.times(j, [&](std::size_t at) { return before_[at].mean; }));
-        }
-        return distance_from_root(gradients_.at(value_)) < most;
-      };
-      if (helps(1) || helps(0.5) || helps(0.25) || helps(0.0625)) continue;
-      std::ranges::transform(before_, value_.begin(), &Residual::at);
-      return;
-    }
+  bool find_inverse(InverseJacobian::Reach reach) {
+    return inverse_.find(gradients_, value_, slopes_, sizes_, reach);
   }
 
-  [[nodiscard]] double distance_from_root(std::span<const Residual> residuals) const {
+  /// Shortens the step until it leaves less of the gradients, and returns whether any did. A long
+  /// step is trusted only where they are linear, as they also fade far from all rows.
+  bool take_newton_step(InverseJacobian::Reach reach) {
+    constexpr double kLongStep = 4;  // In natural units.
+    if (!find_inverse(reach)) return false;
+    before_.clear();
+    for (std::size_t j = 0; j < value_.size(); ++j) before_.push_back(residual_of(j));
+    const double most = distance_from_root();
+    const auto step_of = [&](std::size_t j) {
+      return inverse_.times(j, [&](std::size_t at) { return before_[at].mean; });
+    };
+    const auto left_after = [&](double share) {
+      for (std::size_t j = 0; j < value_.size(); ++j)
+        value_[j] = before_[j].at - (share * step_of(j));
+      return std::sqrt(distance_from_root() / most);
+    };
+    double length = 0;
+    for (std::size_t j = 0; j < value_.size(); ++j)
+      length = std::max(length,
+                        std::abs(step_of(j) * slopes_[j]) / std::max(before_[j].size, sizes_[j]));
+    const bool is_trusted = length <= kLongStep || std::abs(left_after(0.5) - 0.5) < 0.01;
+    for (const double share : {1.0, 0.5, 0.25, 0.0625}) {
+      if (left_after(is_trusted ? share : share * kLongStep / length) < 0.99) return true;
+    }
+    std::ranges::transform(before_, value_.begin(), &Residual::at);
+    return false;
+  }
+
+  double distance_from_root() {
     double squares = 0;
-    for (std::size_t j = 0; j < residuals.size(); ++j) {
-      const double share = residuals[j].mean / before_[j].size;
+    for (std::size_t j = 0; j < value_.size(); ++j) {
+      const double share = residual_of(j).mean / std::max(before_[j].size, sizes_[j]);
       squares += share * share;
     }
     return squares;
+  }
+
+  [[nodiscard]] double factor_of(std::size_t j) const {
+    return value_.size() == 1 || std::isnan(slopes_[j]) ? 1 : 1 / slopes_[j];
+  }
+
+  /// On one side of a jump all gradients may be equal, which would hide the rows that lie on it.
+  void mix_across_jump(std::size_t j, double* statistics) {
+    const Root& root = roots_[j];
+    if (root.share_beyond == 0 || root.at != value_[j]) return;
+    value_[j] = root.beyond;
+    gradients_.at(value_);
+    value_[j] = root.at;
+    for (std::size_t i = 0; i < gradients_.rows().size(); ++i) {
+      double& own = statistics[(i * value_.size()) + j];
+      own += root.share_beyond * ((gradients_.of(j)[i] * factor_of(j)) - own);
+    }
   }
 
   NodeGradients gradients_;
   InverseJacobian inverse_;
   std::span<double> value_;
   std::span<double> slopes_;
-  std::vector<char> is_rootless_;
-  std::vector<Residual> before_;
+  double share_left_ = 0;
+
+  // By parameter.
+  std::vector<Residual> inherited_;  ///< At the parent's value.
+  std::vector<Residual> before_;     ///< A Newton step.
+  std::vector<double> sizes_;        ///< Of the gradients after the first sweep.
+  std::vector<Root> roots_;
 };
 
 }  // namespace hornbeam::detail

@@ -14,17 +14,31 @@ namespace hornbeam::detail {
 
 class InverseJacobian {
  public:
-  /// Takes finite differences at a value, by steps that suit each parameter's slope. Returns false
-  /// if the Jacobian is singular.
-  bool find(NodeGradients& gradients, std::span<double> value, std::span<const double> slopes) {
+  /// How far finite differences reach, in a parameter's natural units, and the least pivot that
+  /// their rounding leaves credible.
+  struct Reach {
+    double step;
+    double least_pivot;
+  };
+  static constexpr Reach kNear{0x1p-20, 1e-8};
+  static constexpr Reach kFar{0x1p-2, 1e-13};  ///< For jumps, and for a nearly singular Jacobian.
+
+  /// Takes finite differences at a value. Each parameter's natural unit is the size of its
+  /// gradients over their slope. Returns false if the Jacobian is singular.
+  bool find(NodeGradients& gradients, std::span<double> value, std::span<const double> slopes,
+            std::span<const double> least_sizes, Reach reach) {
     k_ = value.size();
     const std::span<const Residual> residuals = gradients.at(value);
     centre_.assign(residuals.begin(), residuals.end());
-    const auto unit_of = [&](std::size_t j) { return centre_[j].size / std::abs(slopes[j]); };
+    for (std::size_t j = 0; j < k_; ++j)
+      centre_[j].size = std::max(centre_[j].size, least_sizes[j]);
+    const auto unit_of = [&](std::size_t j) {
+      return std::isnan(slopes[j]) ? 1 + std::abs(value[j]) : centre_[j].size / std::abs(slopes[j]);
+    };
     numbers_.assign(2 * k_ * k_, 0.0);
     for (std::size_t j = 0; j < k_; ++j) {
       if (!std::isnormal(unit_of(j))) return false;
-      value[j] += std::max(0x1p-20 * unit_of(j), 0x1p-44 * std::abs(value[j]));
+      value[j] += std::max(reach.step * unit_of(j), 0x1p-44 * std::abs(value[j]));
       const std::span<const Residual> moved = gradients.at(value);
       const double step = std::exchange(value[j], centre_[j].at) - centre_[j].at;
       // In these units the diagonal is near 1, so a small pivot tells.
@@ -32,7 +46,7 @@ class InverseJacobian {
         row(i)[j] = (moved[i].mean - centre_[i].mean) / centre_[i].size * (unit_of(j) / step);
       row(j)[k_ + j] = 1 / centre_[j].size;
     }
-    if (!eliminate()) return false;
+    if (!eliminate(reach.least_pivot)) return false;
     for (std::size_t i = 0; i < k_; ++i) {
       for (double& number : row(i)) number *= unit_of(i);
     }
@@ -51,14 +65,13 @@ class InverseJacobian {
   std::span<double> row(std::size_t i) { return {&numbers_[2 * k_ * i], 2 * k_}; }
 
   /// Gauss-Jordan, with partial pivoting.
-  bool eliminate() {
-    constexpr double kLeastPivot = 1e-8;
+  bool eliminate(double least_pivot) {
     for (std::size_t j = 0; j < k_; ++j) {
       for (std::size_t i = j + 1; i < k_; ++i) {
         if (std::abs(row(i)[j]) > std::abs(row(j)[j])) std::ranges::swap_ranges(row(i), row(j));
       }
       const double pivot = row(j)[j];
-      if (!(std::abs(pivot) > kLeastPivot)) return false;
+      if (!(std::abs(pivot) > least_pivot)) return false;
       for (double& number : row(j)) number /= pivot;
       for (std::size_t i = 0; i < k_; ++i) {
         const double factor = row(i)[j];
