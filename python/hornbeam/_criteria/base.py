@@ -34,5 +34,7 @@ class CriterionBase(BaseEstimator, metaclass=ABCMeta):
 
 def output_names_of(criterion: Any) -> tuple[str, ...]:
     """Give the names that a criterion has for its outputs. One text is one name."""
-    names = getattr(criterion, "output_names", ())
+    names = getattr(criterion, "output_names", None)
+    if names is None:
+        return ()
     return (names,) if isinstance(names, str) else tuple(map(str, names))

@@ -89,6 +89,10 @@ class RowImpure(hb.Criterion):
         return 1 - (self.node_value(rows) ** 2).sum()
 
 
+def faulty(base, **methods):
+    return type("Faulty", (base,), {name: staticmethod(f) for name, f in methods.items()})()
+
+
 def table(n_rows, seed=0):
     """Three features, positive targets that depend on two of them, and uneven weights."""
     random = np.random.default_rng(seed)

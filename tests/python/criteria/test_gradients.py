@@ -57,7 +57,7 @@ def test_a_split_is_the_best_for_its_own_nodes_gradients():
         pulls = weights * huber(y, value)
         return sum(pulls[side].sum() ** 2 / weights[side].sum() for side in (left, right))
 
-    tree = hb.DecisionTreeRegressor(criterion=Equation(huber), min_samples_split=30)
+    tree = hb.DecisionTreeRegressor(criterion=Equation(huber), min_samples_split=30, random_state=0)
     assert_splits_are_best(tree.fit(X, y, weights), X, gain)
 
 

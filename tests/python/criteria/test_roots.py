@@ -26,7 +26,9 @@ from criteria.losses import table
 def test_each_node_finds_its_root_past_poles_and_from_afar(formula, guess, of_mean):
     X, y, weights = table(400)
     y = y**3
-    tree = hb.DecisionTreeRegressor(criterion=Equation(formula, guess)).fit(X, y, weights)
+    tree = hb.DecisionTreeRegressor(criterion=Equation(formula, guess), random_state=0).fit(
+        X, y, weights
+    )
     for rows, value in nodes_of(tree, X):
         assert_allclose(value, of_mean(np.average(y[rows], weights=weights[rows])), 1e-8, 1e-10)
 
@@ -37,7 +39,9 @@ def test_flat_and_jumping_gradients_change_sign_at_each_value(formula, offset):
     X, y, weights = table(400)
     y = offset + np.where(X[:, 1] < 0.03, 1e4, y)
     criterion = Equation(formula, np.median(y))
-    tree = hb.DecisionTreeRegressor(criterion=criterion, min_samples_leaf=20).fit(X, y, weights)
+    tree = hb.DecisionTreeRegressor(criterion=criterion, min_samples_leaf=20, random_state=0).fit(
+        X, y, weights
+    )
     assert tree.get_n_leaves() > 5
     for rows, value in nodes_of(tree, X):
         below, above = (weights[rows] @ formula(y[rows], value + step) for step in (-1e-5, 1e-5))
@@ -49,7 +53,9 @@ def test_flat_and_jumping_gradients_change_sign_at_each_value(formula, offset):
 def test_a_gaussian_gets_its_mean_and_scale_and_one_row_a_finite_one(offset):
     X, y, _ = table(300)
     y = offset + y - offset
-    tree = hb.DecisionTreeRegressor(criterion=Equation(gaussian, (0, 0))).fit(X, offset + y)
+    tree = hb.DecisionTreeRegressor(criterion=Equation(gaussian, (0, 0)), random_state=0).fit(
+        X, offset + y
+    )
     for rows, (mean, log_scale) in nodes_of(tree, X):
         assert_allclose(mean - offset, y[rows].mean(), atol=1e-7)
         if rows.sum() > 1:
@@ -62,7 +68,9 @@ def test_a_gaussian_gets_its_mean_and_scale_and_one_row_a_finite_one(offset):
     [(special.expit, [0, 0, 0, 1], [1 / 16, 5 / 8]), (np.exp, [0, 0, 0, 8], [1 / 2, 8])],
 )
 def test_a_node_without_a_root_is_held_by_one_row_at_its_parents_value(link, y, expected):
-    tree = hb.DecisionTreeRegressor(criterion=Equation(lambda y, v: link(v) - y, 0.0))
+    tree = hb.DecisionTreeRegressor(
+        criterion=Equation(lambda y, v: link(v) - y, 0.0), random_state=0
+    )
     assert_allclose(link(tree.fit([[0], [0], [0], [1]], y).predict([[0], [1]])), expected)
 
 
@@ -90,7 +98,9 @@ def test_huber_ignores_a_fill_value():
 def test_a_quantile_on_tied_targets_is_exact_and_still_splits(is_above):
     X = table(300)[0]
     y = np.where(X[:, 0] > 0.5, 7, 0)
-    tree = hb.DecisionTreeRegressor(criterion=Equation(lambda y, v: is_above(v, y) - 0.1))
+    tree = hb.DecisionTreeRegressor(
+        criterion=Equation(lambda y, v: is_above(v, y) - 0.1), random_state=0
+    )
     assert_array_equal(tree.fit(X, y).predict(X), y)
 
 
@@ -127,7 +137,7 @@ def test_weak_swapped_and_nearly_collinear_equations_are_solved(strength, order,
 def test_classes_that_a_line_parts_leave_it_at_the_smoothed_labels():
     dose = np.linspace(-1, 1, 20)
     y = dose > 0.2
-    tree = hb.DecisionTreeRegressor(criterion=Moments(special.expit))
+    tree = hb.DecisionTreeRegressor(criterion=Moments(special.expit), random_state=0)
     tree.fit(np.zeros((20, 1)), y, side_data=np.c_[dose, np.ones(20), dose])
     ((intercept, slope),) = tree.predict([[0]])
     misses = special.expit(intercept + slope * dose) - (20 * y + 0.5) / 21
@@ -136,5 +146,7 @@ def test_classes_that_a_line_parts_leave_it_at_the_smoothed_labels():
 
 def test_an_equation_that_nothing_solves_keeps_its_first_guess():
     X, y, _ = table(50)
-    tree = hb.DecisionTreeRegressor(criterion=Equation(lambda y, v: y + 0 * v, 3.0)).fit(X, y)
+    tree = hb.DecisionTreeRegressor(
+        criterion=Equation(lambda y, v: y + 0 * v, 3.0), random_state=0
+    ).fit(X, y)
     assert_array_equal(tree.predict(X), 3)

@@ -98,30 +98,23 @@ class EquationSolver {
     constexpr int kMostNewtonSteps = 12;  // Along an asymptote, twice as many would seem to arrive.
     share_left_ = share_left;
     roots_.assign(value_.size(), {kNaN});
+    sizes_.assign(value_.size(), 0.0);
     if (value_.size() == 1) return solve_for(0) != Outcome::kAsymptote;
     int n_newton_steps = 0;
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
       Outcome outcome = Outcome::kSettled;
       for (std::size_t j = 0; j < value_.size(); ++j) outcome = std::max(outcome, solve_for(j));
       if (outcome == Outcome::kAsymptote) return false;
-      if (n_newton_steps == kMostNewtonSteps) break;
-      if (sweep == 0) {
-        sizes_.resize(value_.size());
+      if (outcome == Outcome::kSettled && sweep > 0) return true;
+      if (n_newton_steps == kMostNewtonSteps) return false;
+      if (sweep == 0)
         std::ranges::transform(gradients_.at(value_), sizes_.begin(), &Residual::size);
-      }
-      while (
-          n_newton_steps < kMostNewtonSteps && !is_solved() &&
-          (take_newton_step(InverseJacobian::kNear) || take_newton_step(InverseJacobian::kFar))) {
+      while (n_newton_steps < kMostNewtonSteps && !is_solved() &&
+             (take_newton_step(InverseJacobian::kNear) || take_newton_step(InverseJacobian::kFar)))
         ++n_newton_steps;
-        outcome = Outcome::kMoved;
-      }
-      if (is_solved() || outcome == Outcome::kSettled) return true;
+      if (is_solved()) return true;
     }
-    // Rounding can keep both methods busy at the root itself.
-    for (std::size_t j = 0; j < value_.size(); ++j) {
-      if (!(std::abs(residual_of(j).mean) <= 0x1p-36 * inherited_[j].size)) return false;
-    }
-    return true;
+    return false;
   }
 
   /// At the current value, less what is to be left.
@@ -174,7 +167,8 @@ class EquationSolver {
     roots_[j] = root.value_or(Root{start.at});
     value_[j] = roots_[j].at;
     if (!root && finder.has_approached()) return Outcome::kAsymptote;
-    const bool has_moved = std::abs(step * slope) > (0x1p-34 * start.size) + rounding_of(j);
+    const double scale = (start.size / std::abs(slope)) + std::abs(start.at - inherited_[j].at);
+    const bool has_moved = std::abs(step) > (0x1p-26 * scale) + (0x1p-50 * std::abs(start.at));
     return has_moved ? Outcome::kMoved : Outcome::kSettled;
   }
 
