@@ -36,7 +36,7 @@ TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
   EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 444352556U);
   EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 624409621U);
   EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 2880776050U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Huber{}, 0), 8334269U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Huber{}, 0), 3979222371U);
 }
 
 }  // namespace

@@ -152,19 +152,21 @@ class EquationSolver {
     if (is_first) slope = finder.find_slope(start, gradients_.range_of_y());
     std::optional<Root> root;
     if (start.cancels()) root = Root{start.at};
-    if (!root && !std::isnan(slope)) root = finder.find_root(start, slope);
     // An equation that is no gradient, as an instrument's is, can slope either way.
-    if (!root && !std::isnan(slope) && (root = finder.find_root(start, -slope))) slope = -slope;
+    for (int side = 0; side < 2 && !root && !std::isnan(slope); ++side) {
+      root = finder.find_root(start, slope);
+      if (!root) slope = -slope;
+    }
+    roots_[j] = root.value_or(Root{start.at});
 
-    const double step = root ? root->at - start.at : 0;
+    const double step = roots_[j].at - start.at;
     if (step != 0) {
       // The slope on the way from a wild first guess says nothing of that near the root.
       const double near =
-          is_first ? finder.find_slope({root->at, 0, 0}, gradients_.range_of_y()) : kNaN;
+          is_first ? finder.find_slope({roots_[j].at, 0, 0}, gradients_.range_of_y()) : kNaN;
       slope = std::isnan(near) ? slope * std::clamp(-start.mean / step / slope, 0x1p-8, 16.0)
                                : std::copysign(near, slope);
     }
-    roots_[j] = root.value_or(Root{start.at});
     value_[j] = roots_[j].at;
     if (!root && finder.has_approached()) return Outcome::kAsymptote;
     const double scale = (start.size / std::abs(slope)) + std::abs(start.at - inherited_[j].at);
