@@ -153,7 +153,11 @@ class LaneKeys {
     Window* __restrict windows = windows_.data();
     const auto read = [bytes = chunk.bytes, stride = std::size_t{chunk.stride}, rows = node.rows](
                           std::size_t i, Window& window) {
-      load_lanes(window, bytes + (rows[i] * stride));
+      if (stride != sizeof(Rank)) return load_lanes(window, bytes + (rows[i] * stride));
+      // A whole window would cover other rows' levels, which another thread may be placing.
+      Rank code = 0;
+      load_lanes(code, bytes + (rows[i] * stride));
+      window = Window{code};
     };
     Window first;
     Window differences{};
