@@ -9,6 +9,9 @@ from .._criteria.custom import Criterion
 from .._criteria.lookup import look_up
 from .._intake import Problem
 
+_FEWEST_ROWS_FOR_THREADS = 5000
+_MOST_THREADS = 4
+
 _SECONDS_PER_CALL = 20e-6
 _SECONDS_PER_ROW = 5e-9
 
@@ -45,13 +48,22 @@ def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: P
             )
 
 
-def growth_threads(estimator: Any, criterion: _core.Criterion) -> int:
+def growth_threads(estimator: Any, criterion: _core.Criterion, problem: Problem) -> int:
     """Count the threads worth growing with. Those that only wait for the GIL cost time."""
     if isinstance(criterion, _core.PythonRowwise):
         return 1  # Which also lets Ctrl-C through in the middle of a scan.
     allowed: int = estimator._n_threads()
     calls_python = getattr(criterion, "untraced", {}).keys() - {"value"}
-    return 1 if calls_python and (getattr(estimator, "n_jobs", None) or 0) <= 0 else allowed
+    if not calls_python or (getattr(estimator, "n_jobs", None) or 0) > 0:
+        return allowed
+    # Only with many open nodes does a call cover enough splits to leave other threads some work.
+    has_large_blocks = (
+        isinstance(criterion, _core.PythonAdditive)
+        and hasattr(estimator, "n_estimators")
+        and estimator.max_leaf_nodes is None
+        and problem.n_rows >= _FEWEST_ROWS_FOR_THREADS
+    )
+    return min(allowed, _MOST_THREADS) if has_large_blocks else 1
 
 
 def _warn_if_slow(estimator: Any, problem: Problem) -> None:

@@ -232,7 +232,7 @@ class Forest(Model):
                 criterion,
                 self._tree_class.splitter == "random",
                 options,
-                growth_threads(self, criterion),
+                growth_threads(self, criterion, problem),
                 on_progress,
             )
 

@@ -75,7 +75,7 @@ class Tree(Model):
                 self.splitter == "random",
                 self._tree_options(problem),
                 parameters.seed(self.random_state),
-                growth_threads(self, criterion),
+                growth_threads(self, criterion, problem),
                 on_progress,
             )
         self._set_fitted(forget_unsorted_levels(self._fitted_to(problem, forest)))

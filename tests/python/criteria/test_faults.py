@@ -153,14 +153,14 @@ def test_ctrl_c_stops_a_quadratic_scan_at_once():
     assert len(calls) == 20
 
 
-def test_a_formula_that_is_not_traced_stays_on_the_calling_thread():
+def test_a_small_table_stays_on_the_calling_thread():
     threads = set()
 
     def impurity(totals):
         threads.add(threading.get_ident())
         return UntracedVariance().impurity(totals)
 
-    hb.RandomForestRegressor(8, criterion=faulty(Variance, impurity=impurity)).fit(*table(6000)[:2])
+    hb.RandomForestRegressor(8, criterion=faulty(Variance, impurity=impurity)).fit(*table(3000)[:2])
     assert threads == {threading.get_ident()}
 
 
