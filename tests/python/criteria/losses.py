@@ -20,18 +20,6 @@ class UntracedVariance(Variance):
         return super().impurity(totals)
 
 
-class VarianceOnEachThread(Variance):
-    """Calls a function for each tree, on the thread that grows it."""
-
-    def __init__(self, call):
-        self.call = call
-
-    def value(self, totals):
-        mean = np.asarray(totals.means[0])
-        self.call()
-        return mean
-
-
 class Impure(hb.AdditiveCriterion):
     """Gini impurity."""
 

@@ -16,7 +16,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hornbeam as hb
-from criteria.losses import UntracedVariance, VarianceOnEachThread
+from criteria.losses import UntracedVariance
 from hornbeam import _threads
 from host.programs import output_of
 
@@ -65,9 +65,14 @@ def test_threadpoolctl_and_the_cores_cap_the_default(limit, expected):
 @pytest.mark.parametrize("limit", [1, 2])
 def test_the_limit_decides_where_trees_grow(limit):
     threads = set()
-    watched = VarianceOnEachThread(lambda: threads.add(threading.get_ident()))
+
+    class Watched(UntracedVariance):
+        def impurity(self, totals):
+            threads.add(threading.get_ident())
+            return super().impurity(totals)
+
     with threadpool_limits(limit, user_api="openmp"):
-        forest(criterion=watched).fit(X, y)
+        forest(criterion=Watched()).fit(X, y)
     workers = threads - {threading.get_ident()}
     assert len(workers) in ({0} if limit == 1 else {1, 2})
 

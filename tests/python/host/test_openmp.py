@@ -44,18 +44,18 @@ def cores_of_workers(n_jobs):
     import numpy as np
 
     import hornbeam as hb
-    from criteria.losses import VarianceOnEachThread
+    from criteria.losses import UntracedVariance
 
     cores = {}
 
-    def watch():
-        if threading.get_ident() != threading.main_thread().ident:
-            cores[threading.get_native_id()] = os.sched_getaffinity(0)
+    class Watched(UntracedVariance):
+        def impurity(self, totals):
+            if threading.get_ident() != threading.main_thread().ident:
+                cores[threading.get_native_id()] = os.sched_getaffinity(0)
+            return super().impurity(totals)
 
     X = np.random.default_rng(0).random((6000, 4))
-    forest = hb.RandomForestRegressor(
-        24, criterion=VarianceOnEachThread(watch), max_depth=5, n_jobs=n_jobs
-    )
+    forest = hb.RandomForestRegressor(24, criterion=Watched(), max_depth=5, n_jobs=n_jobs)
     assert forest.fit(X, X[:, 0]).score(X, X[:, 0]) > 0.99
     return list(cores.values())
 
@@ -124,20 +124,20 @@ def overlapping():
     import numpy as np
 
     import hornbeam as hb
-    from criteria.losses import VarianceOnEachThread
+    from criteria.losses import UntracedVariance
 
     barrier, waited = threading.Barrier(10, timeout=60), set()
 
-    def wait():
-        is_worker = isinstance(threading.current_thread(), threading._DummyThread)
-        if is_worker and threading.get_native_id() not in waited:
-            waited.add(threading.get_native_id())
-            barrier.wait()  # Until five calls each have a region of two.
+    class Waiting(UntracedVariance):
+        def impurity(self, totals):
+            is_worker = isinstance(threading.current_thread(), threading._DummyThread)
+            if is_worker and threading.get_native_id() not in waited:
+                waited.add(threading.get_native_id())
+                barrier.wait()  # Until five calls each have a region of two.
+            return super().impurity(totals)
 
     def fit(X):
-        hb.RandomForestRegressor(
-            8, criterion=VarianceOnEachThread(wait), max_depth=5, n_jobs=2
-        ).fit(X, X[:, 0])
+        hb.RandomForestRegressor(8, criterion=Waiting(), max_depth=5, n_jobs=2).fit(X, X[:, 0])
 
     before = n_threads()
     with ThreadPoolExecutor(5) as pool:
