@@ -76,8 +76,8 @@ class Bridged : public Base {
 };
 
 template <class C>
-void bind_bridged(py::module_& module, const char* name) {
-  py::class_<C, Criterion>(module, name)
+auto bind_bridged(py::module_& module, const char* name) {
+  return py::class_<C, Criterion>(module, name)
       .def(py::init<py::object>())
       .def_property_readonly("untraced",
                              [](const C& c) -> py::object { return c.bridge("untraced"); });

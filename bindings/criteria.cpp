@@ -16,6 +16,7 @@
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/quantile.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
+#include "hornbeam/criteria/treatment_effect.hpp"
 #include "hornbeam/criteria/tweedie.hpp"
 #include "hornbeam/criteria/uplift.hpp"
 #include "targets.hpp"
@@ -81,6 +82,7 @@ void bind_criteria(py::module_& module) {
   py::class_<Tweedie, Criterion>(module, "Tweedie").def(py::init()).def(py::init<double>());
   py::class_<Hellinger, Criterion>(module, "Hellinger").def(py::init());
   py::class_<Uplift, Criterion>(module, "Uplift").def(py::init()).def(py::init<double>());
+  py::class_<TreatmentEffect, Criterion>(module, "TreatmentEffect").def(py::init());
   py::class_<Huber, Criterion>(module, "Huber").def(py::init()).def(py::init<double>());
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "hornbeam/explain/forest_weights.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
 #include "hornbeam/explain/shap.hpp"
 #include "hornbeam/model/quantile_forest.hpp"
@@ -35,10 +36,23 @@ py::array_t<double> permutation(const Forest& forest, const py::object& X, const
   return to_numpy(std::move(drops), {forest.n_trees(), forest.shape().n_features});
 }
 
+py::tuple weights(const Forest& forest, const py::object& X, const py::object& X_train,
+                  const Bagging& bagging, std::size_t n_threads) {
+  const Table table(X);
+  const Table training(X_train);
+  ForestWeights found = run(n_threads, [&](const Execution& execution) {
+    return forest_weights(forest, table.view(), training.view(), bagging, execution);
+  });
+  return py::make_tuple(to_numpy(std::move(found.weights)),
+                        to_numpy(std::move(found.training_rows)),
+                        to_numpy(std::move(found.starts)));
+}
+
 QuantileForest make_quantile_forest(const Forest& forest, const Array<NodeId>& leaves,
-                                    const HeldTargets& y, std::size_t n_threads) {
+                                    const HeldTargets& y, const std::optional<Bagging>& bagging,
+                                    std::size_t n_threads) {
   return run(n_threads, [&](const Execution& execution) {
-    return QuantileForest(forest, span_of(leaves), y.view(), execution);
+    return QuantileForest(forest, span_of(leaves), y.view(), bagging, execution);
   });
 }
 
@@ -68,6 +82,7 @@ void bind_explain(py::module_& module) {
   module.def("expected_values",
              [](const Forest& forest) { return to_numpy(expected_values(forest)); });
   module.def("shap_values", &shap);
+  module.def("forest_weights", &weights);
   module.def("oob_permutation_importances", &permutation);
   py::class_<QuantileForest>(module, "QuantileForest")
       .def(py::init(&make_quantile_forest))

@@ -1,3 +1,4 @@
+#include <pybind11/native_enum.h>
 #include <pybind11/stl.h>
 
 #include <cstddef>
@@ -20,9 +21,9 @@ using namespace py::literals;
 /// Calls `grow(training)` with the fastest search that the criterion allows. The trees come
 /// without a description, as Python keeps its own.
 template <class Grow>
-Forest train(ModelKind kind, const py::object& X, const HeldTargets& y, const Criterion& criterion,
-             bool is_random, const TreeOptions& options, std::size_t n_trees, std::size_t n_threads,
-             const py::object& on_progress, const Grow& grow) {
+Forest train(const ModelPlan& model, const py::object& X, const HeldTargets& y,
+             const Criterion& criterion, bool is_random, const TreeOptions& options,
+             std::size_t n_threads, const py::object& on_progress, const Grow& grow) {
   const Table table(X);
   return run(n_threads, on_progress, [&](const Execution& execution) {
     Job job(execution);
@@ -30,23 +31,22 @@ Forest train(ModelKind kind, const py::object& X, const HeldTargets& y, const Cr
     const RandomSplitter<Criterion> random;
     const SearchPlan plan =
         is_random ? plan_search(random, criterion) : plan_search(best, criterion);
-    return grow(Training(kind, table.view(), y.view(), criterion, plan, options, n_trees, job));
+    return grow(Training(model, table.view(), y.view(), criterion, plan, options, job));
   });
 }
 
 Forest fit_tree(const py::object& X, const HeldTargets& y, const Criterion& criterion,
                 bool is_random, const TreeOptions& options, std::uint32_t seed,
                 std::size_t n_threads, const py::object& on_progress) {
-  return train(ModelKind::kSingleTree, X, y, criterion, is_random, options, 1, n_threads,
-               on_progress,
+  return train({}, X, y, criterion, is_random, options, n_threads, on_progress,
                [seed](const Training& training) { return detail::grow_tree(training, seed); });
 }
 
 Forest fit_forest(const py::object& X, const HeldTargets& y, const Criterion& criterion,
-                  bool is_random, const ForestOptions& options, std::size_t n_threads,
-                  const py::object& on_progress) {
-  return train(detail::kind_of(options), X, y, criterion, is_random, options.tree, options.n_trees,
-               n_threads, on_progress,
+                  bool is_random, const ForestOptions& options, LeafContents leaves,
+                  std::size_t n_threads, const py::object& on_progress) {
+  return train(plan_of(options, leaves), X, y, criterion, is_random, options.tree, n_threads,
+               on_progress,
                [&](const Training& training) { return detail::grow_forest(training, options); });
 }
 
@@ -61,18 +61,22 @@ py::array_t<double> out_of_bag(const Forest& forest, const py::object& X, const 
 
 void bind_options(py::module_& module) {
   module.attr("NO_LIMIT") = kNoLimit;
+  py::native_enum<LeafContents>(module, "LeafContents", "enum.Enum")
+      .value("NOTHING", LeafContents::kNothing)
+      .value("MEANS", LeafContents::kMeans)
+      .finalize();
   py::class_<TreeOptions>(module, "TreeOptions")
-      .def(py::init<std::size_t, std::size_t, std::size_t, double, std::size_t, std::size_t, double,
-                    double, std::vector<int>, std::vector<std::uint32_t>,
+      .def(py::init<std::size_t, std::size_t, std::size_t, double, double, std::size_t, std::size_t,
+                    double, double, std::vector<int>, std::vector<std::uint32_t>,
                     std::vector<std::uint32_t>>(),
            "max_depth"_a, "min_samples_split"_a, "min_samples_leaf"_a, "min_weight_fraction_leaf"_a,
-           "max_features"_a, "max_leaf_nodes"_a, "min_impurity_decrease"_a, "ccp_alpha"_a,
-           "monotonic_cst"_a, "n_levels"_a, "ordered_features"_a);
+           "min_child_fraction"_a, "max_features"_a, "max_leaf_nodes"_a, "min_impurity_decrease"_a,
+           "ccp_alpha"_a, "monotonic_cst"_a, "n_levels"_a, "ordered_features"_a);
   py::class_<ForestOptions>(module, "ForestOptions")
-      .def(
-          py::init<std::size_t, std::uint64_t, TreeOptions, bool, std::size_t, bool, std::size_t>(),
-          "n_trees"_a, "seed"_a, "tree"_a, "bootstrap"_a, "max_samples"_a, "balance_each_tree"_a,
-          "first_tree"_a);
+      .def(py::init<std::size_t, std::uint64_t, TreeOptions, bool, std::size_t, bool, bool, bool,
+                    std::size_t>(),
+           "n_trees"_a, "seed"_a, "tree"_a, "bootstrap"_a, "max_samples"_a, "replace"_a, "honest"_a,
+           "balance_each_tree"_a, "first_tree"_a);
 }
 
 void bind_weights(py::module_& module) {
@@ -86,8 +90,10 @@ void bind_weights(py::module_& module) {
   });
   py::class_<Bagging>(module, "Bagging")
       .def(py::init([](std::size_t n_rows, const std::optional<Array<double>>& weights,
-                       const std::optional<Array<std::uint32_t>>& groups, std::size_t n_draws) {
-        return Bagging(n_rows, span_of(weights), span_of(groups), n_draws);
+                       const std::optional<Array<std::uint32_t>>& groups,
+                       std::optional<std::size_t> n_draws) {
+        return n_draws ? Bagging(n_rows, span_of(weights), span_of(groups), *n_draws)
+                       : Bagging::of_all_rows(n_rows, span_of(weights), span_of(groups));
       }))
       .def("counts", [](const Bagging& bagging, const Tree& tree) {
         return to_numpy(bagging.counts(tree.compact().bag));

@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bind_python_gradients(module);
   bind_growth(module);
   bind_explain(module);
+  bind_estimands(module);
   bind_exchange(module);
   bind_plugin(module);
 }

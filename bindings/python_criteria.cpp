@@ -72,11 +72,11 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
   explicit PythonAdditive(py::object source)
       : Bridged(std::move(source)),
         statistics_(bridge("statistics")),
-        score_(program_of(bridge("has_gain").cast<bool>() ? "gain" : "impurity")),
+        score_(program_of(bridge("formula").cast<std::string>().c_str())),
         value_(program_of("value")),
-        traits_{.formula = bridge("has_gain").cast<bool>() ? Formula::kGain : Formula::kImpurity,
+        traits_{.formula = formula_named(bridge("formula").cast<std::string>()),
                 .has_value = bridge("has_value").cast<bool>(),
-                .is_rational = score_ != nullptr && score_->is_rational(),
+                .is_rational = score_ != nullptr && score_ != value_ && score_->is_rational(),
                 .block_size = score_ != nullptr ? kCompiledBlockSize : kItemsPerCall} {}
 
   [[nodiscard]] AdditiveTraits traits() const override { return traits_; }
@@ -115,16 +115,15 @@ class PythonAdditive final : public Bridged<BlockCriterion> {
 
   void write_values(const TotalsBlock& groups, std::span<double> values) const override {
     if (value_ == nullptr) return ask_in_parts("values", values, groups);
-    thread_local Scratch<double> memory;
-    double* by_output = memory.take(values.size());
-    value_->run({inputs_of(groups)}, groups.size, by_output, groups.size);
-    for (std::size_t i = 0, width = value_->n_outputs(); i < groups.size; ++i) {
-      for (std::size_t j = 0; j < width; ++j)
-        values[(i * width) + j] = by_output[(j * groups.size) + i];
-    }
+    value_->run_by_item(inputs_of(groups), values);
   }
 
  private:
+  static Formula formula_named(const std::string& method) {
+    if (method == "value") return Formula::kInfluence;
+    return method == "gain" ? Formula::kGain : Formula::kImpurity;
+  }
+
   static Inputs inputs_of(const TotalsBlock& block) { return {block.numbers, block.pitch}; }
 
   void run_score(const TotalsBlock& left, const TotalsBlock& right,
@@ -203,7 +202,9 @@ class PythonRowwise final : public Bridged<Criterion> {
 }  // namespace
 
 void bind_python_criteria(py::module_& module) {
-  bind_bridged<PythonAdditive>(module, "PythonAdditive");
+  bind_bridged<PythonAdditive>(module, "PythonAdditive")
+      .def_property_readonly(
+          "formula", [](const PythonAdditive& own) -> py::object { return own.bridge("formula"); });
   bind_bridged<PythonRowwise>(module, "PythonRowwise");
 }
 

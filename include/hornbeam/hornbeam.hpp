@@ -13,8 +13,10 @@
 #include "hornbeam/criteria/poisson.hpp"
 #include "hornbeam/criteria/quantile.hpp"
 #include "hornbeam/criteria/squared_error.hpp"
+#include "hornbeam/criteria/treatment_effect.hpp"
 #include "hornbeam/criteria/tweedie.hpp"
 #include "hornbeam/criteria/uplift.hpp"
+#include "hornbeam/explain/forest_weights.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
 #include "hornbeam/explain/shap.hpp"
@@ -23,5 +25,6 @@
 #include "hornbeam/plugin.hpp"
 #include "hornbeam/serve.hpp"
 #include "hornbeam/train/grow.hpp"
+#include "hornbeam/train/grow_causal.hpp"
 #include "hornbeam/train/out_of_bag.hpp"
 // IWYU pragma: end_exports

@@ -9,6 +9,7 @@ from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
 from ._display.text import export_text
 from ._display.tree_plot import plot_tree
+from ._estimators.causal_forest import CausalForest
 from ._estimators.check_criterion import check_criterion
 from ._estimators.forests import (
     ExtraTreesClassifier,
@@ -16,6 +17,7 @@ from ._estimators.forests import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from ._estimators.generalized_forest import GeneralizedForest
 from ._estimators.loading import from_sklearn, load
 from ._estimators.quantile_forest import RandomForestQuantileRegressor
 from ._estimators.trees import (
@@ -30,6 +32,7 @@ __version__ = _version("hornbeam")
 
 __all__ = [
     "AdditiveCriterion",
+    "CausalForest",
     "Criterion",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
@@ -37,6 +40,7 @@ __all__ = [
     "ExtraTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "GeneralizedForest",
     "GradientCriterion",
     "RandomForestClassifier",
     "RandomForestQuantileRegressor",

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, TypeAlias, TypedDict, type_check_only
+from typing import Any, TypeAlias, TypedDict, overload, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,13 @@ class Forest:
 
 class QuantileForest:
     def __init__(
-        self, forest: Forest, leaves: NDArray[Any], y: Targets, n_threads: int, /
+        self,
+        forest: Forest,
+        leaves: NDArray[Any],
+        y: Targets,
+        bags: Bagging | None,
+        n_threads: int,
+        /,
     ) -> None: ...
     def predict(
         self, X: Matrix, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
@@ -75,6 +81,9 @@ def expected_values(forest: Forest, /) -> _Floats: ...
 def shap_values(
     forest: Forest, X: Matrix, n_threads: int, on_progress: _OnProgress, /
 ) -> _Floats: ...
+def forest_weights(
+    forest: Forest, X: Matrix, X_train: Matrix, bags: Bagging, n_threads: int, /
+) -> tuple[_Floats, NDArray[np.uint32], NDArray[np.int64]]: ...
 def oob_permutation_importances(
     forest: Forest,
     X: Matrix,
@@ -124,6 +133,7 @@ class SquaredError(Criterion): ...
 class AbsoluteError(Criterion): ...
 class Poisson(Criterion): ...
 class Hellinger(Criterion): ...
+class TreatmentEffect(Criterion): ...
 
 class Quantile(Criterion):
     def __init__(self, level: float = ..., /) -> None: ...
@@ -179,6 +189,8 @@ class Program:
 class PythonAdditive(Criterion):
     def __init__(self, bridge: object, /) -> None: ...
     @property
+    def formula(self) -> str: ...
+    @property
     def untraced(self) -> dict[str, str]: ...
 
 class PythonGradient(Criterion):
@@ -206,6 +218,10 @@ def plugin_offers(address: int, /) -> list[PluginOffer]: ...
 
 NO_LIMIT: int
 
+class LeafContents(Enum):
+    NOTHING = 0
+    MEANS = 1
+
 class Targets:
     def __init__(
         self,
@@ -224,6 +240,7 @@ class TreeOptions:
         min_samples_split: int,
         min_samples_leaf: int,
         min_weight_fraction_leaf: float,
+        min_child_fraction: float,
         max_features: int,
         max_leaf_nodes: int,
         min_impurity_decrease: float,
@@ -241,13 +258,15 @@ class ForestOptions:
         tree: TreeOptions,
         bootstrap: bool,
         max_samples: int,
+        replace: bool,
+        honest: bool,
         balance_each_tree: bool,
         first_tree: int,
     ) -> None: ...
 
 class Bagging:
     def __init__(
-        self, n_rows: int, weights: _Floats | None, groups: _Groups | None, n_draws: int, /
+        self, n_rows: int, weights: _Floats | None, groups: _Groups | None, n_draws: int | None, /
     ) -> None: ...
     def counts(self, tree: Tree, /) -> NDArray[np.uint32]: ...
 
@@ -270,12 +289,79 @@ def grow_forest(
     criterion: Criterion,
     is_random: bool,
     options: ForestOptions,
+    leaves: LeafContents,
     n_threads: int,
     on_progress: _OnProgress,
     /,
 ) -> Forest: ...
 def out_of_bag_values(forest: Forest, X: Matrix, bags: Bagging, n_threads: int, /) -> _Floats: ...
 def pruning_path(tree: Tree, /) -> tuple[_Floats, _Floats]: ...
+
+# estimands.cpp
+
+_Bytes: TypeAlias = NDArray[np.uint8]
+_Treatment: TypeAlias = Sequence[_Floats | None]  # Received, instrument, propensity.
+
+class Estimand:
+    @overload
+    def __init__(self) -> None: ...
+    @overload
+    def __init__(self, name: str, value: Program | Callable[[_Floats], _Floats], /) -> None: ...
+    @staticmethod
+    def of(criterion: Criterion, /) -> Estimand: ...
+    def stored(self, forest: Forest, /) -> tuple[_Bytes, _Floats]: ...
+
+class GeneralizedForest:
+    def __init__(
+        self,
+        forest: Forest,
+        formula: _Bytes,
+        example: _Floats,
+        supply: Callable[[bytes], Estimand],
+        /,
+    ) -> None: ...
+    def predict(
+        self, X: Matrix, with_errors: bool, n_threads: int, /
+    ) -> tuple[_Floats, _Floats]: ...
+    def predict_out_of_bag(self, X: Matrix, bags: Bagging, n_threads: int, /) -> _Floats: ...
+
+class Residuals:
+    def __init__(
+        self,
+        X: Matrix,
+        y: Targets,
+        treatment: _Treatment,
+        options: TreeOptions,
+        n_trees: int,
+        seed: int,
+        n_threads: int,
+        on_progress: _OnProgress,
+        /,
+    ) -> None: ...
+    def y(self) -> _Floats: ...
+    def side_data(self) -> _Floats: ...
+    def propensity(self) -> _Floats: ...
+    def is_clipped(self) -> _Bytes: ...
+    def scores(self, effects: _Floats, /) -> _Floats: ...
+
+def some_means(forest: Forest, /) -> _Floats: ...
+def r_loss(
+    X: Matrix,
+    y: Targets,
+    treatment: _Treatment,
+    effects: _Floats,
+    options: TreeOptions,
+    n_threads: int,
+    /,
+) -> float: ...
+def average_effect(
+    scores: _Floats,
+    is_clipped: _Bytes,
+    weights: _Floats | None,
+    groups: _Groups | None,
+    mask: NDArray[np.bool_],
+    /,
+) -> tuple[float, float, float]: ...
 
 # exchange.cpp
 

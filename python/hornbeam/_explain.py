@@ -1,9 +1,10 @@
-"""What a fitted model's features are worth: SHAP values and permutation importance."""
+"""What a fitted model's predictions rest on: which features, and which training rows."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import Bunch
 
 from . import _core
@@ -46,34 +47,34 @@ def permutation_importance(
         "Out-of-bag permutation importance",
         "Use sklearn.inspection.permutation_importance with a scoring of your own.",
     )
-    if fitted.bags is None:
+    if (bags := fitted.drawn_bags) is None:
         raise ValueError(
             "This forest has no out-of-bag rows that it knows of. Fit all its trees with "
             "Hornbeam, on one table and with bootstrap=True, or use "
             "sklearn.inspection.permutation_importance on rows held out."
         )
     matrix = fitted.read(X, estimator_name)
-    if matrix.shape[0] != fitted.bags.n_rows:
+    if matrix.shape[0] != bags.n_rows:
         raise ValueError(
-            f"X has {matrix.shape[0]} rows, but the forest was fitted on {fitted.bags.n_rows}. "
+            f"X has {matrix.shape[0]} rows, but the forest was fitted on {bags.n_rows}. "
             "Out-of-bag importance needs the training data."
         )
-    given = (read_classes if fitted.classes else read_numbers)(y, fitted.bags.n_rows)
+    given = (read_classes if fitted.classes else read_numbers)(y, bags.n_rows)
     numbered = given.numbered_as(fitted.classes) or given.numbered_as(fitted.labels)
     if numbered is None:
         raise ValueError(
             f"y must have the classes of the training data, {fitted.classes}, but it has "
             f"{given.classes}."
         )
-    targets = _core.Targets(numbered.values, [], fitted.bags.weights)
-    if not fitted.bags.suits(targets.checksum()):
+    targets = _core.Targets(numbered.values, [], bags.weights)
+    if not bags.suits(targets.checksum()):
         raise ValueError(
             "y is not the target that the forest was fitted on, in the same order. Out-of-bag "
             "importance needs the training data."
         )
     with progress as on_progress:
         drops = _core.oob_permutation_importances(
-            fitted.forest, matrix, targets, fitted.bags.bagging(), seed, n_threads, on_progress
+            fitted.forest, matrix, targets, bags.bagging(), seed, n_threads, on_progress
         )
     passed = features_as_passed(X, fitted.schema)
     drops, names = drops[:, passed], fitted.schema.names
@@ -86,3 +87,16 @@ def permutation_importance(
         importances=drops.T,
         feature_names=None if names is None else np.array(names, object)[passed],
     )
+
+
+def forest_weights(
+    fitted: Fitted, X: Any, X_train: Any, estimator_name: str, n_threads: int
+) -> sparse.csr_array:
+    if (bagging := fitted.bagging()) is None:
+        raise ValueError(
+            "This forest does not know the rows of its trees. Fit all of them with Hornbeam, on "
+            "one table in memory."
+        )
+    rows, training = fitted.read(X, estimator_name), fitted.read(X_train, estimator_name)
+    parts = _core.forest_weights(fitted.forest, rows, training, bagging, n_threads)
+    return sparse.csr_array(parts, (rows.shape[0], training.shape[0]))

@@ -5,15 +5,23 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from . import _core
-from ._criteria.base import CriterionBase
+from ._criteria.base import CompiledCriterion
 from ._criteria.views import Rows, Totals
-from ._intake import Problem
 
-__all__ = ["Hellinger", "Huber", "Quantile", "Rows", "Totals", "Tweedie", "Uplift"]
+__all__ = [
+    "Hellinger",
+    "Huber",
+    "Quantile",
+    "Rows",
+    "Totals",
+    "TreatmentEffect",
+    "Tweedie",
+    "Uplift",
+]
 
 
 @dataclass(eq=False, repr=False)
-class Quantile(CriterionBase):
+class Quantile(CompiledCriterion):
     """The pinball loss, for a regressor whose leaves predict a quantile.
 
     A leaf predicts the least target at or below which `level` of its weight lies, and a forest the
@@ -29,13 +37,13 @@ class Quantile(CriterionBase):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"level": [Real]}
 
-    def _to_core(self, problem: Problem) -> _core.Criterion:
+    def _create(self) -> _core.Criterion:
         self._validate_params()
         return _core.Quantile(self.level)
 
 
 @dataclass(eq=False, repr=False)
-class Tweedie(CriterionBase):
+class Tweedie(CompiledCriterion):
     """Half the Tweedie deviance, for targets whose variance grows as their mean to a power.
 
     Leaves predict their mean. From a power of 1 on, no split makes a leaf that predicts 0.
@@ -51,13 +59,13 @@ class Tweedie(CriterionBase):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"power": [Real]}
 
-    def _to_core(self, problem: Problem) -> _core.Criterion:
+    def _create(self) -> _core.Criterion:
         self._validate_params()
         return _core.Tweedie(self.power)
 
 
 @dataclass(eq=False, repr=False)
-class Huber(CriterionBase):
+class Huber(CompiledCriterion):
     """Huber's loss, for a regressor whose targets have outliers.
 
     It is squared error for small misses and absolute error for large ones. A leaf needs several
@@ -74,23 +82,23 @@ class Huber(CriterionBase):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"delta": [Real]}
 
-    def _to_core(self, problem: Problem) -> _core.Criterion:
+    def _create(self) -> _core.Criterion:
         self._validate_params()
         return _core.Huber(self.delta)
 
 
-class Hellinger(CriterionBase):
+class Hellinger(CompiledCriterion):
     """Hellinger distance, for a classifier of two classes of which one is rare.
 
     It scores how differently a split divides the classes, whatever their sizes.
     """
 
-    def _to_core(self, problem: Problem) -> _core.Criterion:
+    def _create(self) -> _core.Criterion:
         return _core.Hellinger()
 
 
 @dataclass(eq=False, repr=False)
-class Uplift(CriterionBase):
+class Uplift(CompiledCriterion):
     """The effect of a randomised treatment, for a regressor.
 
     Fit with `side_data` that is 1 for treated rows and 0 for controls. A split maximises the
@@ -109,6 +117,22 @@ class Uplift(CriterionBase):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"min_per_arm": [Real]}
 
-    def _to_core(self, problem: Problem) -> _core.Criterion:
+    def _create(self) -> _core.Criterion:
         self._validate_params()
         return _core.Uplift(self.min_per_arm)
+
+
+class TreatmentEffect(CompiledCriterion):
+    """The effect of a randomised treatment of any kind, for a regressor.
+
+    Fit with `side_data` that is the treatment w, or w and then an instrument z. A node's value is
+    cov(z, y) / cov(z, w), with w for z where there is none. Each side of a split keeps
+    `min_samples_leaf` rows below the node's mean z, and as many others. `CausalForest` is built on
+    it, and also serves where the treatment was not randomised.
+    """
+
+    estimates_y = False
+    output_names = ("effect",)
+
+    def _create(self) -> _core.Criterion:
+        return _core.TreatmentEffect()

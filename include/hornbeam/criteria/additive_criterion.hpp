@@ -65,6 +65,12 @@ concept GivesValues =
 /// where there is one statistic. The formula then also meets totals that no rows have: a positive
 /// weight, with a sum whose sign some row's statistic has. A quadratic score is worked out by the
 /// library, without a call.
+///
+/// With `value` alone, a split is the best for the squared error of the rows' influences on their
+/// node's value. Each side can then be made to keep `min_samples_leaf` rows below the node's mean
+/// of one statistic, and as many others:
+///
+///     static constexpr std::size_t kBalancedStatistic = 0;
 template <class Derived, std::size_t K>
 class AdditiveCriterion : public detail::BlockCriterion {
  public:
@@ -74,19 +80,28 @@ class AdditiveCriterion : public detail::BlockCriterion {
   static constexpr bool kCentred = false;
   static constexpr bool kConvex = false;
   static constexpr bool kQuadratic = false;
+  static constexpr std::size_t kBalancedStatistic = detail::AdditiveTraits::kNoStatistic;
 
   [[nodiscard]] detail::AdditiveTraits traits() const final {
+    constexpr bool kHasValue = detail::GivesOneValue<Derived> || detail::GivesValues<Derived>;
+    constexpr int kFormulas = int{detail::GivesImpurity<Derived>} +
+                              int{detail::GivesGain<Derived>} +
+                              int{detail::GivesSideScore<Derived>};
+    constexpr bool kNamesFormula = requires { &Derived::impurity; } || requires {
+      &Derived::gain;
+    } || requires { &Derived::side_score; };
     static_assert(
-        int{detail::GivesImpurity<Derived>} + int{detail::GivesGain<Derived>} +
-                int{detail::GivesSideScore<Derived>} ==
-            1,
+        kFormulas == 1 ||
+            (kFormulas == 0 && !kNamesFormula && kHasValue && !detail::Relabels<Derived>),
         "an AdditiveCriterion needs exactly one of `double impurity(const Totals&) const`, "
-        "`double gain(const Totals&, const Totals&) const` and `side_score`");
+        "`double gain(const Totals&, const Totals&) const` and `side_score`, or `value` alone");
+    static_assert(
+        kFormulas == 0 || Derived::kBalancedStatistic == detail::AdditiveTraits::kNoStatistic,
+        "kBalancedStatistic is for a criterion with `value` alone");
     static_assert(!detail::GivesSideScore<Derived> ||
                       !std::same_as<decltype(&Derived::node_impurity),
                                     decltype(&detail::BlockCriterion::node_impurity)>,
                   "side_score comes with `double node_impurity(const Rows&) const`");
-    constexpr bool kHasValue = detail::GivesOneValue<Derived> || detail::GivesValues<Derived>;
     static_assert(
         kHasValue || !requires { &Derived::value; },
         "value must be `double value(const Totals&) const` or "
@@ -96,13 +111,15 @@ class AdditiveCriterion : public detail::BlockCriterion {
     detail::Formula formula =
         detail::GivesGain<Derived> ? detail::Formula::kGain : detail::Formula::kImpurity;
     if (detail::GivesSideScore<Derived>) formula = detail::Formula::kSideScore;
+    if (kFormulas == 0) formula = detail::Formula::kInfluence;
     static_assert(!Derived::kQuadratic || Derived::kCentred, "kQuadratic comes with kCentred");
     return {.formula = formula,
             .has_value = kHasValue,
             .is_centred = Derived::kCentred,
             .is_convex = Derived::kConvex || Derived::kQuadratic,
             .is_quadratic = Derived::kQuadratic,
-            .relabels = detail::Relabels<Derived>};
+            .relabels = detail::Relabels<Derived>,
+            .balanced = Derived::kBalancedStatistic};
   }
 
   /// With `kDynamic`, one for each output unless `Derived` overrides this.
@@ -199,6 +216,13 @@ class AdditiveCriterion : public detail::BlockCriterion {
     [[maybe_unused]] const std::size_t width = values.size() / groups.size;
     if constexpr (detail::GivesOneValue<Derived>) {
       if (width != 1) detail::refuse(name(), ".value gives one number, but n_values is ", width);
+      if (groups.n_statistics == kUsual) {
+        return detail::vectorized([=, this] {
+          detail::tabulate(values, [&](std::size_t i) HORNBEAM_FLATTEN {
+            return double{self().value(Totals(groups.numbers + i, kUsual, groups.pitch))};
+          });
+        });
+      }
       for (std::size_t i = 0; i < groups.size; ++i) values[i] = self().value(groups[i]);
     } else if constexpr (detail::GivesValues<Derived>) {
       thread_local detail::GuardedBuffer buffer;

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "hornbeam/criteria/math.hpp"
+#include "hornbeam/detail/bags/training_leaves.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/explain/leaf_losses.hpp"
-#include "hornbeam/detail/explain/training_leaves.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
@@ -57,13 +57,12 @@ inline void permute_in_tree(const SharedTree& shared, const TableView& X, const 
                             std::span<double> drops) {
   constexpr std::size_t kStepsPerCheckpoint = 1 << 16;
   const CompactTree& tree = shared->compact();
-  std::vector<double> in_bag(X.n_rows());
-  bagging.weigh(tree.bag, in_bag);
-  const std::vector<LeafIndex> leaves = training_leaves(shared, X, in_bag, job);
+  const std::vector<Role> roles = bagging.roles(tree.bag);
+  const std::vector<LeafIndex> leaves = training_leaves(shared, X, roles, job);
   const auto weight = [&](RowIndex row) { return y.weights.empty() ? 1.0 : y.weights[row]; };
   std::vector<RowIndex> rows;
   for (RowIndex row = 0; row < X.n_rows(); ++row) {
-    if (in_bag[row] == 0 && weight(row) > 0 && bagging.has_weight(row)) rows.push_back(row);
+    if (roles[row] == Role::kLeftOut && weight(row) > 0) rows.push_back(row);
   }
   // Features are shuffled one at a time, so one permutation serves them all.
   const std::vector<RowIndex> donors = shuffled(rows, random);
@@ -97,8 +96,7 @@ inline std::vector<double> oob_permutation_importances(const Forest& forest, con
                                                        const Execution& execution = {}) {
   constexpr double kNanosecondsPerRow = 150;
   detail::check_features(forest.shape(), X.n_features());
-  require(X.n_rows() == bagging.n_rows(), "X has ", X.n_rows(),
-          " rows, but the forest was fitted on ", bagging.n_rows());
+  bagging.check_rows(X.n_rows());
   detail::check_targets(y, X.n_rows());
   require(y.n_outputs == forest.shape().n_outputs(), "y has ", y.n_outputs,
           " outputs, but the forest predicts ", forest.shape().n_outputs());

@@ -18,6 +18,7 @@ namespace hornbeam {
 
 /// What the forest predicts with no feature known: its leaves' mean, by their training weight.
 inline std::vector<double> expected_values(const Forest& forest) {
+  forest.require_mean_of_trees("expected_values");
   std::vector<double> means(forest.shape().n_values);
   detail::ByLink<double> shares;
   for (const detail::SharedTree& shared : forest.trees()) {
@@ -47,6 +48,7 @@ inline void shap_values(const Forest& forest, const TableView& X, std::span<doub
   constexpr std::size_t kMostVectors = 8;
   constexpr double kNanosecondsPerNode = 3;
 
+  forest.require_mean_of_trees("shap_values");
   detail::check_features(forest.shape(), X.n_features());
   const std::size_t n_rows = X.n_rows();
   const std::size_t n_slots = forest.shape().n_values;

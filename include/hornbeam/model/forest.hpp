@@ -32,6 +32,7 @@ class Forest {
     for (const detail::SharedTree& tree : trees_) {
       require(tree != nullptr && tree->shape() == shape(),
               "the trees of a forest must have the same features, outputs and classes");
+      check_leaves(*tree);
     }
     set_description(std::move(description));
   }
@@ -46,6 +47,12 @@ class Forest {
 
   [[nodiscard]] const Description& description() const { return *description_; }
 
+  /// Throws if these are the trees of a GeneralizedForest, whose answer is no mean of theirs.
+  void require_mean_of_trees(const char* purpose) const {
+    require(n_trees() == 1 || trees_.front()->compact().leaf_means.empty(), purpose,
+            " would average trees that are meant to be pooled; make a GeneralizedForest of them");
+  }
+
   /// Replaces the names, labels and all else that is saved beside the trees.
   void describe(Description description) {
     description.check(shape());
@@ -57,6 +64,7 @@ class Forest {
   void join(const Forest& other) {
     require(other.shape() == shape(),
             "only forests with the same features, outputs and classes can be joined");
+    check_leaves(other.tree(0));
     detail::check_levels(other.trees_, *description_);
     detail::check_new_categories(other.trees_, *description_, other.description());
     const std::vector<detail::SharedTree> added = other.trees_;  // `other` may be this forest.
@@ -98,7 +106,7 @@ class Forest {
 
   void predict_values(const TableView& X, std::span<double> out,
                       const Execution& execution = {}) const {
-    check_room(out, X.n_rows());
+    check_output(out, X.n_rows());
     detail::Job job(execution);
     detail::combine_leaves(trees_, X, job, detail::MeanOfValues(trees_, out));
   }
@@ -131,7 +139,13 @@ class Forest {
     description_ = std::make_shared<const Description>(std::move(description));
   }
 
-  void check_room(std::span<const double> out, std::size_t n_rows) const {
+  void check_leaves(const Tree& other) const {
+    require(other.compact().n_means() == trees_.front()->compact().n_means(),
+            "the leaves of a forest's trees must hold the same statistics");
+  }
+
+  void check_output(std::span<const double> out, std::size_t n_rows) const {
+    require_mean_of_trees("predict");
     require(out.size() == n_rows * shape().n_values, "the output needs room for ",
             n_rows * shape().n_values, " values, but has ", out.size());
   }
@@ -139,7 +153,7 @@ class Forest {
   template <class T>
   void average(std::span<const T> row, std::span<double> out) const {
     detail::check_features(shape(), row.size());
-    check_room(out, 1);
+    check_output(out, 1);
     std::ranges::fill(out, 0.0);
     detail::add_values_of_row(trees_, row, out.data());
     for (double& sum : out) sum /= static_cast<double>(n_trees());

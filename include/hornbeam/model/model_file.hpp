@@ -23,7 +23,7 @@ namespace hornbeam {
 /// The model file of a forest and its description.
 inline std::string to_bytes(const Forest& forest, const Execution& execution = {}) {
   detail::Job job(execution);
-  return detail::frame(detail::write_sections(forest, job));
+  return detail::frame(detail::write_sections(forest, job), detail::version_for(forest));
 }
 
 /// Reads a model file from memory. Throws std::invalid_argument, saying whether the bytes are

@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/answers/quantiles_of_rows.hpp"
+#include "hornbeam/detail/bags/stored_bagging.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/detail/threads/row_blocks.hpp"
@@ -23,16 +25,23 @@ class QuantileForest {
  public:
   /// `training_leaves` is `forest.apply(X)` of the training table. What is needed of it and of `y`,
   /// with its weights and groups, is copied.
-  QuantileForest(Forest forest, std::span<const NodeId> training_leaves, const Targets& y,
+  QuantileForest(const Forest& forest, std::span<const NodeId> training_leaves, const Targets& y,
                  const Execution& execution = {})
+      : QuantileForest(forest, training_leaves, y, bags_if_honest(forest), execution) {}
+
+  /// Honest trees need their bags, to leave out the rows that chose their splits.
+  QuantileForest(Forest forest, std::span<const NodeId> training_leaves, const Targets& y,
+                 const std::optional<Bagging>& bagging, const Execution& execution)
       : forest_(std::move(forest)), lists_(forest_.n_trees()) {
+    require(bagging ? bagging->n_rows() == y.n_rows() : !has_honest_tree(forest_),
+            "a quantile forest of honest trees needs the bags that all of them were drawn with");
     forest_.description().require_estimate_of_y("a quantile forest");
     require(training_leaves.size() % lists_.size() == 0,
             "each training row needs a leaf in each tree");
     detail::check_targets(y, training_leaves.size() / lists_.size());
     rows_ = {{y.y.begin(), y.y.end()}, y.weights_or_ones(), {y.groups.begin(), y.groups.end()}};
     detail::Job job(execution);
-    for_each_tree(job, [&](std::size_t tree) { list_rows(training_leaves, tree); });
+    for_each_tree(job, [&](std::size_t tree) { list_rows(training_leaves, tree, bagging); });
   }
 
   [[nodiscard]] std::size_t n_rows() const { return rows_.weights.size(); }
@@ -96,20 +105,36 @@ class QuantileForest {
                  [&](std::size_t tree, std::size_t) { body(tree); });
   }
 
-  void list_rows(std::span<const NodeId> training_leaves, std::size_t tree) {
+  static bool has_honest_tree(const Forest& forest) {
+    return std::ranges::any_of(forest.trees(),
+                               [](const auto& tree) { return tree->compact().bag.is_honest; });
+  }
+
+  static std::optional<Bagging> bags_if_honest(const Forest& forest) {
+    if (!has_honest_tree(forest)) return std::nullopt;
+    return detail::stored_bagging(forest.description());
+  }
+
+  void list_rows(std::span<const NodeId> training_leaves, std::size_t tree,
+                 const std::optional<Bagging>& bagging) {
     const detail::CompactTree& own = forest_.tree(tree).compact();
     std::vector<detail::LeafIndex> leaf_of_node(own.n_nodes(), detail::kNoLeaf);
     for (detail::LeafIndex leaf = 0; leaf < own.n_leaves(); ++leaf) {
       leaf_of_node[own.node_of(leaf)] = leaf;
     }
-    std::vector<detail::LeafIndex> leaves(n_rows());
-    for (std::size_t row = 0; row < n_rows(); ++row) {
+    std::vector<detail::Role> roles;
+    if (bagging && own.bag.is_honest) roles = bagging->roles(own.bag);
+    std::vector<detail::LeafIndex> leaves;
+    std::vector<RowIndex> rows;
+    for (RowIndex row = 0; row < n_rows(); ++row) {
       const NodeId node = training_leaves[(row * lists_.size()) + tree];
       require(node < own.n_nodes() && leaf_of_node[node] != detail::kNoLeaf, "tree ", tree,
               " has no leaf ", node);
-      leaves[row] = leaf_of_node[node];
+      if (!roles.empty() && roles[row] == detail::Role::kOnlySplits) continue;
+      leaves.push_back(leaf_of_node[node]);
+      rows.push_back(row);
     }
-    lists_[tree] = {own.n_leaves(), leaves, [](RowIndex row) { return row; }};
+    lists_[tree] = {own.n_leaves(), leaves, [&](std::size_t i) { return rows[i]; }};
   }
 
   /// By tree and row.
@@ -117,10 +142,11 @@ class QuantileForest {
                                                                 detail::Job& job) const {
     std::vector<std::vector<detail::LeafIndex>> leaves(lists_.size());
     for_each_tree(job, [&](std::size_t tree) {
-      leaves[tree] = bagging.counts(forest_.tree(tree).compact().bag);
+      const std::vector<detail::Role> roles = bagging.roles(forest_.tree(tree).compact().bag);
+      leaves[tree].assign(n_rows(), detail::kNoLeaf);
       for (detail::LeafIndex leaf = 0; leaf < forest_.tree(tree).n_leaves(); ++leaf) {
         for (const std::size_t row : lists_[tree][leaf]) {
-          const bool is_left_out = leaves[tree][row] == 0 && rows_.weights[row] > 0;
+          const bool is_left_out = roles[row] == detail::Role::kLeftOut && rows_.weights[row] > 0;
           leaves[tree][row] = is_left_out ? leaf : detail::kNoLeaf;
         }
       }

@@ -53,6 +53,7 @@ class Tree {
 
   /// For the library's own use.
   [[nodiscard]] const detail::CompactTree& compact() const { return compact_; }
+  [[nodiscard]] detail::CompactTree take_apart() && { return std::move(compact_); }
 
  private:
   [[nodiscard]] const detail::NodeTable& nodes() const {

@@ -26,6 +26,7 @@ struct SplitSettings {
   std::size_t n_values = 1;
   std::size_t max_features = 1;
   std::size_t min_samples_leaf = 1;
+  double min_child_fraction = 0;
   std::span<const int> monotonic_cst{};  ///< Empty if no feature is constrained.
 
   /// Whether a categorical feature's positions are set anew at each node.
@@ -33,6 +34,13 @@ struct SplitSettings {
 
   [[nodiscard]] int direction(std::size_t feature) const {
     return monotonic_cst.empty() ? 0 : monotonic_cst[feature];
+  }
+
+  /// The rows that each side of a node's split needs.
+  [[nodiscard]] std::size_t min_child_size(std::size_t n_rows) const {
+    if (min_child_fraction == 0) return min_samples_leaf;
+    const double share = min_child_fraction * static_cast<double>(n_rows);
+    return std::max(min_samples_leaf, static_cast<std::size_t>(std::ceil(share - 1e-9)));
   }
 
   /// Lets a cancellation through between the steps of a large node.
@@ -115,7 +123,8 @@ class Splitter {
 
  private:
   bool admits(const Node& node, const SplitRecord& split, const Rows& left, const Rows& right) {
-    if (std::min(left.size(), right.size()) < settings_.min_samples_leaf) return false;
+    if (std::min(left.size(), right.size()) < settings_.min_child_size(node.rows.size()))
+      return false;
     if (min_weight_leaf_ > 0 && std::min(left.weight(), right.weight()) < min_weight_leaf_) {
       return false;
     }

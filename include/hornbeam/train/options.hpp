@@ -19,6 +19,8 @@ struct TreeOptions {
   std::size_t min_samples_leaf = 1;
   double min_weight_fraction_leaf = 0;
 
+  /// The least share of a node's rows that each side of its split gets.
+  double min_child_fraction = 0;
   /// 0 takes the square root of their number in a forest that classifies, and otherwise all.
   std::size_t max_features = 0;
 
@@ -54,11 +56,15 @@ struct ForestOptions {
   std::uint64_t seed = 0;
   TreeOptions tree{};
 
-  /// Weights are then the rows' chances to be drawn.
+  /// Whether each tree draws its rows, or gets them all.
   bool bootstrap = true;
-
-  /// The rows, or groups, that a bootstrap draws. 0 takes as many as there are.
+  /// The rows, or groups, that a tree draws. 0 takes as many as there are, or without replacement
+  /// 63.2% of them.
   std::size_t max_samples = 0;
+  /// With replacement, weights are the rows' chances to be drawn.
+  bool replace = true;
+  /// Half of a tree's rows, or groups, choose its splits, and the others fill its leaves.
+  bool honest = false;
 
   /// Gives the classes equal weight within each tree's own rows.
   bool balance_each_tree = false;

@@ -32,6 +32,16 @@ class CriterionBase(BaseEstimator, metaclass=ABCMeta):
         """Make the core's criterion for one fit, and leave this object as it is."""
 
 
+class CompiledCriterion(CriterionBase):
+    """One that is the same object for any fit."""
+
+    @abstractmethod
+    def _create(self) -> _core.Criterion: ...
+
+    def _to_core(self, problem: Problem) -> _core.Criterion:
+        return self._create()
+
+
 def output_names_of(criterion: Any) -> tuple[str, ...]:
     """Give the names that a criterion has for its outputs. One text is one name."""
     names = getattr(criterion, "output_names", None)

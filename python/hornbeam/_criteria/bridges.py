@@ -1,35 +1,26 @@
 """Between the core and a criterion written in Python: ask its methods, and check the answers."""
 
-from collections.abc import Callable, Iterator
-from traceback import extract_tb
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._intake import Problem
-from .._tracing import Untraceable, trace
 from .base import output_names_of
+from .caller import Caller, Floats
 from .views import Rows, Totals, read_only, with_columns
 
-Floats = NDArray[np.float64]
-
 _N_SAMPLE_ROWS = 48
-_TOLERANCE = 1e-9
 
 
-class Bridge:
+class Bridge(Caller):
     """Lasts for one fit."""
 
     def __init__(self, criterion: Any, problem: Problem) -> None:
-        self.programs: dict[str, _core.Program] = {}
-        self.untraced: dict[str, str] = {}
-        """Why each of the other formulas has no program."""
+        super().__init__(criterion)
         self.reads_side_data = True
         self.output_names = output_names_of(criterion)
-        self.criterion = criterion
-        self.name = type(criterion).__name__
         self.estimates_y = bool(criterion.estimates_y)
         y = problem.y[:, 0] if problem.y.shape[1] == 1 else problem.y
         y = y.astype(np.float64 if problem.classes is None else np.intp)
@@ -56,67 +47,17 @@ class Bridge:
         spread = np.linspace(0, len(counted) - 1, _N_SAMPLE_ROWS).astype(np.intp)
         return counted[np.append(spread, columns[counted, :_N_SAMPLE_ROWS].argmax(axis=0))]
 
-    def try_tracing(
-        self,
-        method: str,
-        arguments_of: Callable[[Any, Any], tuple[Any, ...]],
-        inputs: tuple[Floats, Floats],
-        expect: Callable[[], Floats],
-    ) -> None:
-        """Keep a method's program if it gives what NumPy does on real inputs, or else note why not.
+    def hint_for(self, error: Exception) -> str | None:
+        if self.all_rows.side_data is None and "NoneType" in str(error):
+            return "rows.side_data is None, because fit was given no side_data."
+        if type(self.all_rows.side_data) is np.ndarray and "only integers" in str(error):
+            return "To read side_data by name, pass it to fit as a data frame."
+        return None
 
-        A fault of the method's own is left for the fit to meet.
-        """
-        formula = getattr(self.criterion, method)
-        try:
-            expected = expect()
-            n_inputs = len(inputs[0]), len(inputs[1])
-            program = trace(lambda *arrays: formula(*arguments_of(*arrays)), n_inputs)
-            if not _agree(program.run(*inputs), expected.reshape(-1, inputs[0].shape[1])):
-                raise Untraceable("gives other numbers when it is traced")
-        except Untraceable as cause:
-            self.untraced[method] = f"{cause}{_place_of(cause, formula)}"
-        except Exception as error:
-            self.untraced[method] = f"raises {error!r} when it is traced"
-        else:
-            self.programs[method] = program
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        try:
-            # A formula also meets the splits that it refuses, where 0 / 0 is no fault.
-            with np.errstate(divide="ignore", invalid="ignore"):
-                return getattr(self.criterion, method)(*arguments)
-        except Exception as error:
-            if self.all_rows.side_data is None and "NoneType" in str(error):
-                error.add_note("rows.side_data is None, because fit was given no side_data.")
-            elif type(self.all_rows.side_data) is np.ndarray and "only integers" in str(error):
-                error.add_note("To read side_data by name, pass it to fit as a data frame.")
-            raise
-
-    def floats(self, method: str, answer: Any) -> Floats:
-        """Read an answer as real numbers."""
-        try:
-            array = np.asarray(answer)
-        except ValueError as error:
-            raise ValueError(f"{self.name}.{method} gave parts of different shapes.") from error
-        if array.dtype.kind not in "biuf":
-            given = f"values of type {array.dtype}"
-            if answer is None:
-                given = "None"
-                if method == "statistics" and self.all_rows.side_data is None:
-                    given += ", which rows.side_data is because fit was given no side_data"
-            raise ValueError(f"{self.name}.{method} must give real numbers, but gave {given}.")
-        return array.astype(np.float64, copy=False)
-
-    def ask(self, method: str, shape: tuple[int, ...], *arguments: Any) -> Floats:
-        """Call a method whose answer must have this shape, give or take leading axes of 1."""
-        answer = self.floats(method, self.call(method, *arguments))
-        if answer.shape != shape and _trimmed(answer.shape) != _trimmed(shape):
-            expected = f"shape {shape}" if shape else "one number"
-            raise ValueError(
-                f"{self.name}.{method} must give {expected} here, but gave shape {answer.shape}."
-            )
-        return answer.reshape(shape)
+    def describe_none(self, method: str) -> str:
+        if method == "statistics" and self.all_rows.side_data is None:
+            return "None, which rows.side_data is because fit was given no side_data"
+        return "None"
 
 
 class WatchedRows(Rows):
@@ -133,11 +74,11 @@ class WatchedRows(Rows):
 
 
 class AdditiveBridge(Bridge):
-    """A block has a row of weights and one for each sum, and a column for each group."""
+    """`formula` names the method by which splits are scored."""
 
-    def __init__(self, criterion: Any, problem: Problem, has_gain: bool, has_value: bool) -> None:
+    def __init__(self, criterion: Any, problem: Problem, formula: str, has_value: bool) -> None:
         super().__init__(criterion, problem)
-        self.has_gain = has_gain
+        self.formula = formula
         self.has_value = has_value
         # No other method is shown the rows, so this call tells whether side_data is used.
         rows = WatchedRows(self.all_rows)
@@ -155,10 +96,6 @@ class AdditiveBridge(Bridge):
     def impurities(self, block: Floats) -> Floats:
         return self.ask("impurity", block.shape[1:], Totals(block))
 
-    def values(self, block: Floats) -> Floats:
-        """Give each group's value, group after group."""
-        return self.ask("value", (self.n_values, block.shape[1]), Totals(block)).T
-
     def _trace(self) -> None:
         picked = self.sample(self.statistics)
         with np.errstate(all="ignore"):
@@ -167,20 +104,15 @@ class AdditiveBridge(Bridge):
             )
             left, right = terms.cumsum(axis=1)[:, :-1], terms[:, ::-1].cumsum(axis=1)[:, -2::-1]
         groups = np.hstack([terms, left, right])
-
-        def of_one(numbers: Any, _: Any) -> tuple[Totals]:
-            return (Totals(numbers),)
-
-        alone = groups, groups[:0]
-        if self.has_gain:
+        if self.formula == "gain":
             sides = left, right
             self.try_tracing(
                 "gain", lambda *both: tuple(map(Totals, both)), sides, lambda: self.gains(*sides)
             )
-        else:
-            self.try_tracing("impurity", of_one, alone, lambda: self.impurities(groups))
+        elif self.formula == "impurity":
+            self.trace_groups("impurity", groups, self.impurities)
         if self.has_value:
-            self.try_tracing("value", of_one, alone, lambda: self.values(groups).T)
+            self.trace_groups("value", groups, self.values)
 
     def _statistics(self, rows: Rows) -> Floats:
         answer = self.call("statistics", rows)
@@ -246,26 +178,8 @@ class RowwiseBridge(Bridge):
         return float(rows.weight.sum()) * self.impurity(rows)
 
 
-def _place_of(cause: Untraceable, formula: Any) -> str:
-    """Quote the last line of the formula's own file that led to the cause."""
-    file = getattr(getattr(formula, "__code__", None), "co_filename", None)
-    frames = [frame for frame in extract_tb(cause.__traceback__) if frame.filename == file]
-    return f", in `{frames[-1].line}`" if frames and frames[-1].line else ""
-
-
-def _agree(found: Floats, expected: Floats) -> bool:
-    sizes = np.abs(np.where(np.isfinite(expected), expected, 0)).max(axis=1, keepdims=True)
-    return found.shape == expected.shape and bool(
-        np.isclose(found, expected, rtol=0, atol=_TOLERANCE * sizes, equal_nan=True).all()
-    )
-
-
 def _locked(rows: Rows) -> Rows:
     for array in (rows.y, rows.weight, rows.side_data):
         if array is not None:
             read_only(array)
     return rows
-
-
-def _trimmed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return _trimmed(shape[1:]) if shape[:1] == (1,) else shape

@@ -17,10 +17,10 @@ from .views import Rows, Totals
 class AdditiveCriterion(CriterionBase):
     """A loss that is a function of a few sums: you name them, and write the formula in NumPy.
 
-    Write `statistics`, and either `impurity` or `gain`; `value` is optional. The last three get
-    many groups of rows at once. They are traced, and then run in C++; where that fails, they are
-    called from any thread. Store each argument of `__init__` under its own name, and it is a
-    parameter such as `criterion__level`.
+    Write `statistics`, and either `impurity` or `gain`; `value` is optional. With `value` alone,
+    rows are split by their influence on it. The last three get many groups of rows at once. They
+    are traced, and then run in C++; where that fails, they are called from any thread. Store each
+    argument of `__init__` under its own name, and it is a parameter such as `criterion__level`.
 
     Examples
     --------
@@ -59,14 +59,11 @@ class AdditiveCriterion(CriterionBase):
         raise NotImplementedError
 
     def _to_core(self, problem: Problem) -> _core.Criterion:
-        has_impurity, has_gain, has_value = (
-            getattr(type(self), method) is not getattr(AdditiveCriterion, method)
-            for method in ("impurity", "gain", "value")
-        )
-        if has_impurity == has_gain:
+        formulas = list(filter(self._defines, ("impurity", "gain", "value")))
+        if not formulas or formulas[:2] == ["impurity", "gain"]:
             raise TypeError(
                 f"{type(self).__name__} must define either impurity(totals) or gain(left, right), "
-                f"but has {'both' if has_gain else 'neither'}."
+                f"or else value(totals) alone, but has {'both' if formulas else 'neither'}."
             )
         for method in "value", "impurity":
             if hasattr(self, f"node_{method}"):
@@ -74,7 +71,10 @@ class AdditiveCriterion(CriterionBase):
                     f"{type(self).__name__}.node_{method} would never be called: it belongs to "
                     f"hornbeam.Criterion. An AdditiveCriterion has {method}(totals)."
                 )
-        return _core.PythonAdditive(AdditiveBridge(self, problem, has_gain, has_value))
+        return _core.PythonAdditive(AdditiveBridge(self, problem, formulas[0], "value" in formulas))
+
+    def _defines(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(AdditiveCriterion, method)
 
 
 class GradientCriterion(CriterionBase):

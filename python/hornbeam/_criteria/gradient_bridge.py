@@ -7,7 +7,8 @@ import numpy as np
 
 from .._intake import Problem
 from .._tracing import Traced
-from .bridges import Bridge, Floats, WatchedRows
+from .bridges import Bridge, WatchedRows
+from .caller import Floats
 from .views import Rows, read_only
 
 

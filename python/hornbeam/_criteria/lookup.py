@@ -20,6 +20,7 @@ MORE_CLASSIFICATION = {"hellinger": _core.Hellinger}
 MORE_REGRESSION: dict[str, Callable[[], _core.Criterion]] = {
     "huber": _core.Huber,
     "quantile": _core.Quantile,
+    "treatment_effect": _core.TreatmentEffect,
     "tweedie": _core.Tweedie,
     "uplift": _core.Uplift,
 }
@@ -68,8 +69,13 @@ def look_up(criterion: Any, problem: Problem, estimator_name: str) -> _core.Crit
     )
 
 
+def described_by(criterion: Any) -> Any:
+    """Give the object that has a criterion's attributes, also for a built-in's name."""
+    is_named = isinstance(criterion, str) and criterion in MORE_REGRESSION
+    return MORE_REGRESSION[criterion]() if is_named else criterion
+
+
 def name_if_not_of_y(criterion: Any) -> str | None:
     """Name a criterion, or the one that a text names, if its value is no estimate of y."""
-    if isinstance(criterion, str) and criterion in MORE_REGRESSION:
-        criterion = MORE_REGRESSION[criterion]()
-    return None if getattr(criterion, "estimates_y", True) else type(criterion).__name__
+    described = described_by(criterion)
+    return None if getattr(described, "estimates_y", True) else type(described).__name__

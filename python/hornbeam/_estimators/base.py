@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _core, _intake, _unpickle
 from .._criteria.base import output_names_of
-from .._criteria.lookup import REGISTERED, name_if_not_of_y
+from .._criteria.lookup import REGISTERED, described_by, name_if_not_of_y
 from .._fitted.state import Fitted
 from .._intake import Matrix, Problem, Targets, parameters
 from .._progress import Progress
@@ -127,8 +127,10 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
         super()._validate_params()
 
     def _criterion(self) -> Any:
+        return self._resolved(self.criterion)
+
+    def _resolved(self, name: Any) -> Any:
         """Resolve a plugin's name: in this process, or else by what a pickle or clone brought."""
-        name = self.criterion
         if not isinstance(name, str):
             return name
         if name in REGISTERED:
@@ -197,6 +199,7 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             min_samples_split=max(2, parameters.row_count(self.min_samples_split, problem.n_rows)),
             min_samples_leaf=parameters.row_count(self.min_samples_leaf, problem.n_rows),
             min_weight_fraction_leaf=self.min_weight_fraction_leaf,
+            min_child_fraction=getattr(self, "min_child_fraction", 0.0),
             max_features=self._max_features(problem),
             max_leaf_nodes=parameters.limit(self.max_leaf_nodes),
             min_impurity_decrease=self.min_impurity_decrease,
@@ -214,7 +217,7 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             self._max_features(problem),
             n_rows=problem.n_rows,
             criterion_not_of_y=self._criterion_not_of_y(),
-            output_names=output_names_of(self._criterion()),
+            output_names=output_names_of(described_by(self._criterion())),
         )
 
     def _criterion_not_of_y(self) -> str | None:

@@ -14,6 +14,7 @@ from .._criteria.custom import Criterion, GradientCriterion
 from .._criteria.gradient_bridge import gradient_faults
 from .._criteria.lookup import look_up
 from .._intake import Problem, Targets, read_classes, read_numbers, read_side_data, side_columns
+from .criterion import calls_python
 from .trees import DecisionTreeClassifier, DecisionTreeRegressor, Tree
 
 _N_ROWS = 2000
@@ -66,7 +67,7 @@ def _describe_route(criterion: Any, problem: Problem) -> str:
     if not isinstance(core, _core.PythonAdditive | _core.PythonGradient):
         return f"{name} is compiled."
     causes = [f"{name}.{method} {cause}." for method, cause in core.untraced.items()]
-    if core.untraced.keys() - {"value"}:
+    if calls_python(core):
         return " ".join([f"{name} runs through NumPy, which is slower.", *causes])
     exception = ["Only its value runs through NumPy, once for each tree."] if causes else []
     return " ".join([f"{name} is traced, and runs in C++ on every core.", *exception, *causes])

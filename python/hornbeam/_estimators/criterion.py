@@ -48,17 +48,24 @@ def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: P
             )
 
 
+def calls_python(criterion: _core.Criterion) -> bool:
+    """Tell whether the formula that scores splits runs through NumPy."""
+    if isinstance(criterion, _core.PythonAdditive):
+        return criterion.formula in criterion.untraced
+    return isinstance(criterion, _core.PythonGradient) and bool(criterion.untraced)
+
+
 def growth_threads(estimator: Any, criterion: _core.Criterion, problem: Problem) -> int:
     """Count the threads worth growing with. Those that only wait for the GIL cost time."""
     if isinstance(criterion, _core.PythonRowwise):
         return 1  # Which also lets Ctrl-C through in the middle of a scan.
     allowed: int = estimator._n_threads()
-    calls_python = getattr(criterion, "untraced", {}).keys() - {"value"}
-    if not calls_python or (getattr(estimator, "n_jobs", None) or 0) > 0:
+    if not calls_python(criterion) or (getattr(estimator, "n_jobs", None) or 0) > 0:
         return allowed
     # Only with many open nodes does a call cover enough splits to leave other threads some work.
     has_large_blocks = (
         isinstance(criterion, _core.PythonAdditive)
+        and criterion.untraced.keys() != {"value"}
         and hasattr(estimator, "n_estimators")
         and estimator.max_leaf_nodes is None
         and problem.n_rows >= _FEWEST_ROWS_FOR_THREADS

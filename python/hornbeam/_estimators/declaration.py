@@ -24,6 +24,7 @@ PARAMETERS = {
     "min_samples_split": ("int or float", "The fewest rows to split: a count or a share."),
     "min_samples_leaf": ("int or float", "The fewest rows in a leaf: a count or a share."),
     "min_weight_fraction_leaf": ("float", "The least share of the weight in a leaf."),
+    "min_child_fraction": ("float", "The least share of a node's rows on each side of its split."),
     "max_features": (
         '{"sqrt", "log2"}, int, float or None',
         "How many features each node draws: a count, a share, or None for all. If none of them "
@@ -49,8 +50,17 @@ PARAMETERS = {
         "int, RandomState, Generator or None",
         "An int gives the same model on any machine and with any number of threads.",
     ),
-    "bootstrap": ("bool", "Whether each tree draws its rows with replacement, or gets them all."),
-    "max_samples": ("int, float or None", "The rows, or groups, to draw: a count or a share."),
+    "bootstrap": ("bool", "Whether each tree draws its rows, or gets them all."),
+    "max_samples": (
+        "int, float or None",
+        "The rows, or groups, to draw: a count or a share. None draws as many as there are, or "
+        "without replacement 63.2% of them.",
+    ),
+    "replace": ("bool", "Whether they are drawn with replacement."),
+    "honest": (
+        "bool",
+        "Half of a tree's rows, or groups, choose its splits, and the others fill its leaves.",
+    ),
     "oob_score": (
         "bool or callable",
         "Score each row by the trees that left it out: by accuracy or R², or by "
@@ -117,7 +127,9 @@ def _document(cls: type) -> None:
     attributes |= OF_CLASSIFIERS if classifies else {}
     if "n_estimators" in given:
         predictions = "oob_decision_function_" if classifies else "oob_prediction_"
-        attributes |= OF_FORESTS | {predictions: OUT_OF_BAG}
+        attributes |= OF_FORESTS | {predictions: OUT_OF_BAG} | getattr(cls, "_own_attributes", {})
+        if "oob_score" not in given:
+            del attributes["oob_score_"]
     else:
         attributes |= OF_TREES
     sections = _section("Parameters", parameters), _section("Attributes", attributes)

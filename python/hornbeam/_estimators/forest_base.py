@@ -11,13 +11,20 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from .. import _core
-from .._fitted.bags import bags_of, out_of_bag, samples_of
+from .. import _core, _explain
+from .._fitted.bags import NEEDS_THE_SAME_ROWS, bags_of, samples_of, scored
 from .._fitted.leaves import Leaves
 from .._fitted.members import check_warm_start, continuing
-from .._fitted.state import Bags, Fitted, forget_unsorted_levels, refuse_other_than_y, with_schema
+from .._fitted.state import (
+    Bags,
+    Fitted,
+    OutOfBag,
+    forget_unsorted_levels,
+    refuse_other_than_y,
+    with_schema,
+)
 from .._fitted.tree_view import path_matrix
-from .._intake import Problem, parameters
+from .._intake import Problem, parameters, refuse_unmatched_rows
 from .._threads import n_threads
 from . import constraints
 from .base import Model
@@ -37,16 +44,22 @@ class Forest(Model):
     n_estimators: int = field(default=100, kw_only=False)
     bootstrap: bool = True
     max_samples: int | float | None = None
+    replace: bool = True
+    honest: bool = False
     oob_score: bool | Callable[..., float] = False
     warm_start: bool = False
     n_jobs: int | None = None
     verbose: int = 0
 
     _tree_class: ClassVar[type[Tree]]
-    _leaves: ClassVar[Leaves] = Leaves()
+    _always_predicts_out_of_bag: ClassVar[bool] = False
     _parameter_constraints = constraints.OF_FORESTS
     # Groups that are routed to a cross-validator must not need a decision about the forest too.
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": False}
+
+    @property
+    def _leaves(self) -> Leaves:
+        return Leaves()
 
     @property
     def estimators_(self) -> list[Tree]:
@@ -86,7 +99,7 @@ class Forest(Model):
             May hold missing values, and a data frame also text, categories and dates.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         sample_weight : array-like of shape (n_rows,), optional
-            With `bootstrap`, each row's chance to be drawn; else its weight in every tree.
+            Each row's chance to be drawn, if that is with replacement; else its weight in a tree.
         groups : array-like of shape (n_rows,), optional
             Labels of rows that belong together, such as one patient's visits. The bootstrap then
             draws whole groups, so the out-of-bag score is that for groups never seen.
@@ -119,6 +132,26 @@ class Forest(Model):
         starts = np.cumsum([0] + [forest.tree(index).n_nodes for index in range(forest.n_trees)])
         return path_matrix(forest, self._read(fitted, X), self.n_jobs), starts
 
+    def forest_weights(self, X: Any, X_train: Any) -> sparse.csr_array:
+        """Give each training row's weight in each prediction.
+
+        That is its share of the row's leaf, averaged over the trees. So a forest of means predicts
+        `weights @ y`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        X_train : array, sparse matrix or data frame of shape (n_training_rows, n_features)
+            The table that `fit` was given, with the rows in the same order.
+
+        Returns
+        -------
+        sparse array of shape (n_rows, n_training_rows)
+            Each row sums to 1.
+        """
+        name = type(self).__name__
+        return _explain.forest_weights(self._state(), X, X_train, name, self._n_threads())
+
     def __len__(self) -> int:
         return len(self.estimators_)
 
@@ -148,23 +181,36 @@ class Forest(Model):
         return super()._attributes()
 
     def _set_fitted(self, fitted: Fitted) -> None:
-        # The trees keep the parameters that they were grown with, whatever is set afterwards.
+        fitted = self._with_tree_parameters(fitted)
+        super()._set_fitted(replace(fitted, leaves=self._leaves.opened(fitted, self.n_jobs)))
+
+    def _with_tree_parameters(self, fitted: Fitted) -> Fitted:
+        """Note what new trees were grown with. They keep that, whatever is set afterwards."""
         n_new = fitted.forest.n_trees - len(fitted.tree_parameters)
         given = fitted.tree_parameters + (tree_parameters(self),) * n_new
-        leaves = self._leaves.opened(fitted, self.n_jobs)
-        super()._set_fitted(replace(fitted, tree_parameters=given, leaves=leaves))
+        return replace(fitted, tree_parameters=given)
 
     def _attributes_of(self, fitted: Fitted) -> dict[str, Any]:
         return fitted.attributes() | {"estimator_": self._tree_class(), "_listing": None}
 
     def _fit(
-        self, grow: Grow, X: Any, y: Any, sample_weight: Any, groups: Any, side_data: Any
+        self,
+        grow: Grow,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        side_data: Any = None,
+        **columns: Any,
     ) -> Self:
+        """Fit, here or on a cluster. `columns` are the arguments that only a subclass has."""
         self._check_parameters(groups)
         if sparse.issparse(y):
             raise ValueError("sparse multilabel-indicator for y is not supported.")
         earlier = self._earlier()
         problem = self._read_problem(X, y, sample_weight, side_data, groups, earlier)
+        refuse_unmatched_rows(X=X, **columns)
+        problem = self._with_columns(problem, columns)
         self._check_problem(problem)
         if problem.y.shape[1] == 1 and np.asarray(y).ndim == 2:
             warnings.warn(
@@ -175,6 +221,9 @@ class Forest(Model):
             )
         self._set_fitted(self._grown(earlier, problem, grow))
         return self
+
+    def _with_columns(self, problem: Problem, columns: dict[str, Any]) -> Problem:
+        return problem
 
     def _earlier(self) -> Fitted | None:
         """Give the model that a warm start adds to."""
@@ -206,11 +255,13 @@ class Forest(Model):
             )
         if self.oob_score:
             raise ValueError("Out of bag estimation only available if bootstrap=True")
-        if groups is not None:
-            raise ValueError("groups are drawn by the bootstrap, so they need bootstrap=True.")
+        if groups is not None and not self.honest:
+            raise ValueError(
+                "groups are drawn whole, so they need bootstrap=True, or else honest=True."
+            )
 
     def _bags(self, problem: Problem) -> Bags | None:
-        return bags_of(problem, self.max_samples) if self.bootstrap else None
+        return bags_of(problem, self.bootstrap, self.max_samples, self.replace)
 
     def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
         """Grow some of the trees of the forest that has this seed."""
@@ -219,8 +270,10 @@ class Forest(Model):
             n_trees=len(trees),
             seed=seed,
             tree=self._tree_options(problem),
-            bootstrap=bags is not None,
-            max_samples=0 if bags is None else bags.n_draws,
+            bootstrap=self.bootstrap,
+            max_samples=(bags and bags.n_draws) or 0,
+            replace=self.replace,
+            honest=self.honest,
             balance_each_tree=self._balances_each_tree(),
             first_tree=trees.start,
         )
@@ -232,27 +285,37 @@ class Forest(Model):
                 criterion,
                 self._tree_class.splitter == "random",
                 options,
+                self._leaves.contents,
                 growth_threads(self, criterion, problem),
                 on_progress,
             )
 
     def _grown(self, earlier: Fitted | None, problem: Problem, grow: Grow) -> Fitted:
         """Grow the trees that an earlier model lacks, or all, and complete the model."""
-        bags, scored = self._bags(problem), None
+        bags = self._bags(problem)
+        predicts = bool(self.oob_score or (self._always_predicts_out_of_bag and self.bootstrap))
         if earlier is None:
             forest = grow(problem, range(self.n_estimators), parameters.seed(self.random_state))
         else:
             earlier = with_schema(earlier, problem.schema)
             self._leaves.check_warm_start(earlier, problem, self.n_jobs)
-            check_warm_start(earlier, problem, bags, self.n_estimators, bool(self.oob_score))
+            check_warm_start(earlier, problem, bags, self.n_estimators, predicts)
             forest = earlier.forest
             if trees := range(forest.n_trees, self.n_estimators):
                 seed = parameters.seed(self.random_state)
                 forest = _core.Forest.joined([forest, grow(problem, trees, seed)])
-        if bags is not None and self.oob_score:
-            scored = out_of_bag(forest, problem, bags, self._score_out_of_bag, self._n_threads())
         arrays = self._leaves.filled(forest, problem, self.n_jobs)
-        fitted = replace(
-            self._fitted_to(problem, forest), bags=bags, out_of_bag=scored, arrays=arrays
-        )
-        return forget_unsorted_levels(continuing(earlier, fitted) if earlier else fitted)
+        fitted = replace(self._fitted_to(problem, forest), bags=bags, arrays=arrays)
+        fitted = self._with_tree_parameters(continuing(earlier, fitted) if earlier else fitted)
+        if bags is not None and predicts:
+            try:
+                values = self._leaves.out_of_bag(fitted, problem.X, bags.bagging(), self.n_jobs)
+            except ValueError as error:
+                if earlier is None:  # Only earlier trees can have seen another X.
+                    raise
+                raise ValueError(NEEDS_THE_SAME_ROWS) from error
+            found = OutOfBag(values, None)
+            if self.oob_score:
+                found = scored(values, problem, self._score_out_of_bag)
+            fitted = replace(fitted, out_of_bag=found)
+        return forget_unsorted_levels(fitted)

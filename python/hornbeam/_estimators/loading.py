@@ -1,6 +1,7 @@
 """Estimators whose models were fitted elsewhere."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import is_classifier
@@ -13,12 +14,15 @@ from .constraints import check_stored
 from .forest_base import Forest
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], *, criterion: Any = None) -> Any:
     """Read a model that `save` wrote, in Python or in C++. No code in the file is run.
 
     Parameters
     ----------
     path : str or path-like
+    criterion : criterion, optional
+        Takes the place of one that was saved by name. Only a `GeneralizedForest` may need it to
+        predict: if its `value` is in C++, or could not be traced.
 
     Returns
     -------
@@ -40,6 +44,10 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise ValueError(f"a {name} is one tree, not a forest")
         check_stored(ESTIMATORS[name], parameters, fitted.tree_parameters)
         estimator = ESTIMATORS[name](**parameters)
+        if criterion is not None and "criterion" in estimator.get_params(deep=False):
+            estimator.criterion = criterion
+            by_tree = tuple(x | {"criterion": criterion} for x in fitted.tree_parameters)
+            fitted = replace(fitted, tree_parameters=by_tree)
         if is_classifier(estimator) != bool(fitted.classes):
             raise ValueError(f"its trees are not those of a {name}")
         estimator._set_fitted(fitted)

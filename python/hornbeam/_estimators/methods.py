@@ -4,16 +4,36 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import r2_score
 from sklearn.utils import Bunch
 
 from .. import _explain
 from .._exchange.sklearn_layout import SKLEARN_OF, convertible_name
+from .._fitted.state import Fitted, refuse_other_than_y, squeezed
+from .._intake import Problem, refuse_unmatched_rows
 from .._intake.parameters import seed
 from .._unpickle import ESTIMATORS
 from .base import Model
 
 if TYPE_CHECKING:
     import onnx
+
+
+def refuse_to_score(fitted: Fitted) -> None:
+    way_out = "Judge its predictions by a metric of your own, which a search takes as scoring=."
+    refuse_other_than_y(fitted.criterion_not_of_y, "score", way_out)
+
+
+def r2(self: Model, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """Compute R², the share of the variance of y that `predict` explains."""
+    refuse_to_score(self._state())
+    refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
+    return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
+
+
+def r2_out_of_bag(self: Model, values: NDArray[np.float64], problem: Problem) -> float:
+    scorer = self.oob_score if callable(self.oob_score) else r2_score
+    return float(scorer(squeezed(problem.y), squeezed(values)))
 
 
 def expected_value(self: Model) -> float | NDArray[np.float64]:

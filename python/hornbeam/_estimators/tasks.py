@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
-from .._fitted.state import Fitted, by_output, one_or_all, refuse_other_than_y, squeezed
+from .._fitted.state import by_output, one_or_all, squeezed
 from .._intake import (
     Problem,
     Targets,
@@ -23,11 +23,6 @@ from .base import Model
 from .declaration import with_parameters
 
 Shares: TypeAlias = NDArray[np.float64] | list[NDArray[np.float64]]
-
-
-def _refuse_to_score(fitted: Fitted) -> None:
-    way_out = "Judge its predictions by a metric of your own, which a search takes as scoring=."
-    refuse_other_than_y(fitted.criterion_not_of_y, "score", way_out)
 
 
 @with_parameters
@@ -86,7 +81,7 @@ class Classifier(ClassifierMixin, Model):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute the share of the rows, or of their weight, that `predict` gets right."""
         fitted = self._state()
-        _refuse_to_score(fitted)
+        methods.refuse_to_score(fitted)
         refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
         accuracy = float(super().score(X, y, sample_weight))  # Also checks the shape of y.
         refuse_respelt_classes(y, fitted.labels)
@@ -136,6 +131,8 @@ class Regressor(RegressorMixin, Model):
 
     criterion: Any = "squared_error"
 
+    score = methods.r2
+    _score_out_of_bag = methods.r2_out_of_bag
     expected_value_ = property(methods.expected_value)
     shap_values = methods.shap_values
     to_sklearn = methods.to_sklearn
@@ -154,15 +151,5 @@ class Regressor(RegressorMixin, Model):
         """
         return squeezed(self._predict_values(self._state(), X))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Compute R², the share of the variance of y that `predict` explains."""
-        _refuse_to_score(self._state())
-        refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight)
-        return float(super().score(X, y, sample_weight))
-
     def _read_targets(self, y: Any, n_rows: int) -> Targets:
         return read_numbers(y, n_rows)
-
-    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
-        scorer = self.oob_score if callable(self.oob_score) else r2_score
-        return float(scorer(squeezed(problem.y), squeezed(values)))

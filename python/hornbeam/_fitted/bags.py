@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._intake import Problem, parameters
 from .state import Bags, Fitted, OutOfBag
 
@@ -17,11 +16,22 @@ NEEDS_THE_SAME_ROWS = (
 )
 
 
-def bags_of(problem: Problem, max_samples: float | None) -> Bags:
-    """Note what the bootstrap draws from."""
-    n_units = problem.n_rows if problem.groups is None else int(problem.groups.max()) + 1
-    n_draws = parameters.draw_count(max_samples, n_units)
+def bags_of(
+    problem: Problem, bootstrap: bool, max_samples: float | None, replaces: bool
+) -> Bags | None:
+    """Note what the trees draw from, unless that is all rows without weights or groups."""
     weights = None if problem.weights is None else problem.weights.copy()
+    if not bootstrap:
+        is_plain = weights is None and problem.groups is None
+        return None if is_plain else Bags(problem.n_rows, weights, problem.groups, None)
+    by_unit: NDArray[Any] | None = None if replaces else weights
+    if problem.groups is not None:
+        by_unit = np.bincount(problem.groups, by_unit)
+    n_units = problem.n_rows if by_unit is None else np.count_nonzero(by_unit)
+    if max_samples is None and not replaces:
+        n_draws = 0  # The core has the default.
+    else:
+        n_draws = parameters.draw_count(max_samples, int(n_units))
     checksum = problem.targets().checksum() if problem.n_rows else None
     return Bags(problem.n_rows, weights, problem.groups, n_draws, checksum)
 
@@ -34,24 +44,18 @@ def samples_of(fitted: Fitted) -> list[NDArray[np.int32]]:
         )
     rows = np.arange(fitted.n_rows, dtype=np.int32)
     trees = map(fitted.forest.tree, range(fitted.forest.n_trees))
-    if fitted.bags is None:
+    if fitted.drawn_bags is None:
         return [rows.copy() for _ in trees]
-    bagging = fitted.bags.bagging()
+    bagging = fitted.drawn_bags.bagging()
     return [np.repeat(rows, bagging.counts(tree)) for tree in trees]
 
 
-def out_of_bag(
-    forest: _core.Forest,
+def scored(
+    values: NDArray[np.float64],
     problem: Problem,
-    bags: Bags,
     score: Callable[[NDArray[np.float64], Problem], float],
-    n_threads: int,
 ) -> OutOfBag:
-    """Find the values, and score those of the rows that some tree left out."""
-    try:
-        values = _core.out_of_bag_values(forest, problem.X, bags.bagging(), n_threads)
-    except ValueError as error:  # Only earlier trees can have seen another X.
-        raise ValueError(NEEDS_THE_SAME_ROWS) from error
+    """Score the values of the rows that some tree left out."""
     left_out = ~np.isnan(values[:, 0])
     n_weighted = problem.n_rows if problem.weights is None else np.count_nonzero(problem.weights)
     if n_unscored := n_weighted - left_out.sum():

@@ -36,7 +36,9 @@ class QuantileLeaves(Leaves):
             raise ValueError("each training row needs a leaf in each tree")
         groups = fitted.bags.groups if fitted.bags else None
         targets = _core.Targets(y, [], arrays[_WEIGHTS], groups=groups)
-        return _core.QuantileForest(fitted.forest, leaves, targets, n_threads(n_jobs))
+        return _core.QuantileForest(
+            fitted.forest, leaves, targets, fitted.bagging(), n_threads(n_jobs)
+        )
 
     def check_warm_start(self, earlier: Fitted, problem: Problem, n_jobs: int | None) -> None:
         arrays = self.filled(earlier.forest, problem, n_jobs)
@@ -73,9 +75,9 @@ def out_of_bag_quantiles(
     fitted: Fitted, quantiles: ArrayLike, n_jobs: int | None, progress: Progress
 ) -> NDArray[np.float64]:
     levels = _read_levels(quantiles)
-    if fitted.bags is None:
+    if fitted.drawn_bags is None:
         raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
-    core, bagging = _core_of(fitted), fitted.bags.bagging()
+    core, bagging = _core_of(fitted), fitted.drawn_bags.bagging()
     with progress as on_progress:
         found = core.predict_out_of_bag(bagging, levels, n_threads(n_jobs), on_progress)
     return _shaped(found, levels)

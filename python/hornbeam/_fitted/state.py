@@ -14,12 +14,13 @@ from .._intake import Column, Matrix, Schema, read_table
 
 @dataclass(frozen=True)
 class Bags:
-    """What it takes to draw each tree's bootstrap again, and to recognise its targets."""
+    """What it takes to draw each tree's rows again, and to recognise its targets."""
 
     n_rows: int
     weights: NDArray[np.float64] | None
     groups: NDArray[np.uint32] | None
-    n_draws: int
+    n_draws: int | None
+    """None without a bootstrap, where each tree has all rows."""
     checksum_of_y: int | None = None
 
     def bagging(self) -> _core.Bagging:
@@ -45,7 +46,7 @@ class OutOfBag:
     """Each training row's values from the trees that left it out, and their score."""
 
     values: NDArray[np.float64]
-    score: float
+    score: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +104,25 @@ class Fitted:
             found["classes_"] = one_or_all(self.labels)
             found["n_classes_"] = counts if self.is_forest else np.intp(counts)
         if self.out_of_bag is not None:
-            found["oob_score_"] = self.out_of_bag.score
+            if self.out_of_bag.score is not None:
+                found["oob_score_"] = self.out_of_bag.score
             if self.classes:
                 outputs = by_output(self.out_of_bag.values, self.classes)
                 found["oob_decision_function_"] = squeezed(np.stack(outputs, axis=-1))
             else:
                 found["oob_prediction_"] = squeezed(self.out_of_bag.values)
         return found
+
+    def bagging(self) -> _core.Bagging | None:
+        """Give what draws the trees' rows again, if that is known."""
+        if self.n_rows is None:
+            return None
+        return (self.bags or Bags(self.n_rows, None, None, None)).bagging()
+
+    @property
+    def drawn_bags(self) -> Bags | None:
+        """The bags, if they leave rows out."""
+        return None if self.bags is None or self.bags.n_draws is None else self.bags
 
     def with_labels(self, shown: Any) -> Self:
         """Answer with an estimator's `classes_`, which its user may have replaced."""

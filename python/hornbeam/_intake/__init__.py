@@ -14,7 +14,9 @@ from .tables import learn_table, read_table
 from .vectors import (
     Targets,
     read_classes,
+    read_column,
     read_groups,
+    read_mask,
     read_numbers,
     read_side_data,
     read_weights,

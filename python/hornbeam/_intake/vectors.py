@@ -187,6 +187,23 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return weights
 
 
+def read_column(data: Any, name: str, n_rows: int) -> Array:
+    """Return a finite float64 for each row. It may come as a table of one column."""
+    vectors = Vectors.open(data, name, n_rows)
+    if len(vectors.columns) > 1:
+        raise ValueError(f"{name} must have one column, but has {len(vectors.columns)}.")
+    return vectors.finite_floats().ravel()
+
+
+def read_mask(mask: Any, n_rows: int) -> Array:
+    """Return a bool for each row."""
+    if np.shape(mask) == (n_rows,):
+        numbers = read_column(mask, "mask", n_rows)
+        if np.isin(numbers, (0, 1)).all():
+            return numbers.astype(np.bool_)
+    raise ValueError(f"mask must hold True or False for each of the {n_rows} training rows.")
+
+
 def read_groups(groups: Any, n_rows: int) -> Array | None:
     """Return uint32 codes, numbered by first appearance so that the labels' type can't matter."""
     if groups is None:

@@ -9,14 +9,13 @@ from typing import Any, ClassVar, SupportsIndex, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._criteria.base import CriterionBase
-from .._intake import Problem
+from .._criteria.base import CompiledCriterion
 from .library import Library, offers_of
 
 Defaults: TypeAlias = tuple[tuple[str, float | tuple[float, ...]], ...]
 
 
-class PluginCriterion(CriterionBase):
+class PluginCriterion(CompiledCriterion):
     """A criterion in C++. A pickle of it holds its library, which is loaded only for a fit."""
 
     _library: ClassVar[Library]
@@ -32,9 +31,6 @@ class PluginCriterion(CriterionBase):
     def output_names(self) -> tuple[str, ...]:  # type: ignore[override]
         """What the C++ method of this name answers."""
         return tuple(self._create().output_names)
-
-    def _to_core(self, problem: Problem) -> _core.Criterion:
-        return self._create()
 
     def _create(self) -> _core.Criterion:
         offer = next(offer for offer in offers_of(self._library) if offer.name == self._name)

@@ -94,7 +94,8 @@ def _arrays_of(fitted: Fitted) -> dict[str, NDArray[Any]]:
         "n_rows": None if fitted.n_rows is None else np.uint64(fitted.n_rows),
     }
     if fitted.bags is not None:
-        arrays["bags.n_draws"] = np.uint64(fitted.bags.n_draws)
+        if fitted.bags.n_draws is not None:
+            arrays["bags.n_draws"] = np.uint64(fitted.bags.n_draws)
         arrays["bags.weights"] = fitted.bags.weights
         arrays["bags.groups"] = fitted.bags.groups
     if fitted.out_of_bag is not None:
@@ -120,11 +121,12 @@ def _take_count(arrays: dict[str, Any], name: str) -> int:
 
 
 def _take_bags(arrays: dict[str, Any], n_rows: int) -> Bags | None:
-    if "bags.n_draws" not in arrays:
+    if not arrays.keys() & {"bags.n_draws", "bags.weights", "bags.groups"}:
         return None
+    n_draws = _take_count(arrays, "bags.n_draws") if "bags.n_draws" in arrays else None
     weights = _take(arrays, "bags.weights", np.float64, (n_rows,))
     groups = _take(arrays, "bags.groups", np.uint32, (n_rows,))
-    bags = Bags(n_rows, weights, groups, _take_count(arrays, "bags.n_draws"))
+    bags = Bags(n_rows, weights, groups, n_draws)
     bags.bagging()  # The core checks the numbers.
     return bags
 
@@ -133,9 +135,9 @@ def _take_out_of_bag(arrays: dict[str, Any], n_rows: int | None, n_values: int) 
     shape = (n_rows or len(arrays.get("out_of_bag.values", ())), n_values)
     values = _take(arrays, "out_of_bag.values", np.float64, shape)
     score = _take(arrays, "out_of_bag.score", np.float64, ())
-    if (values is None) != (score is None):
-        raise ValueError("out-of-bag values and their score must come together")
-    return None if values is None else OutOfBag(values, float(score))
+    if values is None and score is not None:
+        raise ValueError("an out-of-bag score must come together with its values")
+    return None if values is None else OutOfBag(values, None if score is None else float(score))
 
 
 def _facts_of(fitted: Fitted) -> Facts:

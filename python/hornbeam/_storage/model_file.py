@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._fitted.leaves import CriterionNeededError
 from .._fitted.state import Fitted
 from .._threads import n_threads
 from .description import KEEPS_CLASS_ORDER, describe, fitted_of
@@ -84,6 +85,8 @@ def refused_as_invalid() -> Iterator[None]:
     """Turn what NumPy, json and our checks raise on a file's contents into one kind of error."""
     try:
         yield
+    except CriterionNeededError:
+        raise
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"the model file is invalid: {error}") from error
 

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+from .._fitted.effects import SCORES
+from .._fitted.pooling import FORMULA
 from .._fitted.state import Fitted
 from .._unpickle import SavedByName
 from .description import Facts
@@ -19,6 +21,7 @@ _CRITERIA = {
     "hornbeam::Hellinger": "hellinger",
     "hornbeam::Poisson": "poisson",
     "hornbeam::SquaredError": "squared_error",
+    "hornbeam::TreatmentEffect": "treatment_effect",
 }
 
 
@@ -30,6 +33,8 @@ def estimator_for(fitted: Fitted, facts: Facts) -> tuple[str, Parameters]:
         if name.startswith(_PREFIX)
     }
     parameters = _parameters(options, fitted) if options else {}
+    if options and FORMULA in fitted.arrays:
+        return _generalized(fitted, options, parameters)
     is_random = options.get("splitter") == "random"
     if "bootstrap" in options or fitted.forest.n_trees > 1:
         family = "ExtraTrees" if is_random else "RandomForest"
@@ -38,6 +43,19 @@ def estimator_for(fitted: Fitted, facts: Facts) -> tuple[str, Parameters]:
     else:
         family = "DecisionTree"
     return family + ("Classifier" if fitted.classes else "Regressor"), parameters
+
+
+def _generalized(
+    fitted: Fitted, options: dict[str, str], parameters: Parameters
+) -> tuple[str, Parameters]:
+    """Take an option that is not stated at the default of ordinary forests, not of these."""
+    parameters = {"min_samples_leaf": 1, "replace": True, "honest": False} | parameters
+    parameters["min_child_fraction"] = float(options.get("min_child_fraction", 0))
+    if SCORES not in fitted.arrays:
+        return "GeneralizedForest", parameters
+    return "CausalForest", {
+        k: x for k, x in parameters.items() if k not in {"criterion", "bootstrap"}
+    }
 
 
 def _parameters(options: dict[str, str], fitted: Fitted) -> Parameters:
@@ -51,8 +69,7 @@ def _parameters(options: dict[str, str], fitted: Fitted) -> Parameters:
         found["monotonic_cst"] = list(map(int, options["monotonic_cst"].split()))
     if categorical := [j for j, count in enumerate(fitted.schema.n_levels) if count]:
         found["categorical_features"] = categorical
-    if "bootstrap" in options:
-        found["bootstrap"] = options["bootstrap"] == "1"
+    found |= {x: options[x] == "1" for x in ("bootstrap", "replace", "honest") if x in options}
     if fitted.bags is not None and fitted.bags.n_draws:
         found["max_samples"] = fitted.bags.n_draws
     if options.get("balance_each_tree") == "1":

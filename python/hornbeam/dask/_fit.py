@@ -1,6 +1,7 @@
 """Fit a forest on a cluster."""
 
 from dataclasses import replace
+from inspect import signature
 from typing import Any, TypeVar
 
 import dask
@@ -8,6 +9,7 @@ from distributed import Client, default_client
 
 from .. import _core
 from .._estimators.forest_base import Forest
+from .._estimators.generalized_forest import GeneralizedForest
 from .._estimators.quantile_forest import RandomForestQuantileRegressor
 from .._intake import Problem
 from ._collections import is_partitioned, shared
@@ -28,6 +30,7 @@ def fit(
     sample_weight: Any = None,
     groups: Any = None,
     side_data: Any = None,
+    **columns: Any,
 ) -> AnyForest:
     """Grow a forest's trees on the workers of a Dask cluster.
 
@@ -38,13 +41,16 @@ def fit(
     X : table in memory, Dask array or Dask data frame
         A table in memory goes to every worker, and gives the very forest that `forest.fit` gives.
         A Dask collection stays on the cluster: its rows are shuffled, and each tree sees one
-        partition's worth of them. That rules out `oob_score` and the quantile forest.
+        partition's worth of them. That rules out `oob_score`, and the quantile, generalized and
+        causal forests.
     y : array-like or Dask collection
     client : distributed.Client, optional
         By default the one that was started last.
     sample_weight, groups, side_data : array-like or Dask collection, optional
         As for `forest.fit`. Like `y`, they are matched with X by position, however they are cut.
         Those whose order of rows Dask may not keep alike, after a shuffle, are refused.
+    **columns : array-like or Dask collection
+        The other arguments of `forest.fit`, such as a causal forest's `treatment`.
 
     Returns
     -------
@@ -58,6 +64,8 @@ def fit(
         )
     forest._check_parameters(groups)
     arguments = dict(X=X, y=y, sample_weight=sample_weight, groups=groups, side_data=side_data)  # noqa: C408
+    arguments |= columns
+    signature(forest.fit).bind_partial(**{k: x for k, x in arguments.items() if x is not None})
     fit_to = _fit_partitions if is_partitioned(X) else _fit_whole
     fit_to(client or default_client(), forest, arguments)
     return forest
@@ -94,6 +102,11 @@ def _refuse_what_needs_all_rows(forest: Forest) -> None:
             "A quantile forest keeps every training row's leaves, so it can't be fitted on a Dask "
             "collection. Pass X.compute(), or a sample that fits a worker, or use "
             "RandomForestRegressor(criterion=hornbeam.criteria.Quantile(level))."
+        )
+    if isinstance(forest, GeneralizedForest):
+        raise ValueError(
+            f"The trees of a {type(forest).__name__} share their halves of all rows, so it can't "
+            "be fitted on a Dask collection. Pass X.compute(), or a sample that fits a worker."
         )
     if forest.oob_score:
         raise ValueError(

@@ -26,7 +26,8 @@ def predict(model: Model, X: Any, **predict_params: Any) -> da.Array:
         A fitted tree or forest. Changing it afterwards does not change the result.
     X : Dask array or Dask data frame
     **predict_params
-        For `model.predict`, such as a quantile forest's `quantiles`.
+        For `model.predict`, such as a quantile forest's `quantiles`. With `return_std`, the result
+        is two arrays.
 
     Returns
     -------
@@ -71,12 +72,12 @@ def _lazily(model: Model, X: Any, method: str, params: dict[str, Any]) -> Any:
         array = _as_array(chunks, lengths, row)
         return Assignable.of(array, X, predict, loaded) if is_frame(X) else array
 
-    if not isinstance(example, list):
+    if not isinstance(example, list | tuple):
         return result(answers, example, answer)
-    return [
+    return type(example)(
         result([each[output] for each in answers], row, partial(_of_output, answer, output))
         for output, row in enumerate(example)
-    ]
+    )
 
 
 def _missing_row(X: Any) -> Any:
@@ -97,7 +98,7 @@ def _load(pickled: bytes) -> Any:
 def _answer(method: str, params: dict[str, Any], example: Any, model: Model, X: Any) -> Any:
     if X.shape[0]:
         return getattr(model, method)(X, **params)
-    return [each[:0] for each in example] if isinstance(example, list) else example[:0]
+    return [each[:0] for each in example] if isinstance(example, list | tuple) else example[:0]
 
 
 def _of_output(answer: Callable[..., Any], output: int, model: Model, X: Any) -> Any:

@@ -23,11 +23,25 @@ class WeightedRows {
     double total = 0;
     for (const RowIndex row : rows) total += weight_of(row);
     if (total == 0) return;
-    for (const RowIndex row : rows) {
-      const double share = weight_of(row) / total;
-      if (share > 0 && weights_[row] == 0) weighted_.push_back(row);
-      weights_[row] += share;
-    }
+    for (const RowIndex row : rows) add_share(row, weight_of(row) / total);
+  }
+
+  /// The same for rows that come with their weights.
+  void add(std::span<const std::pair<RowIndex, double>> rows) {
+    double total = 0;
+    for (const auto& [row, weight] : rows) total += weight;
+    for (const auto& [row, weight] : rows) add_share(row, weight / total);
+  }
+
+  /// Lists the rows in order, each with its weight over `total`. Then starts afresh.
+  std::vector<std::pair<RowIndex, double>> take_shares(double total) {
+    std::ranges::sort(weighted_);
+    std::vector<std::pair<RowIndex, double>> shares;
+    shares.reserve(weighted_.size());
+    for (const RowIndex row : weighted_)
+      shares.emplace_back(row, std::exchange(weights_[row], 0) / total);
+    weighted_.clear();
+    return shares;
   }
 
   /// For each column of `y` and each level, writes the least value with that share of the weight
@@ -56,6 +70,11 @@ class WeightedRows {
 
  private:
   using Step = std::pair<double, double>;  ///< A value and its weight, then the weight up to it.
+
+  void add_share(RowIndex row, double share) {
+    if (share > 0 && weights_[row] == 0) weighted_.push_back(row);
+    weights_[row] += share;
+  }
 
   std::vector<double> weights_;
   std::vector<RowIndex> weighted_;

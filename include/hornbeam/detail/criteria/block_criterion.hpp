@@ -11,6 +11,7 @@
 #include "hornbeam/criteria/criterion.hpp"
 #include "hornbeam/criteria/math.hpp"
 #include "hornbeam/criteria/totals.hpp"
+#include "hornbeam/detail/criteria/influence.hpp"
 #include "hornbeam/detail/criteria/mean_value.hpp"
 
 namespace hornbeam::detail {
@@ -20,9 +21,12 @@ enum class Formula : std::uint8_t {
   kImpurity,   ///< Of a group's totals.
   kGain,       ///< Of both sides' totals; there is no impurity.
   kSideScore,  ///< Of a group's totals, while the impurity is computed from its rows.
+  kInfluence,  ///< Only the value. A gain is the variance between the sides' influences on it.
 };
 
 struct AdditiveTraits {
+  static constexpr std::size_t kNoStatistic = ~std::size_t{0};
+
   Formula formula = Formula::kImpurity;
   bool has_value = false;     ///< Else a node predicts `mean_value`.
   bool is_centred = false;    ///< See AdditiveCriterion.
@@ -33,6 +37,9 @@ struct AdditiveTraits {
 
   /// The possible splits to collect, across nodes, for one call.
   std::size_t block_size = kCompiledBlockSize;
+  std::size_t balanced = kNoStatistic;  ///< See AdditiveCriterion.
+
+  [[nodiscard]] bool is_balanced() const { return balanced != kNoStatistic; }
 };
 
 /// A loss that is a function of sums, asked about many groups of rows in each call. That makes the
@@ -48,15 +55,24 @@ class BlockCriterion : public Criterion {
   virtual void write_statistics(const Rows& rows, std::span<double> statistics) const = 0;
 
   /// Writes each split's gain, or else the sum of its sides' scores. A side's score is minus its
-  /// weight times its impurity, unless the formula is `kSideScore`.
+  /// weight times its impurity, unless the formula is `kSideScore`. Not for `kInfluence`.
   virtual void score_splits(const TotalsBlock& left, const TotalsBlock& right,
                             std::span<double> scores) const = 0;
 
-  /// Writes each group's impurity or side score, whichever the formula is. Not for `kGain`.
+  /// Writes each group's impurity or side score, whichever the formula is. Only if
+  /// `has_impurity`.
   virtual void score_groups(const TotalsBlock& groups, std::span<double> answers) const = 0;
 
   /// Writes each group's `n_values` numbers, group after group. Only if `has_value`.
   virtual void write_values(const TotalsBlock& groups, std::span<double> values) const = 0;
+
+  /// `score_splits` for any formula.
+  void score_any(const TotalsBlock& left, const TotalsBlock& right, std::size_t n_values,
+                 std::span<double> scores) const {
+    if (traits().formula != Formula::kInfluence) return score_splits(left, right, scores);
+    thread_local Influences influences;
+    if (!scores.empty()) influences.score_splits(*this, left, right, n_values, scores);
+  }
 
   // The rest answers Criterion's questions from the above, for splitters that work on rows.
 
@@ -83,9 +99,9 @@ class BlockCriterion : public Criterion {
   void proxy_impurity_improvement(const Rows& rows, Cuts cuts,
                                   std::span<double> scores) const final {
     RunningTotals totals(*this, rows);
-    score_splits(totals.before(cuts), totals.from(cuts), scores);
+    score_any(totals.before(cuts), totals.from(cuts), n_values(rows.targets()), scores);
     if (has_impurity()) return;
-    for (double& score : scores) score *= totals.all()[0].weight();
+    for (double& gain : scores) gain *= totals.all()[0].weight();
   }
 
   [[nodiscard]] double impurity_improvement(const Rows& left, const Rows& right,
@@ -94,23 +110,26 @@ class BlockCriterion : public Criterion {
     both.insert(both.end(), right.indices().begin(), right.indices().end());
     RunningTotals totals(*this, left.with(both));
     const auto cut = static_cast<std::uint32_t>(left.size());
-    double score = 0;
-    score_splits(totals.before({&cut, 1}), totals.from({&cut, 1}), {&score, 1});
-    return has_impurity() ? (score - unsplit_score(totals.all(), node)) / node.weight : score;
+    double own = 0;
+    score_any(totals.before({&cut, 1}), totals.from({&cut, 1}), n_values(left.targets()),
+              {&own, 1});
+    return has_impurity() ? (own - unsplit_score(totals.all(), node)) / node.weight : own;
   }
 
   /// The score of a node as a single side, which a split's score has to exceed.
   [[nodiscard]] double unsplit_score(const TotalsBlock& totals, const NodeSummary& node) const {
     if (traits().formula != Formula::kSideScore) return -node.weight * node.impurity;
-    double score = 0;
-    score_groups(totals, {&score, 1});
-    return score;
+    double own = 0;
+    score_groups(totals, {&own, 1});
+    return own;
   }
 
-  [[nodiscard]] bool has_impurity() const final { return traits().formula != Formula::kGain; }
+  [[nodiscard]] bool has_impurity() const final {
+    return traits().formula == Formula::kImpurity || traits().formula == Formula::kSideScore;
+  }
 
   [[nodiscard]] std::string method_behind(Answer answer) const override {
-    if (answer == Answer::kValue) return "value";
+    if (answer == Answer::kValue || traits().formula == Formula::kInfluence) return "value";
     if (traits().formula == Formula::kImpurity) return "impurity";
     if (answer == Answer::kImpurity) return "node_impurity";
     return has_impurity() ? "side_score" : "gain";

@@ -44,6 +44,18 @@ class RowStatistics {
     return result;
   }
 
+  /// Each node's influences on its `n_values` numbers, in the same way.
+  [[nodiscard]] RowStatistics influences(std::size_t n_values) const {
+    RowStatistics result(criterion_, nullptr);
+    result.size_ = n_values;
+    result.traits_.relabels = true;
+    result.traits_.balanced = traits_.balanced;
+    result.influenced_by_ = this;
+    return result;
+  }
+
+  /// Null unless these are influences.
+  [[nodiscard]] const RowStatistics* influenced_by() const { return influenced_by_; }
   [[nodiscard]] const BlockCriterion& criterion() const { return *criterion_; }
   /// Null unless the criterion is one of gradients.
   [[nodiscard]] const EstimatingEquation* equation() const { return equation_; }
@@ -82,6 +94,7 @@ class RowStatistics {
 
   const BlockCriterion* criterion_;
   const EstimatingEquation* equation_ = nullptr;
+  const RowStatistics* influenced_by_ = nullptr;
   AdditiveTraits traits_;
   std::size_t size_ = 0;
   const double* borrowed_;

@@ -14,15 +14,15 @@
 namespace hornbeam::detail {
 
 inline constexpr std::string_view kMagic = "\x89HBM\r\n\x1a\n";
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
 inline constexpr std::size_t kHeaderSize = 24;
 inline constexpr std::size_t kChecksumSize = 4;
 
 /// Makes a whole file of its sections.
-inline std::string frame(std::string_view sections) {
+inline std::string frame(std::string_view sections, std::uint32_t version = kVersion) {
   ByteWriter file;
   file.raw(kMagic);
-  file.fixed(kVersion, 4);
+  file.fixed(version, 4);
   file.fixed(kHeaderSize + sections.size() + kChecksumSize, 8);
   file.fixed(crc32(file.view()), kChecksumSize);
   file.raw(sections);

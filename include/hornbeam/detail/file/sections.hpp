@@ -86,6 +86,22 @@ std::vector<Choice> read_runs(std::string_view section, std::size_t n_trees, Cho
   return choices;
 }
 
+/// A tree's rule for bags as one number.
+inline constexpr std::uint32_t kHonestBag = 4;
+
+inline std::uint32_t code_of(BagKey bag) {
+  return static_cast<std::uint32_t>(bag.rule) + (bag.is_honest ? kHonestBag : 0);
+}
+
+/// The first that can hold a model, so that as many releases as possible read its file.
+inline std::uint32_t version_for(const Forest& forest) {
+  const auto is_plain = [](const SharedTree& tree) {
+    const CompactTree& own = tree->compact();
+    return own.bag.replaces() && !own.bag.is_honest && own.leaf_means.empty();
+  };
+  return std::ranges::all_of(forest.trees(), is_plain) ? 1 : 2;
+}
+
 inline std::string write_sections(const Forest& forest, Job& job) {
   ByteWriter file;
   const auto add = [&file](std::string_view tag, const auto& write) {
@@ -109,7 +125,7 @@ inline std::string write_sections(const Forest& forest, Job& job) {
     add("fact", [&](ByteWriter& out) { write_facts(out, description.facts); });
   }
   add("bags", [&](ByteWriter& out) {
-    write_runs(out, forest.trees(), [](const CompactTree& tree) { return tree.bag.rule; });
+    write_runs(out, forest.trees(), [](const CompactTree& tree) { return code_of(tree.bag); });
   });
   add("drvd", [&](ByteWriter& out) {
     write_runs(out, forest.trees(),
@@ -117,6 +133,12 @@ inline std::string write_sections(const Forest& forest, Job& job) {
   });
   for (ByteWriter& tree : write_trees(forest, job)) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
+  }
+  for (const SharedTree& tree : forest.trees()) {
+    if (const std::span means(tree->compact().leaf_means); !means.empty()) {
+      file.raw("MEAN");
+      file.string({reinterpret_cast<const char*>(means.data()), means.size_bytes()});
+    }
   }
   return std::move(file).finish();
 }
@@ -130,6 +152,8 @@ class SectionReader {
       const std::string_view section = in.string();
       if (tag == "TREE") {
         trees_.push_back(section);
+      } else if (tag == "MEAN") {
+        means_.push_back(section);
       } else if (tag == "bags" || tag == "drvd") {
         require(seen_.insert(tag).second, "a section comes twice");
         (tag == "bags" ? bag_runs_ : derived_runs_) = section;
@@ -140,6 +164,7 @@ class SectionReader {
     for (const std::string_view tag : {"COLS", "NAME", "OUTS", "ESTM"}) {
       require(seen_.contains(tag) && !trees_.empty(), "a section is missing");
     }
+    require(means_.empty() || means_.size() == trees_.size(), "all trees need means, or none");
     shape_.n_features = description_.columns.size();
   }
 
@@ -147,19 +172,31 @@ class SectionReader {
     constexpr double kBytesPerNode = 12;
     const std::size_t n_workers = job.workers_for(
         trees_.size(), kNanosecondsPerNode * static_cast<double>(n_bytes_) / kBytesPerNode);
-    const std::vector<BagRule> rules = read_runs(bag_runs_, trees_.size(), BagRule::kHeavyUnits);
+    const std::vector<std::uint32_t> bags =
+        read_runs(bag_runs_, trees_.size(), (2 * kHonestBag) - 1);
     const std::vector<ColumnSet> derived = read_runs(derived_runs_, trees_.size(), kAllColumns);
     auto read = shape_.n_values == 1 ? TreeDecoder<false, 1>::read : TreeDecoder<false>::read;
     if (shape_.is_classifier())
       read = shape_.n_values == 2 ? TreeDecoder<true, 2>::read : TreeDecoder<true>::read;
     std::vector<SharedTree> trees(trees_.size());
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t /*worker*/) {
-      trees[tree] = share(read(trees_[tree], shape_, rules[tree], derived[tree]));
+      const BagKey bag{0, static_cast<BagRule>(bags[tree] % kHonestBag), bags[tree] >= kHonestBag};
+      CompactTree parts = read(trees_[tree], shape_, bag, derived[tree]).take_apart();
+      if (!means_.empty()) parts.leaf_means = read_means(means_[tree], parts.n_leaves());
+      trees[tree] = share(Tree(std::move(parts)));
     });
     return {std::move(trees), std::move(description_)};
   }
 
  private:
+  static std::vector<double> read_means(std::string_view bytes, std::size_t n_leaves) {
+    require(!bytes.empty() && bytes.size() % (sizeof(double) * n_leaves) == 0,
+            "each leaf of a tree needs as many means");
+    std::vector<double> means(bytes.size() / sizeof(double));
+    bytes.copy(reinterpret_cast<char*>(means.data()), bytes.size());
+    return means;
+  }
+
   void read_description(std::string_view tag, ByteReader in) {
     require(tag == "ARRY" || seen_.insert(tag).second, "a section comes twice");
     if (tag == "COLS") {
@@ -183,6 +220,7 @@ class SectionReader {
   std::size_t n_bytes_;
   std::set<std::string_view> seen_;
   std::vector<std::string_view> trees_;
+  std::vector<std::string_view> means_;
   std::string_view bag_runs_;
   std::string_view derived_runs_;
   Description description_;

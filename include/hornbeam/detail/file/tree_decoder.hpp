@@ -23,15 +23,15 @@ template <bool kIsSparse, std::size_t kWidth = 0>
 class TreeDecoder {
  public:
   /// `derived` are the columns that follow from the leaves. If all do, none is worked out.
-  static Tree read(std::string_view section, const Shape& shape, BagRule rule, ColumnSet derived) {
+  static Tree read(std::string_view section, const Shape& shape, BagKey bag, ColumnSet derived) {
     // Each tree gets a copy of the shape, which must not cost more than the bytes that ask for it.
     require(section.size() >= shape.n_outputs(), "a tree is too short for its outputs");
     ByteReader in(section);
-    const std::uint32_t seed = in.varint32();
+    bag.seed = in.varint32();
     const double root_weight = read_real(in);
     std::vector<LevelOrder> orders;
     for (std::size_t n = in.count(); n > 0; --n) orders.push_back(read_order(in));
-    TreeDraft tree(shape, {seed, rule}, std::move(orders));
+    TreeDraft tree(shape, bag, std::move(orders));
     TreeDecoder(shape.n_values).read_nodes(in, derived, root_weight, tree);
     tree.reverse_leaves();
     return std::move(tree).finish();

@@ -28,7 +28,7 @@ class Program {
  public:
   /// The inputs come in two groups, of which the first has `n_first`.
   Program(const Expression& expression, std::size_t n_first)
-      : n_inputs_{n_first, expression.n_inputs - n_first} {
+      : expression_(expression), n_inputs_{n_first, expression.n_inputs - n_first} {
     expression.check();
     require(n_first <= expression.n_inputs, "a formula has fewer inputs than its first group");
     for (const double constant : expression.constants)
@@ -36,6 +36,7 @@ class Program {
     allocate(expression, schedule(expression));
   }
 
+  [[nodiscard]] const Expression& expression() const { return expression_; }
   [[nodiscard]] std::size_t n_inputs(std::size_t group) const { return n_inputs_.at(group); }
   [[nodiscard]] std::size_t n_outputs() const { return outputs_.size(); }
 
@@ -61,6 +62,19 @@ class Program {
       for (std::size_t group = 0; group < 2; ++group)
         banks[group] = open(inputs[group], n_inputs_[group], first, count, copies[group]);
       execute(banks, registers, count, out + first, pitch);
+    }
+  }
+
+  /// The same for one group of inputs, with each item's outputs side by side.
+  void run_by_item(Inputs inputs, std::span<double> out) const {
+    const std::size_t width = n_outputs();
+    const std::size_t size = out.size() / width;
+    if (width == 1) return run({inputs}, size, out.data(), 0);
+    thread_local Scratch<double> memory;
+    double* by_output = memory.take(out.size());
+    run({inputs}, size, by_output, size);
+    for (std::size_t i = 0; i < size; ++i) {
+      for (std::size_t j = 0; j < width; ++j) out[(i * width) + j] = by_output[(j * size) + i];
     }
   }
 
@@ -190,6 +204,7 @@ class Program {
     for (const std::uint32_t output : expression.outputs) outputs_.push_back(places[output]);
   }
 
+  Expression expression_;
   std::array<std::size_t, 2> n_inputs_;
   std::vector<double> constants_;  ///< A vector of each.
   std::vector<Instruction> instructions_;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "hornbeam/criteria/additive_criterion.hpp"
+#include "hornbeam/criteria/squared_error.hpp"
 #include "hornbeam/detail/gradients/equation_solver.hpp"
 
 namespace hornbeam::detail {
@@ -58,11 +58,7 @@ class EstimatingEquation : public AdditiveCriterion<EstimatingEquation, kDynamic
     solve(node, value, statistics.data());
   }
 
-  static double side_score(const Totals& side) {
-    double score = 0;
-    for (std::size_t j = 0; j < side.size(); ++j) score += side.sum(j) * side.mean(j);
-    return score / static_cast<double>(side.size());
-  }
+  static double side_score(const Totals& side) { return SquaredError::side_score(side); }
 
   [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const final {
     std::vector<double> statistics(rows.size() * value.size());

@@ -10,9 +10,9 @@
 #include <string>
 #include <utility>
 
-#include "hornbeam/detail/coding/bytes.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/training.hpp"
+#include "hornbeam/detail/model/stored_arrays.hpp"
 #include "hornbeam/model/description.hpp"
 
 namespace hornbeam::detail {
@@ -30,20 +30,6 @@ void add_fact(Description& description, const std::string& name, std::span<const
 template <class Number>
 void add_option(Description& description, const std::string& name, Number number) {
   add_fact(description, "option." + name, std::span<const Number>(&number, 1));
-}
-
-template <class Bits, class T>
-void add_array(Description& description, const std::string& name, char type,
-               std::span<const T> items) {
-  if (items.empty()) return;
-  ByteWriter out;
-  for (const T item : items) out.fixed(std::bit_cast<Bits>(item), sizeof(T));
-  description.arrays[name] = {type, sizeof(T), {items.size()}, std::move(out).finish()};
-}
-
-inline void add_count(Description& description, const std::string& name, std::uint64_t count) {
-  add_array<std::uint64_t>(description, name, 'u', std::span<const std::uint64_t>(&count, 1));
-  description.arrays[name].shape.clear();
 }
 
 inline const char* name_of(SplitterKind kind) {
@@ -70,6 +56,7 @@ inline Description describe_tree(const Training& training, std::uint64_t seed) {
   add_if_set("min_samples_split", &TreeOptions::min_samples_split);
   add_if_set("min_samples_leaf", &TreeOptions::min_samples_leaf);
   add_if_set("min_weight_fraction_leaf", &TreeOptions::min_weight_fraction_leaf);
+  add_if_set("min_child_fraction", &TreeOptions::min_child_fraction);
   add_if_set("max_leaf_nodes", &TreeOptions::max_leaf_nodes);
   add_if_set("min_impurity_decrease", &TreeOptions::min_impurity_decrease);
   add_if_set("ccp_alpha", &TreeOptions::ccp_alpha);
@@ -90,12 +77,14 @@ inline Description describe_forest(const Training& training, const ForestOptions
   Description description = describe_tree(training, options.seed);
   add_option(description, "bootstrap", options.bootstrap);
   if (options.balance_each_tree) add_option(description, "balance_each_tree", true);
+  if (!options.replace) add_option(description, "replace", false);
+  if (options.honest) add_option(description, "honest", true);
   add_count(description, "n_rows", targets.n_rows());
+  add_array<double>(description, "bags.weights", targets.weights);
+  add_array<std::uint32_t>(description, "bags.groups", targets.groups);
   if (!options.bootstrap) return description;
   description.facts[Description::kChecksumOfY] = std::to_string(checksum_of_y(targets));
   add_count(description, "bags.n_draws", options.max_samples);
-  add_array<std::uint64_t, double>(description, "bags.weights", 'f', targets.weights);
-  add_array<std::uint32_t, std::uint32_t>(description, "bags.groups", 'u', targets.groups);
   return description;
 }
 

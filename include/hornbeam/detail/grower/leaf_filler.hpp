@@ -90,8 +90,13 @@ class LeafFiller {
       return use(NodeStats{kNaN, node.weight(), n_rows}, ValueView{value_});
     }
     const NodeSummary summary = summarizer_.summarize(node);
-    use(NodeStats{summarizer_.checked(summary.impurity), summary.weight, n_rows},
+    use(NodeStats{checked_impurity(summary.impurity), summary.weight, n_rows},
         ValueView{checked(summarizer_.value())});
+  }
+
+  [[nodiscard]] double checked_impurity(double impurity) const {
+    if (training_->has_unchosen_nodes() && !std::isfinite(impurity)) return kNaN;
+    return summarizer_.checked(impurity);
   }
 
   /// Returns values, unless they are no numbers or a classifier's are no probabilities.

@@ -39,7 +39,7 @@ class LevelOrdering {
       return LevelOrder::ascending(feature, column.missing_rank);
 
     const bool has_many_levels = column.missing_rank > kMostFewLevels;
-    trusts_means_ = training_->kind() == ModelKind::kSingleTree && !has_many_levels;
+    trusts_means_ = training_->plan().kind == ModelKind::kSingleTree && !has_many_levels;
     key_ = derive_key(~key, feature);
     gather(rows, column, training_->copies().originals(feature));
 
@@ -87,7 +87,7 @@ class LevelOrdering {
     sample_.tree_rows = rows;
     grouper_.group(rows, column, sample_.grouped);
     sample_.weights.assign(sample_.grouped.rows.size(), 1.0);
-    if (training_->kind() != ModelKind::kBaggedForest && !rows.targets().weights.empty()) {
+    if (training_->plan().kind != ModelKind::kBaggedForest && !rows.targets().weights.empty()) {
       std::ranges::transform(sample_.rows(), sample_.weights.begin(), &Row::weight);
     }
     if (!originals.empty()) grouper_.merge_copies(originals, sample_.grouped, sample_.weights);
@@ -109,6 +109,11 @@ class LevelOrdering {
 
   void try_statistics(const BlockCriterion& criterion) {
     constexpr int kMostRefinements = 2;
+    if (criterion.traits().formula == Formula::kInfluence) {
+      const std::size_t n_values = training_->shape().n_values;
+      return try_axes(observe_value_influence(sample_, *training_->statistics(), n_values),
+                      n_free_values());
+    }
     const Targets& targets = training_->targets();
     const Observations statistics = observe_statistics(sample_, criterion);
     std::size_t n_free = statistics.n_dimensions;
@@ -125,8 +130,9 @@ class LevelOrdering {
       const double before = best_.cut.score;
       const Rows sorted = sample_.tree_rows.with(best_.cut.rows);
       const std::size_t cut = best_.cut.n_left;
-      try_candidate(observe_influence(sample_, criterion, sorted.before(cut), sorted.from(cut)),
-                    n_free);
+      try_candidate(
+          observe_score_influence(sample_, criterion, sorted.before(cut), sorted.from(cut)),
+          n_free);
       if (best_.cut.score == before) return;
     }
   }

@@ -32,11 +32,12 @@ class NodeFiller {
         table_{{}, ValueTable(training.shape())},
         value_(training.shape().n_values) {}
 
-  Tree fill(const GrowingTree& tree, std::uint32_t seed, RowLists& lists) {
+  Tree fill(const GrowingTree& tree, BagKey bag, bool needs_values, RowLists& lists) {
+    needs_values_ = needs_values;
     weights_.assign(*sample_, lists);
     const bool needs_only_leaves =
         leaves_.mixes_all() && training_->settings().monotonic_cst.empty();
-    return needs_only_leaves ? fill_leaves(tree, seed) : fill_all(tree, seed);
+    return needs_only_leaves ? fill_leaves(tree, bag) : fill_all(tree, bag);
   }
 
  private:
@@ -45,7 +46,7 @@ class NodeFiller {
   }
   [[nodiscard]] const Summarizer& summarizer() const { return leaves_.summarizer(); }
 
-  Tree fill_all(const GrowingTree& tree, std::uint32_t seed) {
+  Tree fill_all(const GrowingTree& tree, BagKey bag) {
     list_nodes(tree);
     if (statistics_ != nullptr && statistics_->equation() != nullptr) {
       solved_.fill(*statistics_->equation(), *sample_, leaves_, ranges_, table_);
@@ -54,14 +55,14 @@ class NodeFiller {
     }
     if (summarizer().goes_by_totals()) apply_formulas();
     find_gains();
-    TreeWriter writer(training_->shape(), {seed});
+    TreeWriter writer(training_->shape(), bag);
     write(writer, tree);
     return std::move(writer).finish(Match::kUpToRounding);
   }
 
   /// The fast path, where a Tree keeps no statistic of a split.
-  [[gnu::flatten]] Tree fill_leaves(const GrowingTree& tree, std::uint32_t seed) {
-    TreeDraft draft(training_->shape(), {seed}, {});
+  [[gnu::flatten]] Tree fill_leaves(const GrowingTree& tree, BagKey bag) {
+    TreeDraft draft(training_->shape(), bag, {});
     draft.reserve(tree.n_leaves() - 1);
     for (LeafIndex leaf = 0; leaf < tree.n_leaves(); ++leaf) {
       leaves_.summarize_leaf(tree.first_row(leaf), tree.first_row(leaf + 1),
@@ -151,14 +152,30 @@ class NodeFiller {
     if (criterion_->has_impurity()) statistics_->criterion().score_groups(nodes, {answers, n});
     for (NodeId id = 0; id < n; ++id) {
       table_.nodes[id].stats.impurity =
-          criterion_->has_impurity() ? summarizer().checked(answers[id]) : kNaN;
+          criterion_->has_impurity() ? leaves_.checked_impurity(answers[id]) : kNaN;
     }
     if (!statistics_->traits().has_value) return;
     statistics_->criterion().write_values(nodes, {answers, n * width});
-    const std::span<const double> values = leaves_.checked({answers, n * width});
+    const std::span<double> values(answers, n * width);
+    if (training_->has_unchosen_nodes()) inherit_undefined(values);
+    if (needs_values_) static_cast<void>(leaves_.checked(values));
     table_.reversed_values.clear();
     for (std::size_t id = n; id-- > 0;)
       table_.reversed_values.push_back({values.subspan(id * width, width)});
+  }
+
+  /// A node whose rows give no finite value takes its parent's.
+  void inherit_undefined(std::span<double> values) const {
+    const auto value_of = [=, width = value_.size()](NodeId id) {
+      return values.subspan(id * width, width);
+    };
+    for (NodeId id = 0; id < table_.size(); ++id) {
+      if (table_[id].is_leaf()) continue;
+      for (const std::span<double> child : {value_of(id + 1), value_of(table_[id].right)}) {
+        if (!std::ranges::all_of(child, [](double x) { return std::isfinite(x); }))
+          std::ranges::copy(value_of(id), child.begin());
+      }
+    }
   }
 
   void find_gains() {
@@ -199,8 +216,8 @@ class NodeFiller {
       }
     }
     if (n > 1)
-      statistics_->criterion().score_splits(sides.lefts(n / 2), sides.rights(n / 2),
-                                            {answers_.data(), n / 2});
+      statistics_->criterion().score_any(sides.lefts(n / 2), sides.rights(n / 2), value_.size(),
+                                         {answers_.data(), n / 2});
     return answers_.data();
   }
 
@@ -241,6 +258,7 @@ class NodeFiller {
   const Criterion* criterion_;
   const SlotCriterion* classes_;
   const RowStatistics* statistics_;
+  bool needs_values_ = true;  ///< Else a formula may give NaN even for the root.
   RunningWeights weights_;
   LeafFiller leaves_;
   NodeTable table_;

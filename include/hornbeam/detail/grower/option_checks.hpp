@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hornbeam/data/require.hpp"
+#include "hornbeam/detail/criteria/block_criterion.hpp"
 #include "hornbeam/model/shape.hpp"
 #include "hornbeam/train/options.hpp"
 
@@ -27,12 +28,25 @@ inline void check_monotonic_cst(const TreeOptions& options, const Shape& shape) 
   }
 }
 
+inline void check_for_pooling(const Criterion& criterion, const TreeOptions& options,
+                              const Shape& shape) {
+  const auto* additive = dynamic_cast<const BlockCriterion*>(&criterion);
+  require(additive != nullptr && !additive->traits().relabels && !shape.is_classifier(),
+          "a generalized forest estimates a function of means, so it needs an AdditiveCriterion "
+          "for regression with fixed statistics, which ",
+          criterion.name(), " is not");
+  require(std::ranges::all_of(options.monotonic_cst, std::logical_not{}),
+          "a generalized forest takes no monotonic_cst, as pooling would not keep them");
+}
+
 inline void check_options(const TreeOptions& options, const Shape& shape) {
   require(options.max_depth >= 1, "max_depth must be at least 1");
   require(options.min_samples_split >= 2, "min_samples_split must be at least 2");
   require(options.min_samples_leaf >= 1, "min_samples_leaf must be at least 1");
   require(options.min_weight_fraction_leaf >= 0 && options.min_weight_fraction_leaf <= 0.5,
           "min_weight_fraction_leaf must lie between 0 and 0.5");
+  require(options.min_child_fraction >= 0 && options.min_child_fraction <= 0.5,
+          "min_child_fraction must lie between 0 and 0.5");
   require(options.max_leaf_nodes >= 2, "max_leaf_nodes must be at least 2");
   require(options.min_impurity_decrease >= 0, "min_impurity_decrease must not be negative");
   require(options.ccp_alpha >= 0, "ccp_alpha must not be negative");

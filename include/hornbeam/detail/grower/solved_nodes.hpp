@@ -37,7 +37,7 @@ class SolvedNodes {
       solver_.write_statistics(statistics_.take(k * n_rows));
       const Spread spread(rows, statistics_.data(), k,
                           node.is_leaf() ? 0 : runs[id + 1].end - runs[id].begin);
-      node.stats = {leaves.summarizer().checked(spread.variance), spread.weight, n_rows};
+      node.stats = {leaves.checked_impurity(spread.variance), spread.weight, n_rows};
       if (node.is_leaf()) continue;
       if (std::isnan(node.gain)) node.gain = spread.gain;
       for (const NodeId child : {id + 1, node.right})

@@ -5,9 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "hornbeam/detail/grower/running_weights.hpp"
+#include "hornbeam/detail/grower/growing_tree.hpp"
 #include "hornbeam/detail/model/node_table.hpp"
 #include "hornbeam/detail/search/partition.hpp"
+#include "hornbeam/model/tree.hpp"
 
 namespace hornbeam::detail {
 
@@ -21,12 +22,14 @@ class SplitReplay {
         lists_(&lists),
         partitioner_(lists) {}
 
-  /// The tree's leaves must be numbered, and are so again afterwards.
-  void refill(const Weigher& weigher, Job& job) {
-    weights_.assign(*sample_, *lists_);
-    tree_->list_nodes(nodes_, [this](const GrownSplit& split) { return weights_.rule_of(split); });
+  /// Puts the splits of `grown` in the place of the tree's, and numbers its leaves.
+  void refill(const Tree& grown, bool keeps_gains, const Weigher& weigher, Job& job) {
+    nodes_ = grown.compact().expand().nodes;
     tree_->clear_splits();
+    tree_->clear_orders();
+    for (const LevelOrder& order : grown.compact().splits.orders()) tree_->add_order(order);
     sample_->draw(weigher);
+    const double weight = sample_->rows().weight();
     const auto n_rows = static_cast<std::uint32_t>(sample_->rows().size());
     require(n_rows > 0, "a tree's leaves need rows to fill them");
     std::vector<std::pair<NodeId, OpenNode>> waiting{{0, {.size = n_rows}}};
@@ -40,6 +43,7 @@ class SplitReplay {
         waiting.emplace_back(n_left == 0 ? nodes_[id].right : id + 1, node);
         continue;
       }
+      if (keeps_gains) list_->gains.push_back(nodes_[id].gain * weight);
       const auto [left, right] = node.children(n_left);
       waiting.emplace_back(nodes_[id].right, right);
       waiting.emplace_back(id + 1, left);
@@ -69,7 +73,6 @@ class SplitReplay {
   GrowingTree* tree_;
   SplitList* list_;
   RowLists* lists_;
-  RunningWeights weights_;
   Partitioner partitioner_;
   std::vector<NodeTable::Node> nodes_;
 };

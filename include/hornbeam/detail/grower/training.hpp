@@ -30,24 +30,35 @@
 
 namespace hornbeam::detail {
 
+/// A bagged forest draws with replacement.
 enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
+
+/// What leaves hold beside their values.
+enum class LeafContents : std::uint8_t { kNothing, kMeans };
+
+struct ModelPlan {
+  ModelKind kind = ModelKind::kSingleTree;
+  std::size_t n_trees = 1;
+  bool is_honest = false;
+  LeafContents leaves = LeafContents::kNothing;
+};
 
 /// Checks a fit's input, and prepares it once. It refers to all that it is given.
 class Training {
  public:
-  Training(ModelKind kind, const TableView& X, Targets targets, const Criterion& criterion,
-           const SearchPlan& plan, const TreeOptions& options, std::size_t n_trees, Job& job) try
-      : kind_(kind),
+  Training(const ModelPlan& model, const TableView& X, Targets targets, const Criterion& criterion,
+           const SearchPlan& plan, const TreeOptions& options, Job& job) try
+      : plan_(model),
         targets_(checked(std::move(targets), X.n_rows(), criterion)),
         shape_(checked_shape(X.n_features(), criterion, options)),
         options_(&options),
-        settings_(settings_for(kind, criterion, job)),
+        settings_(settings_for(model.kind, criterion, job)),
         splitter_kind_(plan.kind),
         uses_splitter_(plan.uses_splitter),
         statistics_(statistics_of(criterion)),
         quadratic_statistics_(find_quadratic_statistics()),
         make_search_(plan.start_fit(settings_)),
-        table_(X, options.n_levels, job, table_use(n_trees)) {
+        table_(X, options.n_levels, job, table_use(model.n_trees)) {
     const auto may_hold_ids = [&](std::size_t feature) {
       return options.n_levels[feature] > kMostFewLevels && !options.has_order(feature);
     };
@@ -63,7 +74,10 @@ class Training {
     refuse_read(criterion, error);
   }
 
-  [[nodiscard]] ModelKind kind() const { return kind_; }
+  Training(const Training&) = delete;
+  Training& operator=(const Training&) = delete;
+
+  [[nodiscard]] const ModelPlan& plan() const { return plan_; }
   [[nodiscard]] const RowCopies& copies() const { return copies_; }
   /// Of an unordered feature of many levels.
   [[nodiscard]] const std::vector<bool>& lone_levels(std::size_t feature) const {
@@ -91,6 +105,12 @@ class Training {
   [[nodiscard]] std::unique_ptr<Search> make_search(const TreeContext& context) const {
     return make_search_(context);
   }
+  /// Whether a node may have too few rows for the criterion, which had no say in that.
+  [[nodiscard]] bool has_unchosen_nodes() const {
+    return plan_.is_honest || plan_.leaves == LeafContents::kMeans ||
+           (statistics_ && statistics_->traits().formula == Formula::kInfluence);
+  }
+
   [[nodiscard]] Summarizer make_summarizer() const {
     return {*settings_.criterion, statistics(), shape_.n_values};
   }
@@ -131,6 +151,7 @@ class Training {
              ": one for each number that a regressor predicts");
     }
     check_options(options, shape);
+    if (plan_.leaves == LeafContents::kMeans) check_for_pooling(criterion, options, shape);
     return shape;
   }
 
@@ -150,6 +171,7 @@ class Training {
             .n_values = shape_.n_values,
             .max_features = max_features,
             .min_samples_leaf = std::min(options_->min_samples_leaf, kMostItems),
+            .min_child_fraction = options_->min_child_fraction,
             .monotonic_cst = directions,
             .orders_levels_by_node = kind == ModelKind::kSingleTree && !options_->n_levels.empty()};
   }
@@ -159,10 +181,17 @@ class Training {
     return additive == nullptr ? std::nullopt : std::optional<RowStatistics>({*additive, targets_});
   }
 
-  /// They rank one node's splits, but give neither the criterion's gains nor its values.
+  /// They rank one node's splits, but give no values. Only influences give the criterion's gains.
   [[nodiscard]] std::optional<RowStatistics> find_quadratic_statistics() const {
-    if (!statistics_ || uses_splitter_ || !settings_.monotonic_cst.empty() ||
-        options_->min_impurity_decrease > 0 || options_->max_leaf_nodes != kNoLimit)
+    if (!statistics_) return std::nullopt;
+    const AdditiveTraits& traits = statistics_->traits();
+    const bool needs_totals = uses_splitter_ || !settings_.monotonic_cst.empty();
+    require(!traits.is_balanced() || (!needs_totals && traits.balanced < statistics_->size()),
+            settings_.criterion->name(), " balances a statistic, which it must have, and which ",
+            "rules out monotonic_cst and a splitter of your own");
+    if (needs_totals) return std::nullopt;
+    if (traits.formula == Formula::kInfluence) return statistics_->influences(shape_.n_values);
+    if (options_->min_impurity_decrease > 0 || options_->max_leaf_nodes != kNoLimit)
       return std::nullopt;
     const std::vector<double> factors = QuadraticForm::factors_of(*statistics_, targets_);
     if (factors.empty()) return std::nullopt;
@@ -182,7 +211,7 @@ class Training {
             is_read_often && n_trees > 1};
   }
 
-  ModelKind kind_;
+  ModelPlan plan_;
   Targets targets_;
   Shape shape_;
   const TreeOptions* options_;

@@ -27,12 +27,12 @@ class Workspace {
   }
 
   /// The tree makes up `share` of the job.
-  void grow_splits(const Weigher& weigher, std::uint32_t seed, double share) {
+  void grow_splits(const Weigher& weigher, BagKey bag, double share) {
     sample_.draw(weigher);
-    seed_ = seed;
+    bag_ = bag;
     const std::size_t max_leaves = training_->options().max_leaf_nodes;
     Grower& first = *growers_[0];
-    const OpenNode root = first.start_tree(seed, share);
+    const OpenNode root = first.start_tree(bag.seed, share);
     if (!first.may_split(root)) {
       first.note_finished(root.size);
     } else if (max_leaves != kNoLimit) {
@@ -47,17 +47,49 @@ class Workspace {
     splits_.number_leaves(root.size, lists_[0]);
   }
 
-  /// Has other rows fill the nodes than those that chose the splits.
-  void exchange_rows(const Weigher& weigher) { replay_.refill(weigher, training_->job()); }
+  /// Goes on with the splits of `grown`, and with other rows to fill its nodes. A gain that follows
+  /// from no impurity stays what it was when the split was chosen: a few rows can make it anything.
+  void exchange_rows(const Tree& grown, const Weigher& weigher) {
+    replay_.refill(grown, !training_->settings().criterion->has_impurity(), weigher,
+                   training_->job());
+  }
 
-  Tree fill_nodes() { return filler_.fill(splits_, seed_, lists_[0]); }
+  /// Unless it is final, a tree serves only for its splits.
+  Tree fill_nodes(bool is_final = true) {
+    // The values of a generalized forest's trees are only for show.
+    const bool needs_values = is_final && training_->plan().leaves != LeafContents::kMeans;
+    return filler_.fill(splits_, bag_, needs_values, lists_[0]);
+  }
+
+  /// Gives the last tree that was filled what else its leaves are to hold.
+  [[nodiscard]] Tree complete(Tree tree) const {
+    if (training_->plan().leaves == LeafContents::kNothing) return tree;
+    CompactTree parts = std::move(tree).take_apart();
+    const RowStatistics& statistics = *training_->statistics();
+    const Summarizer summarizer = training_->make_summarizer();
+    const bool has_value = statistics.traits().has_value;
+    std::vector<double> totals(1 + (has_value ? statistics.size() : parts.shape.n_values), 1.0);
+    parts.leaf_means.reserve(parts.n_leaves() * (totals.size() - 1));
+    for (LeafIndex leaf = 0; leaf < parts.n_leaves(); ++leaf) {
+      const std::uint32_t first = splits_.first_row(leaf);
+      if (has_value) {
+        summarizer.add_up(sample_.rows(first, splits_.first_row(leaf + 1) - first), totals.data(),
+                          1);
+      } else {  // The value is a mean already.
+        parts.leaf_values.for_each(leaf, [&](std::size_t j, double mean) { totals[1 + j] = mean; });
+      }
+      for (const double sum : std::span(totals).subspan(1))
+        parts.leaf_means.push_back(sum / totals[0]);
+    }
+    return Tree(std::move(parts));
+  }
 
  private:
   const Training* training_;
   Sample sample_;
   std::vector<RowLists> lists_;  ///< By worker.
   GrowingTree splits_;
-  std::uint32_t seed_ = 0;
+  BagKey bag_;
   std::vector<std::unique_ptr<Grower>> growers_;
   DepthFirst depth_first_;
   SplitReplay replay_;

@@ -49,6 +49,8 @@ class BlockScorer {
       if (std::min(block.left(0)[i], block.right(0)[i]) < context_->min_weight_leaf)
         scores[i] = -kInfinity;
     }
+    if (context_->is_balanced() && block.lefts(size).n_statistics == context_->n_sums())
+      refuse_unbalanced(block, scores);
     if (!context_->is_monotonic()) return;
     double* left = last_values_.take(2 * size);
     double* right = left + size;
@@ -88,7 +90,7 @@ class BlockScorer {
     }
     left.n_statistics = right.n_statistics = statistics_->size();
     if (!statistics_->traits().is_quadratic)
-      return statistics_->criterion().score_splits(left, right, scores);
+      return statistics_->criterion().score_any(left, right, context_->settings->n_values, scores);
     // One division serves all of a side's statistics.
     vectorized([=, k = left.n_statistics]<class Isa>(Isa) {
       for (std::size_t i = 0; i < scores.size(); i += kLanesOf<double, Isa>) {
@@ -106,6 +108,20 @@ class BlockScorer {
         }
         store_lanes(&scores[i], score * (1 / static_cast<double>(k)));
       }
+    });
+  }
+
+  /// A side's last two sums count its rows below and above the node's mean, in the kernel that has
+  /// them. The others see to the balance themselves.
+  void refuse_unbalanced(const SideBlock& block, std::span<double> scores) const {
+    const std::size_t below = 1 + statistics_->size();
+    vectorized([scores, fewest = static_cast<double>(context_->settings->min_samples_leaf),
+                left = block.left(below), right = block.right(below), above = block.pitch()] {
+      tabulate(scores, [&](std::size_t i, double score) {
+        const double least =
+            std::min(std::min(left[i], left[above + i]), std::min(right[i], right[above + i]));
+        return select(least >= fewest, score, -kInfinity);
+      });
     });
   }
 

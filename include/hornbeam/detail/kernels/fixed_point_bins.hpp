@@ -130,23 +130,46 @@ class FixedPointBins final : public IntegerBins<FixedPointBins, std::uint64_t> {
     });
   }
 
-  /// What a cut of the loaded node gains, without the rounding.
-  double exact_gain(const OpenNode& node, std::uint32_t feature, Rank last_left,
-                    bool missing_left) {
+  struct RankCut {
+    std::uint32_t feature;
+    Rank last_left;
+    bool missing_left;
+  };
+
+  /// Returns a function of a row's position, which gives 1 on the left. It spends the terms.
+  [[nodiscard]] auto sides_of(const OpenNode& node, const RankCut& cut) {
     Rank* ranks = reinterpret_cast<Rank*>(terms_.data());
-    context().sample->gather_ranks(context().rows(node), feature, ranks);
-    const Rank missing_if_left = missing_left ? context().sample->column(feature).missing_rank : 0;
+    const Sample& sample = *context().sample;
+    sample.gather_ranks(context().rows(node), cut.feature, ranks);
+    const Rank missing_if_left = cut.missing_left ? sample.column(cut.feature).missing_rank : 0;
+    return [=](std::size_t i) {
+      return static_cast<int>((ranks[i] <= cut.last_left) | (ranks[i] == missing_if_left));
+    };
+  }
+
+  /// What a cut of the loaded node gains, without the rounding.
+  double exact_gain(const OpenNode& node, const RankCut& cut) {
+    const auto goes_left = sides_of(node, cut);
     Pair all{};
     Pair left{};
     for (std::size_t i = 0; i < node.size; ++i) {
       const Pair term =
           Pair{1, values_[i] - values_[0] - centre_} * static_cast<double>(counts_[i]);
       all += term;
-      left += term * static_cast<double>(
-                         static_cast<int>((ranks[i] <= last_left) | (ranks[i] == missing_if_left)));
+      left += term * static_cast<double>(goes_left(i));
     }
     const double excess = left[1] - (left[0] * (all[1] / all[0]));
     return excess * excess * (all[0] / (left[0] * (all[0] - left[0])));
+  }
+
+  /// Its scores ignore the balance, which seldom binds in a large node.
+  bool keeps_balance(const OpenNode& node, const RankCut& cut) {
+    const auto goes_left = sides_of(node, cut);
+    const auto is_below = statistics_.below_mean();
+    std::array<std::size_t, 4> counts{};
+    for (std::size_t i = 0; const RowIndex row : context().rows(node).indices())
+      ++counts[(2 * goes_left(i++)) + (is_below(row) ? 1 : 0)];
+    return std::ranges::min(counts) >= context().settings->min_samples_leaf;
   }
 
  private:

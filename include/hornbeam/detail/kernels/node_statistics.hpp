@@ -30,6 +30,15 @@ class NodeStatistics {
     return solver_.stepped_value(relabelled_[((position + 1) * all_->size()) - 1]);
   }
 
+  /// For the last node, a function that tells whether a row's balanced statistic is below the mean.
+  [[nodiscard]] auto below_mean() const {
+    const RowStatistics& own = *all_->influenced_by();
+    const std::size_t j = own.traits().balanced;
+    return [column = own.data() + j, k = own.size(), mean = influences_.mean(j)](RowIndex row) {
+      return column[row * k] < mean;
+    };
+  }
+
  private:
   [[gnu::noinline]] const double* relabel(const Rows& node) {
     const std::size_t size = node.size() * all_->size();
@@ -39,6 +48,9 @@ class NodeStatistics {
       std::ranges::copy(inherited, own.begin());
       solver_.solve(*equation, *equation, node, own);
       solver_.write_statistics(statistics);
+    } else if (const RowStatistics* own = all_->influenced_by()) {
+      influences_.of_rows(own->criterion(), own->data(), own->size(), node, all_->size(),
+                          {statistics, size});
     } else {
       all_->write(node, {statistics, size});
     }
@@ -49,6 +61,7 @@ class NodeStatistics {
   const RowStatistics* all_;
   Scratch<double> relabelled_;
   EquationSolver solver_;
+  Influences influences_;
 };
 
 }  // namespace hornbeam::detail

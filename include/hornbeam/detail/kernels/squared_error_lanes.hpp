@@ -23,7 +23,8 @@ class SquaredErrorLanes final : public LaneKernel {
   [[nodiscard]] std::size_t most_rows() const override { return kMostRows / 2; }
 
   /// A row's terms are its weight and its weighted distance from an origin. A node's are its weight
-  /// and its mean distance.
+  /// and its mean distance. Where a statistic is balanced, the rows below its mean have their
+  /// weights negated.
   Payloads load(std::span<const OpenNode> nodes, NodeScale* scales) override {
     const std::size_t n_rows = nodes[0].size;
     double* values = values_.take((nodes.size() * n_rows) + kMostLanes);
@@ -34,11 +35,19 @@ class SquaredErrorLanes final : public LaneKernel {
 #pragma GCC unroll 2
       for (std::size_t i = 0; i < node.size; ++i) values[i] = *statistic_at(i, 1U);
       values += n_rows;
+      if (context_->is_balanced())
+        note_signs(node, static_cast<std::size_t>(&node - nodes.data()), nodes.size());
     }
     vectorized([=, this](auto isa) {
       for (std::size_t i = 0; i < nodes.size(); ++i)
         scales[i] = write_terms(isa, nodes[i], i, n_rows);
     });
+    for (std::size_t i = 0; context_->is_balanced() && i < nodes.size(); ++i) {
+      for (std::size_t at = i * n_rows; at < (i + 1) * n_rows; ++at) terms_[2 * at] *= signs_[at];
+      const double n_rarer = (counts_[2 * i] - std::abs(counts_[(2 * i) + 1])) / 2;
+      if (n_rarer < static_cast<double>(2 * context_->settings->min_samples_leaf))
+        scales[i].state = NodeScale::kPure;
+    }
     return positions();
   }
 
@@ -46,8 +55,36 @@ class SquaredErrorLanes final : public LaneKernel {
   [[nodiscard]] const double* totals() const { return totals_.data(); }
 
   void score_lanes(const SortedLanes& lanes) override {
+    context_->is_balanced() ? score<true>(lanes) : score<false>(lanes);
+  }
+
+ private:
+  /// All nodes of such a batch have one size.
+  void note_signs(const OpenNode& node, std::size_t index, std::size_t n_nodes) {
+    double* signs = signs_.take(n_nodes * node.size) + (index * node.size);
+    const auto is_below = statistics_.below_mean();
+    int sum = 0;
+    for (const RowIndex row : context_->rows(node).indices()) {
+      const int sign = 1 - (2 * static_cast<int>(is_below(row)));
+      sum += sign;
+      *signs++ = sign;
+    }
+    counts_.take(2 * n_nodes)[2 * index] = node.size;
+    counts_[(2 * index) + 1] = sum;
+  }
+
+  template <class Vector>
+  HORNBEAM_FLATTEN static void make_positive(Vector& lanes) {
+    const Vector negated = -lanes;
+    lanes = lanes > negated ? lanes : negated;
+  }
+
+  template <bool kIsBalanced>
+  void score(const SortedLanes& lanes) {
+    const auto fewest = static_cast<double>(context_->settings->min_samples_leaf);
     std::uint32_t* offsets = offsets_.take((lanes.n_rows + 1) * kGroupLanes);
-    vectorized([=, totals = totals_.data(), terms = terms_.data()]<class Isa>(Isa isa) {
+    vectorized([=, totals = totals_.data(), terms = terms_.data(),
+                counts = counts_.data()]<class Isa>(Isa isa) {
       std::uint32_t* offsets_of_totals = offsets + (lanes.n_rows * kGroupLanes);
       for (std::size_t group = 0; group < lanes.n_groups(); ++group) {
         find_terms<Isa>(lanes, group, 2, offsets);
@@ -59,10 +96,22 @@ class SquaredErrorLanes final : public LaneKernel {
           gather_pairs(isa, totals, offsets_of_totals + lane, all, mean);
           Doubles<Isa> weight{};
           Doubles<Isa> sum{};
+          // A side's rows less the size of their signs' sum are twice those of its rarer kind.
+          Doubles<Isa> n_rows{};
+          Doubles<Isa> all_signs{};
+          Doubles<Isa> n_left{};
+          Doubles<Isa> signs{};
+          if (kIsBalanced) gather_pairs(isa, counts, offsets_of_totals + lane, n_rows, all_signs);
           const auto add = [&](std::size_t at) HORNBEAM_FLATTEN {
             Doubles<Isa> own_weight;
             Doubles<Isa> own_sum;
             gather_pairs(isa, terms, offsets + at, own_weight, own_sum);
+            if constexpr (kIsBalanced) {
+              const Doubles<Isa> up_to_one = own_weight < 1 ? own_weight : 1;
+              signs += up_to_one > -1 ? up_to_one : -1;
+              n_left += 1;
+              make_positive(own_weight);
+            }
             weight += own_weight;
             sum += own_sum;
           };
@@ -71,13 +120,21 @@ class SquaredErrorLanes final : public LaneKernel {
             add(at);
             const Doubles<Isa> excess = sum - (weight * mean);
             score = excess * excess * (all / (weight * (all - weight)));
+            if constexpr (kIsBalanced) {
+              Doubles<Isa> left = signs;
+              Doubles<Isa> right = all_signs - signs;
+              make_positive(left);
+              make_positive(right);
+              left = n_left - left;
+              right = n_rows - n_left - right;
+              score = (left < right ? left : right) < 2 * fewest ? -kInfinity : score;
+            }
           });
         }
       }
     });
   }
 
- private:
   /// Eight lanes on every instruction set, so that all add in the same order.
   template <class Isa>
   struct Sum {
@@ -145,6 +202,8 @@ class SquaredErrorLanes final : public LaneKernel {
   Scratch<double> values_;
   Scratch<double> terms_;
   Scratch<double> totals_;
+  Scratch<double> signs_;
+  Scratch<double> counts_;  ///< Each node's rows, and the sum of their signs.
   Scratch<std::uint32_t> offsets_;
 };
 

@@ -31,7 +31,7 @@ class SumsKernel final : public DenseKernel {
         carries_y_(!context.settings->monotonic_cst.empty() && !traits_.has_value),
         summarizer_(*criterion_, context.statistics, context.settings->n_values),
         statistics_(context) {
-    set_n_numbers(1 + k_ + (carries_y_ ? 1 : 0));
+    set_n_numbers(1 + context.n_sums() + (carries_y_ ? 1 : 0));
   }
 
   [[nodiscard]] bool has_bounds() const override { return traits_.is_convex && k_ == 1; }
@@ -48,6 +48,7 @@ class SumsKernel final : public DenseKernel {
   [[nodiscard]] bool bins_single_rows() const override { return !is_wide(); }
 
   [[nodiscard]] OrderScorer* order_scorer() override {
+    if (!is_wide()) return nullptr;
     wide_squares_.load(terms(), width(), n_numbers(), summaries_[0].weight);
     return &wide_squares_;
   }
@@ -75,13 +76,14 @@ class SumsKernel final : public DenseKernel {
           summaries[i] = lay();
         }
       });
+      if (traits_.is_balanced()) summaries[i].is_pure |= !mark_sides_of_mean(terms);
       std::fill(terms + (nodes[i].size * width()), terms + (nodes[0].size * width()), 0.0);
       if (traits_.formula == Formula::kSideScore && !traits_.is_quadratic)
         summaries[i] = summarizer_.summarize(rows());
     }
     const std::span<double> answers(answers_.take(n), n);
     std::ranges::fill(answers, traits_.is_quadratic ? 0 : kNaN);
-    if (traits_.formula != Formula::kGain && !traits_.is_quadratic)
+    if (criterion_->has_impurity() && !traits_.is_quadratic)
       criterion_->score_groups({totals, n, n, k_}, answers);
 
     for (std::size_t i = 0; i < n; ++i) {
@@ -130,7 +132,23 @@ class SumsKernel final : public DenseKernel {
 
  private:
   [[nodiscard]] bool is_wide() const {
-    return traits_.is_quadratic && k_ >= 3 && context().settings->monotonic_cst.empty();
+    return traits_.is_quadratic && k_ >= 3 && context().settings->monotonic_cst.empty() &&
+           !traits_.is_balanced();
+  }
+
+  /// Gives each row a 1 for the side of the mean that it is on. Returns whether both sides have
+  /// enough rows for a split.
+  bool mark_sides_of_mean(double* terms) {
+    const auto is_below = statistics_.below_mean();
+    std::size_t n_below = 0;
+    for (double* own = terms + 1 + k_; const RowIndex row : rows().indices()) {
+      const int below = is_below(row) ? 1 : 0;
+      n_below += below;
+      own[0] = below;
+      own[1] = 1 - below;
+      own += width();
+    }
+    return std::min(n_below, rows().size() - n_below) >= 2 * context().settings->min_samples_leaf;
   }
 
   /// Writes the node's terms and totals. A centred summary's impurity is the mean of their squares.

@@ -54,16 +54,24 @@ struct TreeContext {
   [[nodiscard]] Rows rows(const OpenNode& node) const {
     return sample->rows(node.begin, node.size);
   }
-  /// The statistics, or else the classes.
+  /// The statistics, with the two counts of a balanced one, or else the classes.
   [[nodiscard]] std::size_t n_sums() const {
-    return statistics != nullptr ? statistics->size() : settings->n_values;
+    return statistics != nullptr ? statistics->size() + (is_balanced() ? 2 : 0)
+                                 : settings->n_values;
   }
   [[nodiscard]] bool is_monotonic() const { return bounds != nullptr; }
 
-  [[nodiscard]] bool counts_rows() const { return settings->min_samples_leaf > 1; }
+  [[nodiscard]] bool counts_rows() const {
+    return settings->min_samples_leaf > 1 || settings->min_child_fraction > 0 || is_balanced();
+  }
 
   /// Whether a cut can be refused for something else than its counts of rows.
   [[nodiscard]] bool is_constrained() const { return is_monotonic() || min_weight_leaf > 0; }
+
+  /// Whether each side needs rows below and above the node's mean of a statistic.
+  [[nodiscard]] bool is_balanced() const {
+    return statistics != nullptr && statistics->traits().is_balanced();
+  }
 
   [[nodiscard]] Constraint constraint(const OpenNode& node, std::size_t feature) const {
     return is_monotonic() ? Constraint{settings->direction(feature), bounds[node.begin]}

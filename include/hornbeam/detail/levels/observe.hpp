@@ -60,10 +60,23 @@ inline Observations observe_statistics(const LevelSample& sample, const BlockCri
   return observed;
 }
 
+/// Each row's influence on the value of all.
+inline Observations observe_value_influence(const LevelSample& sample,
+                                            const RowStatistics& statistics, std::size_t n_values) {
+  Observations observed = sample.blank();
+  observed.n_dimensions = observed.n_entries = n_values;
+  observed.values.resize(observed.size() * n_values);
+  Influences().of_rows(statistics.criterion(), statistics.data(), statistics.size(), sample.rows(),
+                       n_values, observed.values);
+  observed.centre();
+  return observed;
+}
+
 /// How much more a split would score with a little more of each row on its left than on its right.
 /// Of all the ways in which statistics differ, this is the one that the criterion rewards.
-inline Observations observe_influence(const LevelSample& sample, const BlockCriterion& criterion,
-                                      const Rows& left, const Rows& right) {
+inline Observations observe_score_influence(const LevelSample& sample,
+                                            const BlockCriterion& criterion, const Rows& left,
+                                            const Rows& right) {
   const std::size_t k = criterion.n_statistics(left.targets());
   const std::size_t width = 1 + k;
   std::vector<double> totals(2 * width);

@@ -16,14 +16,26 @@
 
 namespace hornbeam::detail {
 
-/// Which rows a weighted bootstrap sets aside before it draws. Trees keep the rule that they were
-/// grown under, so that the bags of stored ones can be drawn again.
-enum class BagRule : std::uint8_t { kAnyTenth, kHeavyUnits };
+/// How a tree's rows were drawn. Trees keep their rule, so that the bags of stored ones can be
+/// drawn again.
+enum class BagRule : std::uint8_t {
+  kAnyTenth,    ///< With replacement, after setting any tenth of unequal weights aside.
+  kHeavyUnits,  ///< With replacement, after setting some heavy units aside.
+  kSubsample,   ///< Without replacement.
+  kWithinHalf,  ///< The same, from a half that the tree shares with its twin.
+};
 
 /// With the weights and groups of the fit, this gives a tree's rows.
 struct BagKey {
   std::uint32_t seed = 0;
   BagRule rule = BagRule::kHeavyUnits;
+  bool is_honest = false;
+
+  [[nodiscard]] bool replaces() const { return rule <= BagRule::kHeavyUnits; }
+
+  [[nodiscard]] bool is_twin_of(const BagKey& other) const {
+    return rule == BagRule::kWithinHalf && other.rule == rule && (seed ^ other.seed) == 1;
+  }
 };
 
 /// TreeDraft makes one. Prediction reads the first two members, and the rest only explains.
@@ -37,9 +49,12 @@ struct CompactTree {
   PackedIntegers left_turns;  ///< On the way to each leaf.
   LeafStatistics leaf_statistics;
   SplitStatistics split_statistics;
+  std::vector<double> leaf_means{};  ///< Leaf after leaf, in a tree of a generalized forest.
 
   [[nodiscard]] std::size_t n_leaves() const { return splits.size() + 1; }
   [[nodiscard]] std::size_t n_nodes() const { return (2 * splits.size()) + 1; }
+
+  [[nodiscard]] std::size_t n_means() const { return leaf_means.size() / n_leaves(); }
 
   /// Before a leaf come the leaves to its left, a split between each of them and the next, and the
   /// splits that it is to the left of.

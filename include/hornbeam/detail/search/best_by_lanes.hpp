@@ -161,7 +161,7 @@ class BestByLanes {
             context_->constraint(nodes[keys_.nodes()[lane]], keys_.trial(lane).feature());
       }
     }
-    const std::size_t fewest = context_->settings->min_samples_leaf;
+    const std::size_t fewest = context_->settings->min_child_size(n);
     return {.keys = sorted,
             .n_rows = n,
             .n_lanes = n_lanes,

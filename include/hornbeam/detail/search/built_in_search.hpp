@@ -127,8 +127,11 @@ class BestSearch final : public Search {
     std::optional<Cut> cut =
         has_narrow_bins_ ? by_histograms_.search(narrow_bins_, node) : std::nullopt;
     if constexpr (std::same_as<Kind, BlockCriterion>) {
-      if (cut && cut->gain > 0 && context_->compares_gains)
-        cut->gain = narrow_bins_.exact_gain(node, cut->feature, cut->last_left, cut->missing_left);
+      if (cut && cut->gain > 0) {
+        const FixedPointBins::RankCut own{cut->feature, cut->last_left, cut->missing_left};
+        if (context_->compares_gains) cut->gain = narrow_bins_.exact_gain(node, own);
+        if (context_->is_balanced() && !narrow_bins_.keeps_balance(node, own)) cut.reset();
+      }
     }
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a general kernel is never in doubt.
     return cut ? *cut : by_histograms_.search(general_, node).value();
@@ -174,7 +177,7 @@ class RandomSearch final : public Search {
     features_.start_tree(*context_->sample, context_->settings->max_features,
                          context_->settings->orders_levels_by_node);
     is_narrow_ = context_->sample->has_counts() && !forced_.general_kernel &&
-                 KernelsOf<Kind>::suit_lanes(*context_);
+                 KernelsOf<Kind>::suit_lanes(*context_) && !context_->is_balanced();
     has_pairs_ = is_narrow_ && context_->least_gain == 0 && KernelsOf<Kind>::suit_pairs(*context_);
   }
 

@@ -76,9 +76,11 @@ class HistogramCuts {
     std::uint32_t* counts = counts_.take(bins.size + 1 + kMostLanes);
     kernel_->count_rows(bins, counts);
     const std::size_t n_missing = counts[bins.size];
+    Edges any_valid{bins.size + 1, 0};
     for (const bool missing_left : {false, true}) {
-      if (missing_left && n_missing == 0) return;
+      if (missing_left && n_missing == 0) break;
       const Edges valid = valid_edges({counts, bins.size}, n_missing, missing_left);
+      any_valid = {std::min(any_valid.first, valid.first), std::max(any_valid.end, valid.end)};
       const Edges written = bounds == nullptr ? valid : Edges{0, bins.size + 1, missing_left};
       if (written.first >= written.end) continue;
       const std::size_t at = reserve(written.end - written.first);
@@ -94,6 +96,10 @@ class HistogramCuts {
         }
       });
     }
+    if (bounds == nullptr || !context_->counts_rows()) return;
+    // The outermost bins have the loosest bounds, but may hold no cut that leaves enough rows.
+    std::fill_n(bounds, std::max(any_valid.first, 1U) - 1, -kInfinity);
+    std::fill(bounds + std::min(any_valid.end, bins.size), bounds + bins.size, -kInfinity);
   }
 
   /// Scores what is waiting. No cut that scores below the result can win.
@@ -117,7 +123,7 @@ class HistogramCuts {
   /// A cut has a value on its left, as no threshold sends the missing values there alone.
   [[nodiscard]] Edges valid_edges(std::span<const std::uint32_t> counts, std::size_t n_missing,
                                   bool missing_left) const {
-    const std::size_t fewest = context_->settings->min_samples_leaf;
+    const std::size_t fewest = context_->settings->min_child_size(node_.size);
     const std::size_t fewest_values = missing_left && n_missing < fewest ? fewest - n_missing
                                       : missing_left                     ? 1
                                                                          : fewest;

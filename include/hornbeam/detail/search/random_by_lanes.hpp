@@ -109,7 +109,8 @@ class RandomByLanes {
   void score(std::span<const OpenNode> nodes, std::size_t n_numbers) {
     const std::size_t size = SideBlock::padded(cuts_.size);
     double* thresholds = cuts_.thresholds.data();
-    vectorized([=, this, fewest = static_cast<double>(context_->settings->min_samples_leaf)] {
+    const auto fewest = static_cast<double>(context_->settings->min_child_size(nodes[0].size));
+    vectorized([=, this] {
       const auto refuse_small = [=, left = block_.left(n_numbers), right = block_.right(n_numbers)](
                                     std::size_t i, double threshold) {
         return select(std::min(left[i], right[i]) >= fewest, threshold, kNaN);

@@ -38,7 +38,7 @@ class RowScan {
     settings_ = &settings;
     sample_ = &sample;
     node_ = node;
-    limits_ = {settings.min_samples_leaf, min_weight_leaf};
+    limits_ = {settings.min_child_size(node.size()), min_weight_leaf};
     bounds_ = bounds;
   }
 

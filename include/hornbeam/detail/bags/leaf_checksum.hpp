@@ -11,7 +11,7 @@ namespace hornbeam::detail {
 
 inline std::uint64_t checksum_of_leaf(LeafIndex leaf) { return Random(leaf).next(); }
 
-/// `checksum` is the sum of `checksum_of_leaf` over the rows of the tree's bag.
+/// `checksum` is the sum of `checksum_of_leaf` over the rows that filled the tree's leaves.
 inline void check_training_leaves(const CompactTree& tree, std::uint64_t checksum) {
   LeafIndex leaf = 0;
   for (const NodeStats& stats : tree.leaf_statistics.unpack()) {
