@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <hornbeam/serve.hpp>
+#include <hornbeam/model/causal_forest.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -20,7 +20,19 @@ std::optional<hornbeam::Forest> try_reading(std::string_view bytes) {
   }
 }
 
+/// An estimand is checked only when a forest is made of it.
+void pool(const hornbeam::Forest& forest) try {
+  const std::vector<double> row(forest.shape().n_features, 1.0);
+  const hornbeam::MatrixView X(row.data(), 1, row.size());
+  const hornbeam::CausalForest model(forest);
+  static_cast<void>(model.predict(X));
+  static_cast<void>(model.predict_with_errors(X));
+  static_cast<void>(model.average_effect());
+} catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch): a refusal is fine.
+}
+
 void predict(const hornbeam::Forest& forest) {
+  if (forest.tree(0).compact().n_means() > 0) return pool(forest);
   std::vector<double> values(forest.shape().n_values);
   for (const double cell : {0.0, 1.0, 2.5, -1e300, hornbeam::kInfinity, hornbeam::kNaN}) {
     const std::vector<double> row(forest.shape().n_features, cell);

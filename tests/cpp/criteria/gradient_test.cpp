@@ -60,12 +60,7 @@ TEST(Gradient, EveryPathAgreesWithTheScanOfRows) {
     const auto grow = [&](const auto& splitter) {
       return grow_tree(table.view(), table.targets(), LogCosh{}, splitter, {.min_samples_leaf = 5});
     };
-    const Forest best = grow(detail::BestByRows());
-    const Forest random = grow(detail::RandomByRows());
-    on_each_path([&](ForcedPath path) {
-      EXPECT_TRUE(are_same(best, grow(BestSplitter<LogCosh>(path)), 1e-8));
-      EXPECT_TRUE(are_same(random, grow(RandomSplitter<LogCosh>(path)), 1e-8));
-    });
+    expect_paths_to_agree<LogCosh>(grow, 1e-8);
   }
 }
 

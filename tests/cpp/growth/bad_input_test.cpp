@@ -105,7 +105,7 @@ TEST_F(BadInput, Options) {
   expect_refusal("n_trees", y, {.n_trees = 0});
   expect_refusal("n_trees", y, {.n_trees = kNoLimit});
   expect_refusal("max_samples", y, {.max_samples = kNoLimit});
-  expect_refusal("need bootstrap", y, {.bootstrap = false, .max_samples = 2});
+  expect_refusal("needs bootstrap", y, {.bootstrap = false, .max_samples = 2});
   expect_refusal("class weights", y, {.balance_each_tree = true});
   expect_refusal("max_depth", y, {.tree = {.max_depth = 0}});
   expect_refusal("min_samples_split", y, {.tree = {.min_samples_split = 1}});

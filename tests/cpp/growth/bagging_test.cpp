@@ -78,6 +78,28 @@ TEST(Bagging, DrawsWholeGroupsWhateverTheirLabels) {
   }
 }
 
+TEST(Bagging, WithoutReplacementAllRowsThatHaveWeightAreAsLikely) {
+  const Bagging bagging(9, std::vector<double>{1, 0, 9, 1, 1, 2, 1, 1, 1}, {}, 3);
+  for (const BagRule rule : {BagRule::kSubsample, BagRule::kWithinHalf}) {
+    Counts n_bags(9);
+    for (std::uint32_t seed = 0; seed < 8000; ++seed) {
+      const Counts counts = bagging.counts({seed, rule});
+      ASSERT_EQ(total(counts), 3U);
+      std::ranges::transform(counts, n_bags, n_bags.begin(), std::plus{});
+    }
+    for (std::size_t row = 0; row < 9; ++row) EXPECT_NEAR(n_bags[row], row == 1 ? 0 : 3000, 200);
+  }
+}
+
+TEST(Bagging, TwinsShareAHalfAndDivideItInTheirOwnWays) {
+  const Bagging bagging(100, {}, {}, 50);
+  const auto bag = [](std::uint32_t seed) { return BagKey{seed, BagRule::kWithinHalf, true}; };
+  EXPECT_EQ(bagging.counts(bag(6)), bagging.counts(bag(7)));
+  EXPECT_NE(bagging.counts(bag(7)), bagging.counts(bag(8)));
+  EXPECT_NE(bagging.roles(bag(6)), bagging.roles(bag(7)));
+  EXPECT_EQ(std::ranges::count(bagging.roles(bag(6)), Role::kFills), 25);
+}
+
 TEST(Bagging, AForestsTreeIsTheSingleTreeOfItsSeedAndBag) {
   const RandomTable table({.n_features = 9, .n_classes = 3, .weights = Weights::kSomeZero});
   const ForestOptions options{.n_trees = 4, .seed = 2, .max_samples = 120};

@@ -27,16 +27,16 @@ BothTrees grow_both(const TableView& X, const Targets& y, const C& criterion,
                     const TreeOptions& options, ModelKind kind, const Fills& fills) {
   Job job({.n_threads = 1});
   const BestSplitter<C> splitter;
-  const Training training(kind, X, y, criterion, plan_search(splitter, criterion), options, 1, job);
+  const Training training({kind}, X, y, criterion, plan_search(splitter, criterion), options, job);
   const auto keep = [](const auto& is_kept) {
     return Weigher{[is_kept](std::span<double> weights) {
       for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = is_kept(row) ? 1 : 0;
     }};
   };
   Workspace workspace(training, 1);
-  workspace.grow_splits(keep([](std::size_t row) { return row % 2 == 0; }), 3, 1);
+  workspace.grow_splits(keep([](std::size_t row) { return row % 2 == 0; }), {3}, 1);
   Forest plain(workspace.fill_nodes());
-  workspace.exchange_rows(keep(fills));
+  workspace.exchange_rows(plain.tree(0), keep(fills));
   return {plain, Forest(workspace.fill_nodes())};
 }
 

@@ -27,10 +27,10 @@ TEST(Progress, TreesHaveReportedTheirWholeShareInAnyOrderOfGrowth) {
                        return true;
                      }});
     const TreeOptions options{.max_leaf_nodes = max_leaf_nodes};
-    const detail::Training training(ModelKind::kSingleTree, X, y, criterion,
-                                    detail::plan_search(splitter, criterion), options, 1, job);
+    const detail::Training training({}, X, y, criterion, detail::plan_search(splitter, criterion),
+                                    options, job);
     detail::Workspace(training, 1)
-        .grow_splits({[](std::span<double> weights) { std::ranges::fill(weights, 1); }}, 0, 0.5);
+        .grow_splits({[](std::span<double> weights) { std::ranges::fill(weights, 1); }}, {}, 0.5);
     std::this_thread::sleep_for(std::chrono::milliseconds(60));  // Until a report is due.
     job.checkpoint();
     EXPECT_NEAR(reported, 0.5, 1e-9) << max_leaf_nodes;

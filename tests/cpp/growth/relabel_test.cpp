@@ -79,15 +79,9 @@ TEST(Relabel, EveryPathAgreesWithTheScanOfRows) {
                              .weights = static_cast<Weights>(seed),
                              .has_missing = seed == 1});
     const auto check = [&]<class C>(const C& criterion) {
-      const auto grow = [&](const auto& splitter) {
+      expect_paths_to_agree<C>([&](const auto& splitter) {
         return grow_tree(table.view(), table.targets(), criterion, splitter,
                          {.min_samples_split = 8});
-      };
-      const Forest best = grow(BestByRows());
-      const Forest random = grow(RandomByRows());
-      on_each_path([&](ForcedPath path) {
-        EXPECT_TRUE(are_same(best, grow(BestSplitter<C>(path)), kRounding));
-        EXPECT_TRUE(are_same(random, grow(RandomSplitter<C>(path)), kRounding));
       });
     };
     check(ClippedResiduals<true>{});

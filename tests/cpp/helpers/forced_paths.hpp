@@ -5,7 +5,8 @@
 
 #include <functional>
 
-#include "hornbeam/detail/splitters/forced_path.hpp"
+#include "helpers/checks.hpp"
+#include "hornbeam/splitters/built_in_splitters.hpp"
 
 namespace hornbeam::test {
 
@@ -19,6 +20,17 @@ inline void on_each_path(const std::function<void(detail::ForcedPath)>& check) {
       check({scan, is_general});
     }
   }
+}
+
+/// `grow(splitter)` must give on every path what the scan of rows gives.
+template <class C, class Grow>
+void expect_paths_to_agree(const Grow& grow, double tolerance = kRounding) {
+  const Forest best = grow(BestByRows());
+  const Forest random = grow(RandomByRows());
+  on_each_path([&](ForcedPath path) {
+    EXPECT_TRUE(are_same(best, grow(BestSplitter<C>(path)), tolerance));
+    EXPECT_TRUE(are_same(random, grow(RandomSplitter<C>(path)), tolerance));
+  });
 }
 
 }  // namespace hornbeam::test

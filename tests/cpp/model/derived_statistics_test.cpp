@@ -132,7 +132,7 @@ TEST(DerivedStatistics, AreTheSameBitsWhetherALoaderDerivesOrReadsThem) {
     sections.at(sections.find("drvd") + 6) = 0;  // After the section's size and the count of trees.
     const Forest read = from_bytes(detail::frame(sections));
     EXPECT_EQ(stored(read).derived, 0U);
-    EXPECT_EQ(to_bytes(read), detail::frame(sections));
+    EXPECT_EQ(to_bytes(read), detail::frame(sections, 1));
   }
 }
 

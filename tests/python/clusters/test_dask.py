@@ -266,3 +266,16 @@ def test_killed_worker_changes_nothing(client, numbers, tmp_path, n_partitions):
     fuse.touch()
     assert_array_equal(hd.fit(forest, table, y).predict(X), expected)
     assert not fuse.exists()
+
+
+def test_a_causal_forest_fits_from_memory_and_predicts_with_errors(numbers, assert_same):
+    X, y = numbers
+    given = {"treatment": np.arange(len(X)) % 2, "propensity": 0.5}
+    forest = hd.fit(hb.CausalForest(13, random_state=0), X, y, **given)
+    assert_same(forest, clone(forest).fit(X, y, **given))
+    lazy = hd.predict(forest, cut(X, 3), return_std=True)
+    assert_array_equal(dask.compute(*lazy), forest.predict(X, return_std=True))
+    with pytest.raises(ValueError, match="Dask collection"):
+        hd.fit(forest, cut(X, 3), y, **given)
+    with pytest.raises(TypeError, match="treatment"):
+        hd.fit(hb.RandomForestRegressor(), X, y, **given)

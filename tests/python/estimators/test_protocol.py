@@ -25,7 +25,7 @@ from estimators.kinds import FORESTS, TREES, each, small, table_for, values
 def expected_failures(estimator):
     if not getattr(estimator, "bootstrap", False):
         return {}
-    reason = "Weights are chances to be drawn, so repeating rows gives other bootstraps."
+    reason = "Repeating rows gives other bags."
     return {
         "check_sample_weight_equivalence_on_dense_data": reason,
         "check_sample_weight_equivalence_on_sparse_data": reason,
@@ -34,7 +34,8 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [small(kind) for kind in TREES + FORESTS], expected_failed_checks=expected_failures
+    [*map(small, TREES + FORESTS), hb.GeneralizedForest(40, min_samples_leaf=1, random_state=3)],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
@@ -43,7 +44,9 @@ def test_estimator_checks(estimator, check):
 @each(TREES + FORESTS)
 def test_parameters_defaults_and_positions_are_scikit_learns(kind):
     original = getattr(tree if kind in TREES else ensemble, kind.__name__)
-    assert kind().get_params() == original().get_params() | {"categorical_features": "from_dtype"}
+    own = {"categorical_features": "from_dtype"}
+    own |= {"replace": True, "honest": False} if kind in FORESTS else {}
+    assert kind().get_params() == original().get_params() | own
 
     def positional(function):
         given = inspect.signature(function).parameters.values()

@@ -65,7 +65,8 @@ def test_other_threads_run_while_the_core_works(function, rng):
     current_call, seen, is_done = [None], set(), threading.Event()
 
     def note_call(frame, event, callee):
-        current_call[0] = callee.__name__ if event == "c_call" else None
+        if event.startswith("c_") and callee.__name__ == function:
+            current_call[0] = function if event == "c_call" else None
 
     def watch():
         while not is_done.wait(1e-4):

@@ -160,8 +160,8 @@ def test_damaged_anywhere(load, good):
 
 
 def test_newer(load):
-    with pytest.raises(ValueError, match=r"newer.*version 2"):
-        load(framed(stump(), version=2))
+    with pytest.raises(ValueError, match=r"newer.*version 3"):
+        load(framed(stump(), version=3))
 
 
 FOREST = b"RandomForestRegressor"
@@ -180,7 +180,8 @@ IMPOSSIBLE = [
     ("unknown tag", stump(WHAT=b"")),
     ("comes twice", stump(fact=b"\2" + b"\1a\0" * 2)),
     ("more trees than there are", stump(bags=varint(2**40) + b"\1")),
-    ("no kind or type 2", stump(bags=b"\1\2")),
+    ("no kind or type 8", stump(bags=b"\1\x08")),
+    ("as many means", stump(MEAN=bytes(24))),
     ("does not exist", stump(fact=b"\1" + string(b"ordered_features") + string(b"1"))),
     ("list of texts", stump(fact=b"\1" + string(b"other_spellings") + string(b"[[1]]"))),
     ("one text for each", stump(fact=b"\1" + string(b"headers") + string(b"[1]"))),

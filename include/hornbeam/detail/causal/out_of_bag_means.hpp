@@ -28,7 +28,7 @@ inline double mean_of(std::span<const double> numbers, std::span<const double> w
   return weighted_mean(AllRows(targets).rows(), 0).mean;
 }
 
-/// Small leaves on all rows would give propensities of 0 and 1, so each tree draws few rows.
+/// The trees are honest, and draw half of the rows: ordinary ones give propensities of 0 and 1.
 class OutOfBagMeans {
  public:
   /// It refers to `X` and to `rows`, whose weights and groups it uses. Of `tree`, only the
@@ -40,9 +40,10 @@ class OutOfBagMeans {
         options_{.n_trees = n_trees,
                  .seed = seed,
                  .tree = {.n_levels = tree.n_levels, .ordered_features = tree.ordered_features},
-                 .replace = false} {
+                 .replace = false,
+                 .honest = true} {
     const std::size_t n_units = bagging_of(rows, options_).n_weighted_units();
-    options_.max_samples = std::max<std::size_t>(n_units * 3 / 10, 1);
+    options_.max_samples = std::max<std::size_t>(n_units / 2, 1);
   }
 
   /// A row that no tree left out gets the mean of all.

@@ -38,7 +38,7 @@ class TreeRows {
         balances_(options.balance_each_tree) {
     require(options.bootstrap || options.max_samples == 0, "max_samples needs bootstrap");
     require(options.bootstrap || options.honest || targets_->groups.empty(),
-            "groups need a forest with bootstrap or honest");
+            "groups need bootstrap, or honest trees");
     if (!options.bootstrap || options.replace) return;
     const std::size_t n_units = bagging_.n_weighted_units();
     require(options.max_samples <= n_units, "max_samples is ", options.max_samples,
