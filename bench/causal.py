@@ -100,8 +100,8 @@ def main() -> None:
             runs = [measure(design, arguments.rows, x, estimator) for x in range(arguments.repeats)]
             squares, coverage, std, average, covered, seconds = np.mean(runs, axis=0)
             print(
-                f"| {design.capitalize()} | {name} | {squares**0.5:.3f} | {coverage:.0%} | {std:.3f} "
-                f"| {average**0.5:.3f} | {covered:.0%} | {seconds:.2f} |",
+                f"| {design.capitalize()} | {name} | {squares**0.5:.3f} | {coverage:.0%} "
+                f"| {std:.3f} | {average**0.5:.3f} | {covered:.0%} | {seconds:.2f} |",
                 flush=True,
             )
 

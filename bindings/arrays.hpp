@@ -31,6 +31,11 @@ std::span<const T> span_of(const std::optional<Array<T>>& array) {
   return array ? span_of(*array) : std::span<const T>();
 }
 
+template <class T>
+std::vector<T> vector_of(std::span<const T> items) {
+  return {items.begin(), items.end()};
+}
+
 /// Hands the vector's memory over. Without `shape` the array is flat.
 template <class T>
 py::array_t<T> to_numpy(std::vector<T> values, std::vector<std::size_t> shape = {}) {

@@ -20,6 +20,7 @@ void bind_python_gradients(py::module_& module);
 void bind_growth(py::module_& module);
 void bind_explain(py::module_& module);
 void bind_estimands(py::module_& module);
+void bind_survival(py::module_& module);
 void bind_exchange(py::module_& module);
 void bind_plugin(py::module_& module);
 

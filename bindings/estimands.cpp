@@ -23,11 +23,6 @@ namespace {
 
 using Numbers = std::optional<Array<double>>;
 
-template <class T>
-std::vector<T> vector_of(std::span<const T> items) {
-  return {items.begin(), items.end()};
-}
-
 /// Only Python's own objects hold one of these, so the last copy goes with the GIL held.
 Estimand estimand_of(const py::object& criterion) {
   const auto held = std::make_shared<py::object>(criterion);
@@ -46,14 +41,14 @@ Estimand estimand_in_python(std::string name, const py::function& values) {
 }
 
 /// Those of the first trees, tree after tree, for a formula to be tried on.
-py::array_t<double> some_means(const Forest& forest) {
+py::array_t<double> some_totals(const Forest& forest) {
   constexpr std::size_t kMostTrees = 48;
   const std::size_t n_trees = std::min(forest.n_trees(), kMostTrees);
   const std::size_t n_means = n_means_of(forest);
   std::vector<double> means;
   for (const SharedTree& tree : forest.trees().first(n_trees))
-    std::ranges::copy(mean_of_leaves({&tree, 1}), std::back_inserter(means));
-  return to_numpy(std::move(means), {n_trees, n_means});
+    std::ranges::copy(pool_all_leaves({&tree, 1}), std::back_inserter(means));
+  return to_numpy(std::move(means), {n_trees, 1 + n_means});
 }
 
 GeneralizedForest open_forest(const Forest& forest, const Array<std::uint8_t>& formula,
@@ -81,7 +76,7 @@ void bind_generalized(py::module_& module) {
         return py::make_tuple(to_numpy(std::move(stored.formula)),
                               to_numpy(std::move(stored.example)));
       });
-  module.def("some_means", &some_means);
+  module.def("some_totals", &some_totals);
   py::class_<GeneralizedForest>(module, "GeneralizedForest")
       .def(py::init(&open_forest))
       .def("predict",
@@ -142,6 +137,7 @@ void bind_causal(py::module_& module) {
       .def("side_data",
            [](const Residuals& own) { return to_numpy(own.side_data(), {own.y().size(), 2}); })
       .def("propensity", [](const Residuals& own) { return to_numpy(vector_of(own.propensity())); })
+      .def("fewest_units", &Residuals::fewest_units)
       .def("is_clipped", [](const Residuals& own) { return to_numpy(vector_of(own.is_clipped())); })
       .def("scores", [](const Residuals& own, const Array<double>& effects) {
         return to_numpy(own.scores(span_of(effects)));

@@ -1,3 +1,5 @@
+#include <pybind11/native_enum.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,11 +29,12 @@ py::array_t<double> shap(const Forest& forest, const py::object& X, std::size_t 
 }
 
 py::array_t<double> permutation(const Forest& forest, const py::object& X, const HeldTargets& y,
-                                const Bagging& bagging, std::uint64_t seed, std::size_t n_threads,
-                                const py::object& on_progress) {
+                                const Bagging& bagging, Scoring scoring, std::uint64_t seed,
+                                std::size_t n_threads, const py::object& on_progress) {
   const Table table(X);
   std::vector<double> drops = run(n_threads, on_progress, [&](const Execution& execution) {
-    return oob_permutation_importances(forest, table.view(), y.view(), bagging, seed, execution);
+    return oob_permutation_importances(forest, table.view(), y.view(), bagging, seed, execution,
+                                       scoring);
   });
   return to_numpy(std::move(drops), {forest.n_trees(), forest.shape().n_features});
 }
@@ -79,6 +82,15 @@ py::array_t<double> oob_quantiles(const QuantileForest& forest, const Bagging& b
 }  // namespace
 
 void bind_explain(py::module_& module) {
+  py::native_enum<Scoring>(module, "Scoring", "enum.Enum")
+      .value("accuracy", Scoring::kAccuracy)
+      .value("roc_auc", Scoring::kRocAuc)
+      .value("neg_brier_score", Scoring::kNegBrierScore)
+      .value("r2", Scoring::kR2)
+      .value("neg_mean_squared_error", Scoring::kNegMeanSquaredError)
+      .value("neg_mean_absolute_error", Scoring::kNegMeanAbsoluteError)
+      .value("concordance", Scoring::kConcordance)
+      .finalize();
   module.def("expected_values",
              [](const Forest& forest) { return to_numpy(expected_values(forest)); });
   module.def("shap_values", &shap);

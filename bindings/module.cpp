@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   bind_growth(module);
   bind_explain(module);
   bind_estimands(module);
+  bind_survival(module);
   bind_exchange(module);
   bind_plugin(module);
 }

@@ -16,6 +16,7 @@
 #include "hornbeam/criteria/treatment_effect.hpp"
 #include "hornbeam/criteria/tweedie.hpp"
 #include "hornbeam/criteria/uplift.hpp"
+#include "hornbeam/explain/concordance.hpp"
 #include "hornbeam/explain/forest_weights.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
@@ -26,5 +27,6 @@
 #include "hornbeam/serve.hpp"
 #include "hornbeam/train/grow.hpp"
 #include "hornbeam/train/grow_causal.hpp"
+#include "hornbeam/train/grow_survival.hpp"
 #include "hornbeam/train/out_of_bag.hpp"
 // IWYU pragma: end_exports

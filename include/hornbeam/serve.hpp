@@ -4,4 +4,5 @@
 // IWYU pragma: begin_exports
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/model_file.hpp"
+#include "hornbeam/model/survival_forest.hpp"
 // IWYU pragma: end_exports

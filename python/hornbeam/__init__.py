@@ -7,6 +7,7 @@ from ._criteria.custom import AdditiveCriterion, Criterion, GradientCriterion
 from ._display.boundary import plot_decision_boundary
 from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
+from ._display.survival import plot_survival
 from ._display.text import export_text
 from ._display.tree_plot import plot_tree
 from ._estimators.causal_forest import CausalForest
@@ -20,6 +21,7 @@ from ._estimators.forests import (
 from ._estimators.generalized_forest import GeneralizedForest
 from ._estimators.loading import from_sklearn, load
 from ._estimators.quantile_forest import RandomForestQuantileRegressor
+from ._estimators.survival import RandomSurvivalForest, SurvivalTree
 from ._estimators.trees import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -45,6 +47,8 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestQuantileRegressor",
     "RandomForestRegressor",
+    "RandomSurvivalForest",
+    "SurvivalTree",
     "check_criterion",
     "compile_criteria",
     "criteria",
@@ -55,5 +59,6 @@ __all__ = [
     "load_criteria",
     "plot_decision_boundary",
     "plot_importances",
+    "plot_survival",
     "plot_tree",
 ]

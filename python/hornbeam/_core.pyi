@@ -77,6 +77,15 @@ class QuantileForest:
         self, bags: Bagging, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
     ) -> _Floats: ...
 
+class Scoring(Enum):
+    accuracy = 1
+    roc_auc = 2
+    neg_brier_score = 3
+    r2 = 4
+    neg_mean_squared_error = 5
+    neg_mean_absolute_error = 6
+    concordance = 7
+
 def expected_values(forest: Forest, /) -> _Floats: ...
 def shap_values(
     forest: Forest, X: Matrix, n_threads: int, on_progress: _OnProgress, /
@@ -89,6 +98,7 @@ def oob_permutation_importances(
     X: Matrix,
     y: Targets,
     bags: Bagging,
+    scoring: Scoring,
     seed: int,
     n_threads: int,
     on_progress: _OnProgress,
@@ -341,10 +351,11 @@ class Residuals:
     def y(self) -> _Floats: ...
     def side_data(self) -> _Floats: ...
     def propensity(self) -> _Floats: ...
+    def fewest_units(self) -> int: ...
     def is_clipped(self) -> _Bytes: ...
     def scores(self, effects: _Floats, /) -> _Floats: ...
 
-def some_means(forest: Forest, /) -> _Floats: ...
+def some_totals(forest: Forest, /) -> _Floats: ...
 def r_loss(
     X: Matrix,
     y: Targets,
@@ -362,6 +373,35 @@ def average_effect(
     mask: NDArray[np.bool_],
     /,
 ) -> tuple[float, float, float]: ...
+
+# survival.cpp
+
+MOST_CAUSES: int
+
+class Curve(Enum):
+    SURVIVAL = 0
+    CUMULATIVE_HAZARD = 1
+    CUMULATIVE_INCIDENCE = 2
+
+def timeline_of(y: Targets, /) -> tuple[_Floats, _Bytes, int]: ...
+def grow_survival_trees(
+    X: Matrix,
+    y: Targets,
+    times: _Floats,
+    is_event_time: _Bytes,
+    n_causes: int,
+    is_random: bool,
+    options: ForestOptions,
+    n_threads: int,
+    on_progress: _OnProgress,
+    /,
+) -> Forest: ...
+def count_causes(forest: Forest, timeline: _Floats, /) -> int: ...
+def survival_curves(
+    forest: Forest, timeline: _Floats, X: Matrix, curve: Curve, times: _Floats, n_threads: int, /
+) -> _Floats: ...
+def node_survival(tree: Tree, /) -> NDArray[np.uint32]: ...
+def concordance(y: Targets, risks: _Floats, /) -> float: ...
 
 # exchange.cpp
 

@@ -9,8 +9,12 @@ from sklearn.utils import Bunch
 
 from . import _core
 from ._fitted.state import Fitted, refuse_other_than_y
+from ._fitted.survival import TIMES
 from ._intake import features_as_passed, read_classes, read_numbers
 from ._progress import Progress
+
+CLASS_SCORES = ("accuracy", "roc_auc", "neg_brier_score")
+NUMBER_SCORES = ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
 
 
 def expected_value(fitted: Fitted) -> float | NDArray[np.float64]:
@@ -33,20 +37,31 @@ def _explains_several(forest: _core.Forest) -> bool:
     return bool(forest.n_classes) or forest.n_outputs > 1
 
 
+def _scoring_for(fitted: Fitted, scoring: str | None) -> _core.Scoring:
+    if TIMES in fitted.arrays:
+        return _core.Scoring.concordance
+    way_out = "Use sklearn.inspection.permutation_importance with a scoring of your own."
+    refuse_other_than_y(fitted.criterion_not_of_y, "Out-of-bag permutation importance", way_out)
+    names = CLASS_SCORES if fitted.classes else NUMBER_SCORES
+    if scoring is not None and scoring not in names:
+        raise ValueError(
+            f"scoring must be one of {names}, but is {scoring!r}. For another: {way_out}"
+        )
+    return _core.Scoring[scoring or names[0]]
+
+
 def permutation_importance(
     fitted: Fitted,
     X: Any,
     y: Any,
+    entry: NDArray[np.float64] | None,
+    scoring: str | None,
     seed: int,
     estimator_name: str,
     n_threads: int,
     progress: Progress,
 ) -> Bunch:
-    refuse_other_than_y(
-        fitted.criterion_not_of_y,
-        "Out-of-bag permutation importance",
-        "Use sklearn.inspection.permutation_importance with a scoring of your own.",
-    )
+    chosen = _scoring_for(fitted, scoring)
     if (bags := fitted.drawn_bags) is None:
         raise ValueError(
             "This forest has no out-of-bag rows that it knows of. Fit all its trees with "
@@ -66,7 +81,7 @@ def permutation_importance(
             f"y must have the classes of the training data, {fitted.classes}, but it has "
             f"{given.classes}."
         )
-    targets = _core.Targets(numbered.values, [], bags.weights)
+    targets = _core.Targets(numbered.values, [], bags.weights, entry)
     if not bags.suits(targets.checksum()):
         raise ValueError(
             "y is not the target that the forest was fitted on, in the same order. Out-of-bag "
@@ -74,13 +89,16 @@ def permutation_importance(
         )
     with progress as on_progress:
         drops = _core.oob_permutation_importances(
-            fitted.forest, matrix, targets, bags.bagging(), seed, n_threads, on_progress
+            fitted.forest, matrix, targets, bags.bagging(), chosen, seed, n_threads, on_progress
         )
     passed = features_as_passed(X, fitted.schema)
     drops, names = drops[:, passed], fitted.schema.names
     scored = drops[~np.isnan(drops[:, 0])]
     if not len(scored):
-        raise ValueError("No tree left a row out. Fit on more rows, or lower max_samples.")
+        raise ValueError(
+            "No tree left a row out, or enough of them for this score. Fit on more rows, or lower "
+            "max_samples."
+        )
     return Bunch(
         importances_mean=scored.mean(axis=0),
         importances_std=scored.std(axis=0),

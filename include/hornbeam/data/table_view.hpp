@@ -19,6 +19,9 @@ namespace detail {
 /// of a tree can be numbered in 31 bits.
 inline constexpr std::size_t kMostItems = std::size_t{1} << 30;
 
+/// The most competing causes of an event. Each costs a split two statistics.
+inline constexpr std::size_t kMostCauses = 32;
+
 }  // namespace detail
 
 /// A dense or a sparse table. Either converts to it, so callers seldom name this type.

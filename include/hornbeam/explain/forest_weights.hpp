@@ -27,7 +27,8 @@ namespace detail {
 
 using WeightedRow = std::pair<RowIndex, double>;
 
-/// The rows that filled each leaf, with their weights in the tree.
+/// The rows that filled each leaf, with what they weigh in it: their shares, or in a generalized
+/// forest their weights over their count.
 inline LeafLists<WeightedRow> rows_of_leaves(const SharedTree& tree, const TableView& X_train,
                                              const Bagging& bagging, Job& job) {
   std::vector<double> weights(bagging.n_rows());
@@ -41,11 +42,15 @@ inline LeafLists<WeightedRow> rows_of_leaves(const SharedTree& tree, const Table
     leaf_weights[leaves[filling.size()] = leaves[row]] += weights[row];
     filling.emplace_back(row, weights[row]);
   }
-  for (LeafIndex leaf = 0; const NodeStats& stats : tree->compact().leaf_statistics.unpack()) {
-    require(std::abs(leaf_weights[leaf++] - stats.weight) <= 1e-9 * stats.weight,
+  const std::vector<NodeStats> stats = tree->compact().leaf_statistics.unpack();
+  for (LeafIndex leaf = 0; leaf < stats.size(); ++leaf) {
+    require(std::abs(leaf_weights[leaf] - stats[leaf].weight) <= 1e-9 * stats[leaf].weight,
             "forest weights need the weights that the rows had in each tree. This model lacks "
             "them, as it balanced each tree's classes, or was stored without its sample weights");
   }
+  const bool is_pooled = tree->compact().n_means() > 0;
+  for (std::size_t i = 0; i < filling.size(); ++i)
+    filling[i].second /= is_pooled ? stats[leaves[i]].n_rows : leaf_weights[leaves[i]];
   return {tree->n_leaves(), std::span(leaves).first(filling.size()),
           [&](std::size_t i) { return filling[i]; }};
 }
@@ -68,7 +73,7 @@ class WeightsOfRows {
     for (std::size_t i = 0; i < rows.size; ++i) {
       for (std::size_t tree = 0; tree < lists_.size(); ++tree)
         weighted_.add(lists_[tree][leaves_[(tree * rows.size) + i]]);
-      out_[rows.first + i] = weighted_.take_shares(static_cast<double>(lists_.size()));
+      out_[rows.first + i] = weighted_.take_shares();
       job_->checkpoint();
     }
   }

@@ -16,12 +16,15 @@ namespace hornbeam {
 
 namespace detail {
 
-/// The gains of a tree's splits, summed by feature.
+/// The gains of a tree's splits, summed by feature. In a generalized forest, whose small nodes are
+/// mostly noise, each counts by its node's share of the weight once more.
 inline std::vector<double> gain_by_feature(const Tree& tree) {
   std::vector<double> gains(tree.shape().n_features);
   const NodeTable table = tree.compact().expand();
+  const bool is_pooled = tree.compact().n_means() > 0;
   for (const NodeTable::Node& node : table.nodes) {
-    if (!node.is_leaf()) gains[node.rule.feature] += node.gain;
+    const double share = is_pooled ? node.stats.weight / table[0].stats.weight : 1;
+    if (!node.is_leaf()) gains[node.rule.feature] += share * node.gain;
   }
   return gains;
 }

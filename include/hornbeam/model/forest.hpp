@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -49,7 +50,7 @@ class Forest {
 
   /// Throws if these are the trees of a GeneralizedForest, whose answer is no mean of theirs.
   void require_mean_of_trees(const char* purpose) const {
-    require(n_trees() == 1 || trees_.front()->compact().leaf_means.empty(), purpose,
+    require(n_trees() == 1 || trees_.front()->compact().leaf_totals.empty(), purpose,
             " would average trees that are meant to be pooled; make a GeneralizedForest of them");
   }
 
@@ -140,8 +141,11 @@ class Forest {
   }
 
   void check_leaves(const Tree& other) const {
-    require(other.compact().n_means() == trees_.front()->compact().n_means(),
-            "the leaves of a forest's trees must hold the same statistics");
+    const auto contents_of = [](const detail::CompactTree& tree) {
+      return std::array{tree.n_means(), tree.events.n_times(), tree.events.n_causes()};
+    };
+    require(contents_of(other.compact()) == contents_of(trees_.front()->compact()),
+            "the leaves of a forest's trees must hold the same statistics, or times and causes");
   }
 
   void check_output(std::span<const double> out, std::size_t n_rows) const {

@@ -1,6 +1,7 @@
 // The generalized random forest of Athey, Tibshirani and Wager. This header alone serves one.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -62,7 +63,10 @@ class GeneralizedForest {
   [[nodiscard]] Estimates predict_with_errors(const TableView& X,
                                               const Execution& execution = {}) const {
     constexpr std::size_t kFewestTrees = 10;
-    require(forest_.tree(0).compact().bag.rule == detail::BagRule::kWithinHalf,
+    const auto draws_half = [](const detail::SharedTree& tree) {
+      return tree->compact().bag.rule == detail::BagRule::kWithinHalf;
+    };
+    require(std::ranges::all_of(forest_.trees(), draws_half),
             "standard errors need trees that draw at most half of the rows, without replacement: "
             "see max_samples and replace");
     require(twins_.size() >= kFewestTrees, "standard errors need at least ", kFewestTrees,
@@ -82,10 +86,10 @@ class GeneralizedForest {
                                                        const Execution& execution) const {
     const std::size_t k = detail::n_means_of(forest_);
     detail::Job job(execution);
-    detail::OutOfBagSums sums(X.n_rows(), k);
+    detail::OutOfBagSums sums(X.n_rows(), 1 + k);
     sums.add(forest_, X, bagging, job,
              [k](const detail::CompactTree& tree, detail::LeafIndex leaf, double* own) {
-               detail::add_leaf_means(tree, k, leaf, own);
+               detail::add_leaf_totals(tree, 1 + k, leaf, own);
              });
     return estimand_.values_of(std::move(sums).means(), k, shape().n_values);
   }

@@ -26,7 +26,7 @@ Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criter
                                   detail::plan_search(splitter, criterion), options.tree, job);
   const Forest forest = detail::grow_forest(training, options);
   return {{forest.trees().begin(), forest.trees().end()},
-          detail::describe_forest(training, options)};
+          detail::describe_forest(training, options, y)};
 }
 
 /// Grows a random forest.

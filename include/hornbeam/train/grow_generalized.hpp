@@ -44,7 +44,7 @@ GeneralizedForest grow_generalized_forest(const TableView& X, const Targets& y, 
     own.max_samples = std::max<std::size_t>(bagging_of(y, own).n_weighted_units() / 2, 1);
   const Forest trees = detail::grow_forest(training, own);
   detail::Estimand estimand = detail::Estimand::of(std::make_shared<const C>(criterion));
-  Description description = detail::describe_forest(training, own);
+  Description description = detail::describe_forest(training, own, y);
   detail::StoredEstimand::of(estimand, trees).add_to(description);
   return {Forest({trees.trees().begin(), trees.trees().end()}, std::move(description)),
           std::move(estimand)};

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .base import CompiledCriterion
 from .caller import Caller
@@ -22,6 +20,6 @@ def estimand_of(criterion: Any, forest: _core.Forest) -> _core.Estimand:
         return _core.Estimand()
     caller = Caller(criterion)
     caller.n_values = forest.n_outputs
-    block = np.insert(_core.some_means(forest).T, 0, 1, axis=0)
+    block = _core.some_totals(forest).T
     caller.trace_groups("value", block, caller.values)
     return _core.Estimand(caller.name, caller.programs.get("value", caller.values))

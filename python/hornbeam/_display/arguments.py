@@ -17,7 +17,11 @@ _COUNT = Interval(Integral, 0, None, closed="left")
 _POSITIVE = Interval(Integral, 1, None, closed="left")
 _CONSTRAINTS: dict[str, list[Any]] = {name: ["boolean"] for name in _FLAGS} | {
     **{name: [_COUNT, None] for name in ("decimals", "max_depth", "precision")},
-    **{name: ["array-like", None] for name in ("class_names", "feature_names", "fill_colors")},
+    **{
+        name: ["array-like", None]
+        for name in ("class_names", "feature_names", "fill_colors", "labels")
+    },
+    "cause": [_POSITIVE, None],
     "fontname": [str],
     "fontsize": [Interval(Real, 1, None, closed="left"), None],
     "grid_resolution": [Interval(Integral, 2, None, closed="left")],

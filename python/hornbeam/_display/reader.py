@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._fitted.state import Fitted, state_of
+from .._fitted.survival import TIMES, has_durations, node_survival
 from .._fitted.tree_view import TreeView
+from .._intake import Column
 from .rules import LEFT, RIGHT, LevelRule, Rule, Side, ThresholdRule
-from .wording import name_classes, name_features
+from .wording import name_classes, name_features, places_for, write_number
 
 
 @dataclass(eq=False)
@@ -81,6 +83,7 @@ class TreeReader:
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)
         self.output_names = fitted.output_names
+        self._survival = node_survival(fitted) if TIMES in fitted.arrays else None
         self.impurity_name = criterion if isinstance(criterion, str) else "impurity"
         # The values of a stored classifier need not be shares.
         self.has_shares = bool(
@@ -115,6 +118,16 @@ class TreeReader:
             n_levels, n_leaves = n_levels + 1, n_leaves + len(level) - len(splits)
             level = np.concatenate([side[splits] for side in children])
         return n_levels, n_leaves
+
+    def survival(self, node: Node) -> list[tuple[str, str]]:
+        """Name and write a node's events and median survival, if this is a survival tree."""
+        if self._survival is None:
+            return []
+        n_events, median = (column[node.index] for column in self._survival)
+        text = write_number(median, places_for(median, self.decimals))
+        if has_durations(self._fitted):
+            text = Column("duration").describe(median).removesuffix(", 0:00:00")
+        return [("events", str(n_events)), ("median", text if median < math.inf else "not reached")]
 
     def predicted_classes(self, node: Node) -> list[str]:
         outputs = zip(self.class_names, self.values[node.index], strict=True)

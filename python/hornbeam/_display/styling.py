@@ -98,6 +98,8 @@ class StyledTree:
         n_rows, n_all = self._tree.n_node_samples[[node.index, 0]]
         percent = write_number(100 * n_rows / n_all, 1 if 1000 * n_rows >= n_all else 4)
         facts.append(("samples", f"{percent}%" if style.proportion else str(n_rows)))
+        if survival := reader.survival(node):
+            return facts + survival
         facts.append(
             self._named_value(node) if reader.output_names else ("value", self._value(node))
         )

@@ -62,6 +62,9 @@ def export_text(
         if reader.tree.children_left[node.index] >= 0:
             return f"truncated branch of depth {reader.branch_size(node)[0]}"
         values = reader.values[node.index, :, 0]
+        if survival := reader.survival(node):
+            facts = [("samples", reader.tree.n_node_samples[node.index]), *survival]
+            return ", ".join(f"{name}: {text}" for name, text in facts)
         if reader.output_names:
             named = zip(reader.output_names, values, strict=True)
             return ", ".join(f"{name}: {number(value)}" for name, value in named)

@@ -182,6 +182,7 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
             side_data,
             groups,
             side_columns,
+            targets.has_durations,
         )
         return self._weighted(problem)
 

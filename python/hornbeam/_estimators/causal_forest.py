@@ -1,7 +1,7 @@
 """A forest that estimates the effect of a treatment."""
 
+import warnings
 from dataclasses import replace
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,13 +11,14 @@ from sklearn.utils import Tags
 from .. import _core
 from .._fitted.effects import PROPENSITY, AverageEffect, average_effect, effect_arrays
 from .._fitted.state import Fitted
-from .._intake import Problem, parameters, read_column, refuse_unmatched_rows
+from .._intake import Problem, parameters, read_dose, refuse_unmatched_rows
 from .declaration import public
 from .forest_base import Grow
 from .generalized_forest import GeneralizedForest
 
 _COLUMNS = ("treatment", "instrument", "propensity")
-_REQUESTS = dict.fromkeys(_COLUMNS, True) | {"groups": False}
+_REQUESTS = dict.fromkeys((*_COLUMNS, "groups"), True)
+_FEWEST_UNITS = 10
 
 
 @public
@@ -32,7 +33,6 @@ class CausalForest(GeneralizedForest):
     criterion: ClassVar[str] = "treatment_effect"  # type: ignore[misc]
     bootstrap: ClassVar[bool] = True  # type: ignore[misc]
     oob_score: ClassVar[bool] = False  # type: ignore[misc]
-    warm_start: ClassVar[bool] = False  # type: ignore[misc]
 
     _own_attributes = GeneralizedForest._own_attributes | {
         "propensity_": ("ndarray", "Each training row's, as it was given or estimated.")
@@ -79,10 +79,13 @@ class CausalForest(GeneralizedForest):
     def average_effect(self, mask: Any = None) -> AverageEffect:
         """Estimate the mean effect over the training rows, in a doubly robust way.
 
+        With an instrument, each row's effect is that on people like it whom the instrument moves.
+
         Parameters
         ----------
         mask : array-like of shape (n_training_rows,), optional
-            True for the rows to average. Choose them by their features, not by their outcomes.
+            True for the rows to average, by position. Choose them by their features, not by their
+            outcomes.
 
         Returns
         -------
@@ -123,12 +126,13 @@ class CausalForest(GeneralizedForest):
         given = {name: columns[name] for name in _COLUMNS if columns.get(name) is not None}
         if "treatment" not in given:
             raise TypeError(
-                "CausalForest needs treatment=, for fit and for score. A search or a pipeline "
-                "passes it to both after sklearn.set_config(enable_metadata_routing=True)."
+                "CausalForest needs the keyword treatment=, for fit and for score; the third "
+                "argument is sample_weight. A search or a pipeline passes it on after "
+                "sklearn.set_config(enable_metadata_routing=True)."
             )
-        if isinstance(given.get("propensity"), Real):
+        if "propensity" in given and np.ndim(given["propensity"]) == 0:
             given["propensity"] = np.full(problem.n_rows, given["propensity"])
-        read = [read_column(column, name, problem.n_rows) for name, column in given.items()]
+        read = [read_dose(column, name, problem.n_rows) for name, column in given.items()]
         return replace(problem, side_data=np.column_stack(read), side_columns=tuple(given))
 
     def _grown(self, earlier: Fitted | None, problem: Problem, grow: Grow) -> Fitted:
@@ -140,6 +144,12 @@ class CausalForest(GeneralizedForest):
                 parameters.seed(self.random_state),
                 self._n_threads(),
                 on_progress,
+            )
+        if residuals.fewest_units() < _FEWEST_UNITS:
+            warnings.warn(
+                f"An arm has only {residuals.fewest_units()} rows, or groups of rows, so the "
+                "standard errors will be too small.",
+                stacklevel=4,
             )
         centred = replace(
             problem, y=residuals.y(), side_data=residuals.side_data(), side_columns=()

@@ -119,7 +119,7 @@ def _document(cls: type) -> None:
     given = inspect.signature(cls).parameters
     parameters = {
         name: (f"{kind}, default={given[name].default!r}", text)
-        for name, (kind, text) in PARAMETERS.items()
+        for name, (kind, text) in (PARAMETERS | getattr(cls, "_own_parameters", {})).items()
         if name in given
     }
     classifies = issubclass(cls, ClassifierMixin)
@@ -127,11 +127,12 @@ def _document(cls: type) -> None:
     attributes |= OF_CLASSIFIERS if classifies else {}
     if "n_estimators" in given:
         predictions = "oob_decision_function_" if classifies else "oob_prediction_"
-        attributes |= OF_FORESTS | {predictions: OUT_OF_BAG} | getattr(cls, "_own_attributes", {})
+        attributes |= OF_FORESTS | {predictions: OUT_OF_BAG}
         if "oob_score" not in given:
             del attributes["oob_score_"]
     else:
         attributes |= OF_TREES
+    attributes |= getattr(cls, "_own_attributes", {})
     sections = _section("Parameters", parameters), _section("Attributes", attributes)
     cls.__doc__ = "\n\n".join([inspect.cleandoc(cls.__doc__ or ""), *sections])
 

@@ -263,10 +263,9 @@ class Forest(Model):
     def _bags(self, problem: Problem) -> Bags | None:
         return bags_of(problem, self.bootstrap, self.max_samples, self.replace)
 
-    def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
-        """Grow some of the trees of the forest that has this seed."""
+    def _forest_options(self, problem: Problem, trees: range, seed: int) -> _core.ForestOptions:
         bags = self._bags(problem)
-        options = _core.ForestOptions(
+        return _core.ForestOptions(
             n_trees=len(trees),
             seed=seed,
             tree=self._tree_options(problem),
@@ -277,7 +276,13 @@ class Forest(Model):
             balance_each_tree=self._balances_each_tree(),
             first_tree=trees.start,
         )
-        criterion = core_criterion(self, problem)
+
+    def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
+        """Grow some of the trees of the forest that has this seed."""
+        options, criterion = (
+            self._forest_options(problem, trees, seed),
+            core_criterion(self, problem),
+        )
         with self._progress("Growing trees") as on_progress:
             return _core.grow_forest(
                 problem.X,

@@ -33,9 +33,15 @@ class GeneralizedForest(RegressorMixin, Forest):
     replace: bool = False
     honest: bool = True
     monotonic_cst: ClassVar[None] = None  # type: ignore[misc]  # Pooling would not keep them.
+    warm_start: ClassVar[bool] = False  # type: ignore[misc]  # Statistics could change meaning.
 
     _tree_class = DecisionTreeRegressor
     _always_predicts_out_of_bag = True
+    # A search that splits by groups must not leave the standard errors unclustered.
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True}
+    _own_parameters: ClassVar[dict[str, tuple[str, str]]] = {
+        "criterion": ("str or AdditiveCriterion", "What is estimated, and how rows are split.")
+    }
     _own_attributes: ClassVar[dict[str, tuple[str, str]]] = {
         "oob_prediction_": ("ndarray", "From the trees that left each row out, or NaN if none.")
     }

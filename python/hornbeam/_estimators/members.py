@@ -51,5 +51,6 @@ def merged(forest: Model, trees: list[Tree], leaves: Leaves) -> Fitted:
 
 def tree_parameters(model: Model) -> dict[str, Any]:
     """Copy the parameters that a forest hands on to its trees."""
-    names = (entry.name for entry in fields(Model) if entry.name != "random_state")
+    own = {entry.name for entry in fields(model)} - {"random_state"}
+    names = (entry.name for entry in fields(Model) if entry.name in own | {"criterion"})
     return {name: copy(getattr(model, name)) for name in names}

@@ -66,31 +66,49 @@ def shap_values(self: Model, X: Any) -> NDArray[np.float64]:
     return _explain.shap_values(self._state(), X, type(self).__name__, self._n_threads(), progress)
 
 
-def oob_permutation_importance(self: Model, X: Any, y: Any, *, random_state: Any = 0) -> Bunch:
+def oob_permutation_importance(
+    self: Model, X: Any, y: Any, *, scoring: str | None = None, random_state: Any = 0
+) -> Bunch:
     """Measure how far each tree's out-of-bag score drops when a feature is shuffled.
 
-    The score is accuracy or R², averaged over the outputs, and rows count by their training
-    weights. Unlike `feature_importances_`, this gives noise no credit.
+    The score is averaged over the outputs, and rows count by their training weights. Unlike
+    `feature_importances_`, this gives noise no credit.
 
     Parameters
     ----------
     X : array, sparse matrix or data frame of shape (n_rows, n_features)
     y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         The data that `fit` was given, with the rows in the same order.
+    scoring : str, optional
+        For a classifier "accuracy", "roc_auc" or "neg_brier_score", and for a regressor "r2",
+        "neg_mean_squared_error" or "neg_mean_absolute_error". The first is the default. With a
+        rare class, accuracy shows nothing.
     random_state : int, RandomState, Generator or None, default=0
         Seeds the shuffles.
 
     Returns
     -------
     Bunch
-        `importances`, of shape (n_features, n_estimators), with NaN for a tree that left no
-        row out; and `importances_mean` and `importances_std` over the other trees. Features
+        `importances`, of shape (n_features, n_estimators), with NaN for a tree whose rows have
+        no score; and `importances_mean` and `importances_std` over the other trees. Features
         are in the order of the columns of `X`, and `feature_names` lists them if the model has
         names.
     """
-    name, progress = type(self).__name__, self._progress("Permutation importance")
+    return permutation_importance(self, self._state(), X, y, scoring, random_state)
+
+
+def permutation_importance(
+    model: Model,
+    fitted: Fitted,
+    X: Any,
+    y: Any,
+    scoring: str | None,
+    random_state: Any,
+    entry: Any = None,
+) -> Bunch:
+    name, progress = type(model).__name__, model._progress("Permutation importance")
     return _explain.permutation_importance(
-        self._state(), X, y, seed(random_state), name, self._n_threads(), progress
+        fitted, X, y, entry, scoring, seed(random_state), name, model._n_threads(), progress
     )
 
 

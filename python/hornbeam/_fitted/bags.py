@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,4 +67,6 @@ def scored(
         )
     if not left_out.any():
         return OutOfBag(values, np.nan)
-    return OutOfBag(values, score(values[left_out], replace(problem, y=problem.y[left_out])))
+    by_row = {name: getattr(problem, name) for name in ("y", "weights", "side_data", "groups")}
+    some = {name: array[left_out] for name, array in by_row.items() if array is not None}
+    return OutOfBag(values, score(values[left_out], replace(problem, **some)))

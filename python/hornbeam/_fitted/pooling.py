@@ -34,12 +34,13 @@ class PooledLeaves(Leaves):
 
     def opened(self, fitted: Fitted, n_jobs: int | None) -> _core.GeneralizedForest:
         def supply(name: bytes) -> _core.Estimand:
-            own = self._resolve(fitted.tree_parameters[0]["criterion"])
-            if isinstance(own, SavedByName | str):
+            own = fitted.tree_parameters[0]["criterion"]
+            own = self._resolve(own.name if isinstance(own, SavedByName) else own)
+            if isinstance(own, str):
                 raise CriterionNeededError(
-                    f"The file holds only the name of this forest's criterion, "
-                    f"{name.decode(errors='replace')}, whose value could not be traced. Pass it to "
-                    "hornbeam.load(path, criterion=...)."
+                    "The file holds only the name of this forest's criterion, "
+                    f"{name.decode(errors='replace')}, as its value is in C++ or was not traced. "
+                    "Pass it to hornbeam.load(path, criterion=...)."
                 )
             return estimand_of(own, fitted.forest)
 
@@ -52,11 +53,6 @@ class PooledLeaves(Leaves):
         self, fitted: Fitted, X: Matrix, bagging: _core.Bagging, n_jobs: int | None
     ) -> NDArray[np.float64]:
         return self.opened(fitted, n_jobs).predict_out_of_bag(X, bagging, n_threads(n_jobs))
-
-    def check_warm_start(self, earlier: Fitted, problem: Problem, n_jobs: int | None) -> None:
-        formula = self.filled(earlier.forest, problem, n_jobs)[FORMULA]
-        if not np.array_equal(formula, earlier.arrays[FORMULA]):
-            raise ValueError("With warm_start, the criterion must keep the value that it had.")
 
     def of_tree(self, arrays: Arrays, index: int) -> Arrays:
         return {name: arrays[name] for name in (FORMULA, _EXAMPLE)}

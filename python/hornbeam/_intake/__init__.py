@@ -7,6 +7,7 @@ from .blank_lines import refuse_blank_lines
 from .dask_graphs import refuse_unmatched_rows
 from .features import features_as_passed
 from .merging import merge_schemas
+from .outcomes import Outcomes, read_outcomes, read_times
 from .problem import Problem
 from .readings import refuse_respelt_classes
 from .schema import Column, Matrix, Schema
@@ -14,7 +15,7 @@ from .tables import learn_table, read_table
 from .vectors import (
     Targets,
     read_classes,
-    read_column,
+    read_dose,
     read_groups,
     read_mask,
     read_numbers,

@@ -24,6 +24,9 @@ class Problem:
     groups: NDArray[np.uint32] | None
     side_columns: tuple[str, ...] = ()
     """The names of the side data's columns, if it was a data frame."""
+    has_durations: bool = False
+    timeline: tuple[Any, ...] = ()
+    """For survival: the distinct times of all rows, which are of events, and how many causes."""
 
     @property
     def n_rows(self) -> int:

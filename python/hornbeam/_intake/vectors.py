@@ -112,6 +112,7 @@ class Targets:
 
     values: Array  # C-contiguous float64, (rows, outputs). For a classifier, indices into classes.
     classes: list[Array] | None = None  # The sorted labels of each output.
+    has_durations: bool = False  # The times of a survival model were given as such.
 
     def numbered_as(self, classes: list[Array] | None) -> "Targets | None":
         """Index into other lists of the same labels, or return None if they are not the same."""
@@ -193,6 +194,19 @@ def read_column(data: Any, name: str, n_rows: int) -> Array:
     if len(vectors.columns) > 1:
         raise ValueError(f"{name} must have one column, but has {len(vectors.columns)}.")
     return vectors.finite_floats().ravel()
+
+
+def read_dose(data: Any, name: str, n_rows: int) -> Array:
+    """Read a column of amounts, such as a treatment, and refuse one that names arms."""
+    series = nw.from_native(data, series_only=True, pass_through=True)
+    is_category = isinstance(series, nw.Series) and series.dtype in (nw.Categorical, nw.Enum)
+    values = from_array(Vectors.open(data, name, n_rows).columns[0], name)
+    if (isinstance(values, Labels) and values.labels) or (is_category and series.n_unique() > 2):
+        raise ValueError(
+            f"{name} must hold numbers or booleans, but holds labels. Compare one arm with one "
+            f"control at a time, as in {name}=(arm == 'offer') on the rows of those two."
+        )
+    return read_column(data, name, n_rows)
 
 
 def read_mask(mask: Any, n_rows: int) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 from .._fitted.effects import SCORES
 from .._fitted.pooling import FORMULA
 from .._fitted.state import Fitted
+from .._fitted.survival import TIMES
 from .._unpickle import SavedByName
 from .description import Facts
 from .labels import decode_text
@@ -35,6 +36,9 @@ def estimator_for(fitted: Fitted, facts: Facts) -> tuple[str, Parameters]:
     parameters = _parameters(options, fitted) if options else {}
     if options and FORMULA in fitted.arrays:
         return _generalized(fitted, options, parameters)
+    if options and TIMES in fitted.arrays:
+        usual = {"min_samples_split": 2, "min_samples_leaf": 1}
+        return "RandomSurvivalForest", usual | parameters | {"criterion": "logrank"}
     is_random = options.get("splitter") == "random"
     if "bootstrap" in options or fitted.forest.n_trees > 1:
         family = "ExtraTrees" if is_random else "RandomForest"

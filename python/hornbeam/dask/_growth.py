@@ -50,7 +50,8 @@ def grow_on_workers(
     shares = _shares(trees, len(parts), n_threads)
     n_tasks = Counter(worker for _, _, worker in shares)
     blank = shared(client, blank_copy(forest))
-    template = shared(client, template_of(problem.schema, problem.classes, problem.side_columns))
+    rowless = template_of(problem.schema, problem.classes, problem.side_columns)
+    template = shared(client, replace(rowless, timeline=problem.timeline))
     futures = [
         client.submit(
             _grow,

@@ -12,9 +12,11 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._estimators.forest_base import Forest
+from .._estimators.survival import RandomSurvivalForest
 from .._intake import (
     Column,
     Matrix,
+    Outcomes,
     Problem,
     Schema,
     Targets,
@@ -25,6 +27,7 @@ from .._intake import (
     read_numbers,
     read_side_data,
     read_table,
+    read_times,
     read_weights,
     refuse_blank_lines,
     side_columns,
@@ -56,7 +59,11 @@ def read_partitions(
         X, forest.categorical_features, name, earlier.schema if earlier else None
     )
     classes = _agree_on_classes(y) if is_classifier(forest) else None
-    arrays = {"X": X.map(read_table, schema, name), "y": y.map(_read_y, classes)}
+    template, arrays = template_of(schema, classes, ()), {"X": X.map(read_table, schema, name)}
+    if isinstance(forest, RandomSurvivalForest):
+        template, arrays = _with_timeline(forest, template, given, arrays)
+    else:
+        arrays["y"] = y.map(_read_y, classes)
     for argument, (field, read) in _OPTIONAL_READERS.items():
         if argument in given:
             arrays[field] = given[argument].map(read)
@@ -66,7 +73,26 @@ def read_partitions(
     names = set(given["side_data"].map(side_columns).gather() if "side_data" in given else [()])
     if len(names) > 1:
         raise ValueError("The partitions of side_data do not all have the same columns.")
-    return template_of(schema, classes, names.pop()), arrays
+    return replace(template, side_columns=names.pop()), arrays
+
+
+def _with_timeline(
+    forest: Forest, template: Problem, given: dict[str, Partitions], arrays: dict[str, Partitions]
+) -> tuple[Problem, dict[str, Partitions]]:
+    """Read the outcomes on the client too, as all trees must share their times."""
+    opened = given["y"].map(lambda y: Outcomes.open(y, len(y)))
+    outcomes = Outcomes.joined(opened.gather())
+    whole = replace(template, y=outcomes.in_order(), has_durations=outcomes.has_durations)
+    order = [0, 1] if np.array_equal(whole.y, outcomes.values) else [1, 0]
+    arrays = arrays | {"y": opened.map(lambda part: np.ascontiguousarray(part.values[:, order]))}
+    if "sample_weight" in given:
+        weights = given["sample_weight"].map(_read_weights).gather()
+        whole = replace(whole, weights=np.concatenate(weights))
+    if "entry" in given:
+        arrays["side_data"] = given["entry"].map(read_times, "entry", whole.has_durations)
+        whole = replace(whole, side_data=np.concatenate(arrays["side_data"].gather()))
+    timeline = forest._with_columns(whole, {}).timeline
+    return replace(template, has_durations=whole.has_durations, timeline=timeline), arrays
 
 
 def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:

@@ -26,15 +26,15 @@ class WeightedRows {
     for (const RowIndex row : rows) add_share(row, weight_of(row) / total);
   }
 
-  /// The same for rows that come with their weights.
+  /// Adds to each row the weight that it comes with.
   void add(std::span<const std::pair<RowIndex, double>> rows) {
-    double total = 0;
-    for (const auto& [row, weight] : rows) total += weight;
-    for (const auto& [row, weight] : rows) add_share(row, weight / total);
+    for (const auto& [row, weight] : rows) add_share(row, weight);
   }
 
-  /// Lists the rows in order, each with its weight over `total`. Then starts afresh.
-  std::vector<std::pair<RowIndex, double>> take_shares(double total) {
+  /// Lists the rows in order, each with its share of all weight. Then starts afresh.
+  std::vector<std::pair<RowIndex, double>> take_shares() {
+    double total = 0;
+    for (const RowIndex row : weighted_) total += weights_[row];
     std::ranges::sort(weighted_);
     std::vector<std::pair<RowIndex, double>> shares;
     shares.reserve(weighted_.size());

@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/data/treatment.hpp"
 #include "hornbeam/detail/causal/out_of_bag_means.hpp"
+#include "hornbeam/detail/causal/treatment_checks.hpp"
 
 namespace hornbeam::detail {
 
@@ -24,13 +24,14 @@ class Residuals {
       : has_instrument_(!treatment.instrument.empty()) {
     check_targets(y, X.n_rows());
     weights_ = y.weights_or_ones();
-    const std::span<const double> z = has_instrument_ ? treatment.instrument : treatment.received;
-    is_binary_ = std::ranges::all_of(z, [](double x) { return x == 0 || x == 1; });
-    check(y, treatment);
+    const Assignment assignment = check_treatment(y, treatment);
+    const std::span<const double> z = assignment.z;
+    is_binary_ = assignment.is_binary;
+    fewest_units_ = assignment.fewest_units;
 
     OutOfBagMeans means(X, y, tree, n_trees, seed);
-    const int n_forests =
-        1 + int{treatment.propensity.empty()} + (2 * int{has_instrument_}) + int{!is_binary_};
+    const int n_forests = 2 + int{has_instrument_} +
+                          int{has_instrument_ && treatment.propensity.empty()} + int{!is_binary_};
     const auto expected = [&, n_done = 0.0](std::span<const double> x, std::size_t leaf) mutable {
       ++n_done;
       return means.of(x, leaf, part_of(execution, (n_done - 1) / n_forests, n_done / n_forests));
@@ -40,6 +41,9 @@ class Residuals {
 
   [[nodiscard]] std::span<const double> y() const { return y_; }
   [[nodiscard]] std::span<const double> propensity() const { return propensity_; }
+
+  /// The rows, or groups, in the smaller arm; without arms, half of all.
+  [[nodiscard]] std::size_t fewest_units() const { return fewest_units_; }
 
   /// As TreatmentEffect reads it.
   [[nodiscard]] std::vector<double> side_data() const {
@@ -55,6 +59,7 @@ class Residuals {
   /// not finite is replaced by that of all rows, which only costs precision.
   [[nodiscard]] std::vector<double> scores(std::span<const double> effects) const {
     std::vector<double> scores = defined(effects);
+    if (has_instrument_) limit_outliers(scores);
     for (std::size_t i = 0; i < scores.size(); ++i)
       scores[i] += clipped_z_[i] / covariance_[i] * (y_[i] - (scores[i] * w_[i]));
     return scores;
@@ -83,55 +88,46 @@ class Residuals {
     return result;
   }
 
-  void check(const Targets& y, const Treatment& treatment) const {
-    require(y.n_outputs == 1 && !y.has_classes(),
-            "a causal forest takes one number as each row's y");
-    require(y.side_data.empty(), "a causal forest takes no side_data");
-    check_column(treatment.received, "treatment", true);
-    if (has_instrument_) check_column(treatment.instrument, "instrument", true);
-    if (treatment.propensity.empty()) return;
-    check_column(treatment.propensity, "propensity", false);
-    for (std::size_t row = 0; is_binary_ && row < weights_.size(); ++row) {
-      const double chance = treatment.propensity[row];
-      require((chance > 0 && chance < 1) || weights_[row] == 0,
-              "propensity must lie strictly between 0 and 1, but row ", row, " has ", chance,
-              "; rows that could only be in one arm say nothing of an effect, so drop them");
-    }
-  }
-
-  void check_column(std::span<const double> column, const char* name, bool must_vary) const {
-    require(column.size() == weights_.size(), name, " has ", column.size(), " values for ",
-            weights_.size(), " rows");
-    double lowest = kInfinity;
-    double highest = -kInfinity;
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      require(std::isfinite(column[row]), name, " must be finite, and not missing, but row ", row,
-              " has ", column[row]);
-      if (weights_[row] == 0) continue;
-      lowest = std::min(lowest, column[row]);
-      highest = std::max(highest, column[row]);
-    }
-    require(!must_vary || lowest < highest, "the ", name, " never varies: it is ", lowest,
-            " in every row that has weight, so no effect can be told");
-  }
-
   template <class Expected>
   void find_all(std::span<const double> y, const Treatment& treatment, std::span<const double> z,
                 Expected expected) {
     y_ = combine(y, expected(y, kLeafOfMeans), std::minus{});
+    // Even beside a known propensity, w is centred as y is. The scores then survive a wrong one.
+    const std::vector<double> mean_w = expected(treatment.received, kLeafOfMeans);
+    w_ = combine(treatment.received, mean_w, std::minus{});
+    require(variance_of(w_) > 0.005 * variance_of(treatment.received),
+            "the features determine the treatment, so no effect can be told. Is the treatment, or "
+            "something that follows from it, among the columns of X?");
     propensity_.assign(treatment.propensity.begin(), treatment.propensity.end());
-    if (propensity_.empty()) propensity_ = expected(z, kLeafOfMeans);
-    w_ = z_ = clipped_z_ = combine(z, propensity_, std::minus{});
+    if (propensity_.empty()) propensity_ = has_instrument_ ? expected(z, kLeafOfMeans) : mean_w;
+    z_ = clipped_z_ = combine(z, propensity_, std::minus{});
     is_clipped_.resize(z.size());
     const auto expected_product = [&](std::span<const double> other) {
       const std::vector<double> products = combine(z_, other, std::multiplies{});
-      return clip_divisors(expected(products, kLeafOfProducts), mean_of(products, weights_));
+      return as_divisors(expected(products, kLeafOfProducts), products);
     };
-    covariance_ = variance_ =
+    variance_ =
         is_binary_ ? variance_of_arms(z, treatment.propensity.empty()) : expected_product(z_);
-    if (!has_instrument_) return;
-    w_ = combine(treatment.received, expected(treatment.received, kLeafOfMeans), std::minus{});
-    covariance_ = expected_product(w_);
+    covariance_ = has_instrument_ ? expected_product(w_) : variance_;
+  }
+
+  [[nodiscard]] double covariance_of(std::span<const double> a, std::span<const double> b) const {
+    const double mean_a = mean_of(a, weights_);
+    const double mean_b = mean_of(b, weights_);
+    return mean_of(combine(a, b, [=](double x, double y) { return (x - mean_a) * (y - mean_b); }),
+                   weights_);
+  }
+
+  [[nodiscard]] double variance_of(std::span<const double> x) const { return covariance_of(x, x); }
+
+  /// Where an instrument is weak, a few effects are ratios of nearly nothing.
+  static void limit_outliers(std::span<double> effects) {
+    std::vector<double> sorted(effects.begin(), effects.end());
+    std::ranges::sort(sorted);
+    const double low = sorted[sorted.size() / 4];
+    const double high = sorted[sorted.size() * 3 / 4];
+    for (double& effect : effects)
+      effect = std::clamp(effect, low - (high - low), high + (high - low));
   }
 
   std::vector<double> variance_of_arms(std::span<const double> z, bool clips) {
@@ -149,10 +145,15 @@ class Residuals {
     return variances;
   }
 
-  std::vector<double> clip_divisors(std::vector<double> divisors, double mean) {
-    require(mean != 0,
-            "nothing is left of the treatment, or of its link to the instrument, once the features "
-            "have explained them, so no effect can be told");
+  /// Noise in a divisor inflates the scores. So estimates keep only the part of their spread that
+  /// the products bear out, and are clipped.
+  std::vector<double> as_divisors(std::vector<double> divisors, std::span<const double> products) {
+    const double mean = mean_of(products, weights_);
+    require(mean != 0, "the instrument does not move the treatment, so no effect can be told");
+    const double spread = variance_of(divisors);
+    const double trust =
+        spread > 0 ? std::clamp(covariance_of(divisors, products) / spread, 0.0, 1.0) : 0;
+    for (double& divisor : divisors) divisor = mean + (trust * (divisor - mean));
     for (std::size_t i = 0; i < divisors.size(); ++i) {
       if (divisors[i] / mean >= kLeastShare) continue;
       divisors[i] = kLeastShare * mean;
@@ -172,6 +173,7 @@ class Residuals {
 
   bool has_instrument_;
   bool is_binary_ = false;  ///< z is.
+  std::size_t fewest_units_ = 0;
   // By row.
   std::vector<double> weights_;
   std::vector<double> y_;

@@ -97,7 +97,8 @@ inline std::uint32_t code_of(BagKey bag) {
 inline std::uint32_t version_for(const Forest& forest) {
   const auto is_plain = [](const SharedTree& tree) {
     const CompactTree& own = tree->compact();
-    return own.bag.replaces() && !own.bag.is_honest && own.leaf_means.empty();
+    return own.bag.replaces() && !own.bag.is_honest && own.leaf_totals.empty() &&
+           own.events.empty();
   };
   return std::ranges::all_of(forest.trees(), is_plain) ? 1 : 2;
 }
@@ -135,9 +136,13 @@ inline std::string write_sections(const Forest& forest, Job& job) {
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
   }
   for (const SharedTree& tree : forest.trees()) {
-    if (const std::span means(tree->compact().leaf_means); !means.empty()) {
+    if (const std::span means(tree->compact().leaf_totals); !means.empty()) {
       file.raw("MEAN");
       file.string({reinterpret_cast<const char*>(means.data()), means.size_bytes()});
+    }
+    if (const TreeEvents& events = tree->compact().events; !events.empty()) {
+      file.raw("EVNT");
+      file.string(events.bytes());
     }
   }
   return std::move(file).finish();
@@ -152,8 +157,8 @@ class SectionReader {
       const std::string_view section = in.string();
       if (tag == "TREE") {
         trees_.push_back(section);
-      } else if (tag == "MEAN") {
-        means_.push_back(section);
+      } else if (tag == "MEAN" || tag == "EVNT") {
+        (tag == "MEAN" ? means_ : events_).push_back(section);
       } else if (tag == "bags" || tag == "drvd") {
         require(seen_.insert(tag).second, "a section comes twice");
         (tag == "bags" ? bag_runs_ : derived_runs_) = section;
@@ -164,7 +169,8 @@ class SectionReader {
     for (const std::string_view tag : {"COLS", "NAME", "OUTS", "ESTM"}) {
       require(seen_.contains(tag) && !trees_.empty(), "a section is missing");
     }
-    require(means_.empty() || means_.size() == trees_.size(), "all trees need means, or none");
+    for (const std::size_t count : {means_.size(), events_.size()})
+      require(count == 0 || count == trees_.size(), "all trees need means or events, or none");
     shape_.n_features = description_.columns.size();
   }
 
@@ -182,7 +188,8 @@ class SectionReader {
     job.for_each(trees.size(), n_workers, [&](std::size_t tree, std::size_t /*worker*/) {
       const BagKey bag{0, static_cast<BagRule>(bags[tree] % kHonestBag), bags[tree] >= kHonestBag};
       CompactTree parts = read(trees_[tree], shape_, bag, derived[tree]).take_apart();
-      if (!means_.empty()) parts.leaf_means = read_means(means_[tree], parts.n_leaves());
+      if (!means_.empty()) parts.leaf_totals = read_means(means_[tree], parts.n_leaves());
+      if (!events_.empty()) parts.events = {std::string(events_[tree]), parts.n_leaves()};
       trees[tree] = share(Tree(std::move(parts)));
     });
     return {std::move(trees), std::move(description_)};
@@ -190,8 +197,9 @@ class SectionReader {
 
  private:
   static std::vector<double> read_means(std::string_view bytes, std::size_t n_leaves) {
-    require(!bytes.empty() && bytes.size() % (sizeof(double) * n_leaves) == 0,
-            "each leaf of a tree needs as many means");
+    require(
+        bytes.size() > sizeof(double) * n_leaves && bytes.size() % (sizeof(double) * n_leaves) == 0,
+        "each leaf of a tree needs as many means");
     std::vector<double> means(bytes.size() / sizeof(double));
     bytes.copy(reinterpret_cast<char*>(means.data()), bytes.size());
     return means;
@@ -221,6 +229,7 @@ class SectionReader {
   std::set<std::string_view> seen_;
   std::vector<std::string_view> trees_;
   std::vector<std::string_view> means_;
+  std::vector<std::string_view> events_;
   std::string_view bag_runs_;
   std::string_view derived_runs_;
   Description description_;

@@ -72,8 +72,9 @@ inline Description describe_tree(const Training& training, std::uint64_t seed) {
   return description;
 }
 
-inline Description describe_forest(const Training& training, const ForestOptions& options) {
-  const Targets& targets = training.targets();
+/// The targets are as the caller gave them.
+inline Description describe_forest(const Training& training, const ForestOptions& options,
+                                   const Targets& targets) {
   Description description = describe_tree(training, options.seed);
   add_option(description, "bootstrap", options.bootstrap);
   if (options.balance_each_tree) add_option(description, "balance_each_tree", true);

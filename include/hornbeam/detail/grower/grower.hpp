@@ -54,6 +54,7 @@ class Grower {
     context_.least_gain = training_->options().min_impurity_decrease * weight;
     context_.compares_gains =
         context_.least_gain > 0 || training_->options().max_leaf_nodes != kNoLimit;
+    context_.keeps_gains = training_->uses_splitter() || (!settings().criterion->has_impurity() && training_->statistics() != nullptr && training_->statistics()->traits().relabels);
     if (!settings().monotonic_cst.empty()) {
       context_.bounds = bounds_.take(rows.size());
       context_.bounds[0] = {};
@@ -104,7 +105,7 @@ class Grower {
     const Division division = partitioner_.apply(*sample_, context_.rows(node), cut);
     require(division.n_left > 0 && division.n_left < node.size,
             "the splitter chose a split that leaves one side empty");
-    if (training_->uses_splitter()) list_->gains.push_back(cut.gain);
+    if (context_.keeps_gains) list_->gains.push_back(cut.gain);
     return record(node, division, order);
   }
 
@@ -128,6 +129,7 @@ class Grower {
       open(left);
       open(right);
     }
+    list_->gains.insert(list_->gains.end(), batch_.gains.begin(), batch_.gains.end());
     for (const std::uint32_t i : batch_.left_over) split_alone(nodes[i], open);
     count_work(batch_.n_nodes() * nodes[0].size);
     return batch_.n_nodes();

@@ -60,7 +60,7 @@ class alignas(64) SplitList {
   [[nodiscard]] std::span<const GrownSplit> splits() const { return {splits_.data(), size_}; }
   [[nodiscard]] std::uint32_t depth() const { return depth_; }
 
-  std::vector<double> gains;  ///< Of each split, if a Splitter or other rows found them.
+  std::vector<double> gains;  ///< Of each split, if they are kept.
 
  private:
   Scratch<GrownSplit> splits_;

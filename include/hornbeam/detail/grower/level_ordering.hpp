@@ -125,7 +125,7 @@ class LevelOrdering {
     if (n_free == 1 || criterion.traits().is_centred) return;
 
     if (criterion.traits().has_value) try_summary(summarize().value());
-    if (criterion.traits().relabels) return;
+    if (criterion.traits().relabels) return try_each(statistics);
     for (int i = 0; i < kMostRefinements && best_.cut.n_left > 0; ++i) {
       const double before = best_.cut.score;
       const Rows sorted = sample_.tree_rows.with(best_.cut.rows);
@@ -134,6 +134,16 @@ class LevelOrdering {
           observe_score_influence(sample_, criterion, sorted.before(cut), sorted.from(cut)),
           n_free);
       if (best_.cut.score == before) return;
+    }
+  }
+
+  /// Levels may differ most in a statistic that only scales the score, such as an exposure.
+  void try_each(const Observations& statistics) {
+    constexpr std::size_t kMostStatistics = 8;
+    for (std::size_t j = 0; j < std::min(statistics.n_dimensions, kMostStatistics); ++j) {
+      std::vector<double> direction(statistics.n_dimensions);
+      direction[j] = 1;
+      try_candidate(statistics.along(direction), 1);
     }
   }
 

@@ -1,7 +1,7 @@
 // Turns a tree's splits into a Tree: fills its leaves from their rows, and the nodes above them.
 //
-// It takes nothing from the search but the splits. So every kernel gives the same bits, and the
-// leaves can be filled from other rows than those that chose the splits.
+// It takes nothing from the search but the splits, and gains that would cost as much again. So every
+// kernel gives the same values, and other rows can fill the leaves than those that chose the splits.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/grower/leaf_contents.hpp"
 #include "hornbeam/detail/grower/leaf_filler.hpp"
 #include "hornbeam/detail/grower/solved_nodes.hpp"
 #include "hornbeam/detail/model/mixture.hpp"
@@ -35,10 +36,14 @@ class NodeFiller {
   Tree fill(const GrowingTree& tree, BagKey bag, bool needs_values, RowLists& lists) {
     needs_values_ = needs_values;
     weights_.assign(*sample_, lists);
-    const bool needs_only_leaves =
-        leaves_.mixes_all() && training_->settings().monotonic_cst.empty();
+    const bool needs_only_leaves = leaves_.mixes_all() &&
+                                   training_->settings().monotonic_cst.empty() &&
+                                   training_->plan().leaves == LeafContents::kNothing;
     return needs_only_leaves ? fill_leaves(tree, bag) : fill_all(tree, bag);
   }
+
+  /// Of the last tree, if its leaves are to hold more.
+  [[nodiscard]] FilledNodes nodes() const { return {*sample_, table_, ranges_}; }
 
  private:
   [[nodiscard]] Rows rows(RowRun range) const {
@@ -108,9 +113,11 @@ class NodeFiller {
     }
   }
 
-  /// Means and shares are mixed from the children's. Anything else takes a pass over the rows.
+  /// Means, shares and risks are mixed from the children's. Anything else takes a pass over the
+  /// rows.
   void summarize_nodes() {
-    const bool mixes = classes_ != nullptr || summarizer().goes_by_totals();
+    const bool mixes = classes_ != nullptr || summarizer().goes_by_totals() ||
+                       training_->plan().leaves == LeafContents::kEvents;
     Mixture mixture(training_->shape());
     table_.reversed_values.clear();
     for (NodeId id = table_.size(); id-- > 0;) {

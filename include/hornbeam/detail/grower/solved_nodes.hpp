@@ -7,16 +7,11 @@
 #include <cstdint>
 #include <span>
 
+#include "hornbeam/detail/grower/leaf_contents.hpp"
 #include "hornbeam/detail/grower/leaf_filler.hpp"
 #include "hornbeam/detail/model/node_table.hpp"
 
 namespace hornbeam::detail {
-
-/// A node's places among its tree's rows.
-struct RowRun {
-  std::uint32_t begin;
-  std::uint32_t end;
-};
 
 /// Goes from the root down, so that each node starts from its parent's value.
 class SolvedNodes {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "hornbeam/criteria/criterion.hpp"
+#include "hornbeam/data/survival.hpp"
 #include "hornbeam/data/targets.hpp"
 #include "hornbeam/detail/criteria/quadratic_form.hpp"
 #include "hornbeam/detail/criteria/summarizer.hpp"
@@ -34,13 +35,14 @@ namespace hornbeam::detail {
 enum class ModelKind : std::uint8_t { kSingleTree, kForest, kBaggedForest };
 
 /// What leaves hold beside their values.
-enum class LeafContents : std::uint8_t { kNothing, kMeans };
+enum class LeafContents : std::uint8_t { kNothing, kMeans, kEvents };
 
 struct ModelPlan {
   ModelKind kind = ModelKind::kSingleTree;
   std::size_t n_trees = 1;
   bool is_honest = false;
   LeafContents leaves = LeafContents::kNothing;
+  const Timeline* timeline = nullptr;  ///< For events.
 };
 
 /// Checks a fit's input, and prepares it once. It refers to all that it is given.

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "hornbeam/detail/grower/event_collector.hpp"
 #include "hornbeam/detail/grower/growth_order.hpp"
 #include "hornbeam/detail/grower/node_filler.hpp"
 #include "hornbeam/detail/grower/split_replay.hpp"
@@ -62,24 +63,14 @@ class Workspace {
   }
 
   /// Gives the last tree that was filled what else its leaves are to hold.
-  [[nodiscard]] Tree complete(Tree tree) const {
+  [[nodiscard]] Tree complete(Tree tree) {
     if (training_->plan().leaves == LeafContents::kNothing) return tree;
     CompactTree parts = std::move(tree).take_apart();
-    const RowStatistics& statistics = *training_->statistics();
-    const Summarizer summarizer = training_->make_summarizer();
-    const bool has_value = statistics.traits().has_value;
-    std::vector<double> totals(1 + (has_value ? statistics.size() : parts.shape.n_values), 1.0);
-    parts.leaf_means.reserve(parts.n_leaves() * (totals.size() - 1));
-    for (LeafIndex leaf = 0; leaf < parts.n_leaves(); ++leaf) {
-      const std::uint32_t first = splits_.first_row(leaf);
-      if (has_value) {
-        summarizer.add_up(sample_.rows(first, splits_.first_row(leaf + 1) - first), totals.data(),
-                          1);
-      } else {  // The value is a mean already.
-        parts.leaf_values.for_each(leaf, [&](std::size_t j, double mean) { totals[1 + j] = mean; });
-      }
-      for (const double sum : std::span(totals).subspan(1))
-        parts.leaf_means.push_back(sum / totals[0]);
+    if (training_->plan().leaves == LeafContents::kMeans) {
+      parts.leaf_totals = totals_of_leaves(*training_, filler_.nodes());
+    } else {
+      parts.events =
+          events_.collect(*training_->plan().timeline, filler_.nodes(), training_->job());
     }
     return Tree(std::move(parts));
   }
@@ -94,6 +85,7 @@ class Workspace {
   DepthFirst depth_first_;
   SplitReplay replay_;
   NodeFiller filler_;
+  EventCollector events_;
 };
 
 }  // namespace hornbeam::detail

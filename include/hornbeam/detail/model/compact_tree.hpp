@@ -12,6 +12,7 @@
 #include "hornbeam/detail/model/packed_integers.hpp"
 #include "hornbeam/detail/model/split_statistics.hpp"
 #include "hornbeam/detail/model/splits.hpp"
+#include "hornbeam/detail/model/tree_events.hpp"
 #include "hornbeam/model/shape.hpp"
 
 namespace hornbeam::detail {
@@ -49,12 +50,17 @@ struct CompactTree {
   PackedIntegers left_turns;  ///< On the way to each leaf.
   LeafStatistics leaf_statistics;
   SplitStatistics split_statistics;
-  std::vector<double> leaf_means{};  ///< Leaf after leaf, in a tree of a generalized forest.
+  /// In a tree of a generalized forest, each leaf's weight and sums over its count of rows. Means
+  /// alone would let a leaf of light rows count as much as one of heavy rows.
+  std::vector<double> leaf_totals{};
+  TreeEvents events{};  ///< In a survival tree.
 
   [[nodiscard]] std::size_t n_leaves() const { return splits.size() + 1; }
   [[nodiscard]] std::size_t n_nodes() const { return (2 * splits.size()) + 1; }
 
-  [[nodiscard]] std::size_t n_means() const { return leaf_means.size() / n_leaves(); }
+  [[nodiscard]] std::size_t n_means() const {
+    return leaf_totals.empty() ? 0 : (leaf_totals.size() / n_leaves()) - 1;
+  }
 
   /// Before a leaf come the leaves to its left, a split between each of them and the next, and the
   /// splits that it is to the left of.

@@ -132,21 +132,23 @@ class Estimand {
     formula_(groups, values);
   }
 
-  /// The values of row-major means. Those of NaN are NaN, without a question to the formula.
-  [[nodiscard]] std::vector<double> values_of(std::span<const double> means, std::size_t n_means,
+  /// The values of the means of row-major totals. Those of NaN are NaN, without a question to the
+  /// formula.
+  [[nodiscard]] std::vector<double> values_of(std::span<const double> all, std::size_t n_means,
                                               std::size_t n_values) const {
     constexpr std::size_t kRowsAtOnce = 4096;
-    const std::size_t n_rows = means.size() / n_means;
+    const std::size_t n_rows = all.size() / (1 + n_means);
     std::vector<double> values(n_rows * n_values, kNaN);
     for (std::size_t next = 0; next < n_rows;) {
       std::vector<std::size_t> rows;
       for (; next < n_rows && rows.size() < kRowsAtOnce; ++next) {
-        if (!std::isnan(means[next * n_means])) rows.push_back(next);
+        if (!std::isnan(all[next * (1 + n_means)])) rows.push_back(next);
       }
       if (rows.empty()) break;
       std::vector<double> totals(rows.size(), 1.0);
-      for (std::size_t j = 0; j < n_means; ++j) {
-        for (const std::size_t row : rows) totals.push_back(means[(row * n_means) + j]);
+      for (std::size_t j = 1; j <= n_means; ++j) {
+        for (const std::size_t row : rows)
+          totals.push_back(all[(row * (1 + n_means)) + j] / all[row * (1 + n_means)]);
       }
       std::vector<double> own(rows.size() * n_values);
       write_values({totals.data(), rows.size(), rows.size(), n_means}, own);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "hornbeam/detail/model/stored_arrays.hpp"
-#include "hornbeam/detail/pooling/estimand.hpp"
+#include "hornbeam/detail/pooling/value_of_means.hpp"
 #include "hornbeam/model/forest.hpp"
 
 namespace hornbeam::detail {
@@ -21,17 +21,15 @@ inline std::size_t n_means_of(const Forest& forest) {
   return n_means;
 }
 
-/// The mean over all leaves of some trees.
-inline std::vector<double> mean_of_leaves(std::span<const SharedTree> trees) {
-  std::vector<double> means(trees.front()->compact().n_means());
+/// The totals of all leaves of some trees, with a weight of 1.
+inline std::vector<double> pool_all_leaves(std::span<const SharedTree> trees) {
+  std::vector<double> totals(1 + trees.front()->compact().n_means());
   for (const SharedTree& tree : trees) {
-    const auto n_leaves = static_cast<double>(trees.size() * tree->n_leaves());
-    const std::span own(tree->compact().leaf_means);
-    for (std::size_t first = 0; first < own.size(); first += means.size()) {
-      for (std::size_t j = 0; j < means.size(); ++j) means[j] += own[first + j] / n_leaves;
-    }
+    for (LeafIndex leaf = 0; leaf < tree->n_leaves(); ++leaf)
+      add_leaf_totals(tree->compact(), totals.size(), leaf, totals.data());
   }
-  return means;
+  for (std::size_t j = totals.size(); j-- > 0;) totals[j] /= totals[0];
+  return totals;
 }
 
 struct StoredEstimand {
@@ -39,10 +37,10 @@ struct StoredEstimand {
   static constexpr const char* kExample = "estimand.example";
 
   std::vector<std::uint8_t> formula;
-  std::vector<double> example;  ///< Some means, and then their values.
+  std::vector<double> example;  ///< Some totals, and then their values.
 
   static StoredEstimand of(const Estimand& estimand, const Forest& forest) {
-    std::vector<double> example = mean_of_leaves(forest.trees());
+    std::vector<double> example = pool_all_leaves(forest.trees());
     for (const double value :
          estimand.values_of(example, n_means_of(forest), forest.shape().n_values)) {
       require(std::isfinite(value), estimand.name(), ".value gave ", value,
@@ -67,7 +65,7 @@ struct StoredEstimand {
   [[nodiscard]] Estimand open(const Forest& forest, const Supply& supply) const {
     const std::size_t k = n_means_of(forest);
     const std::size_t n_values = forest.shape().n_values;
-    require(example.size() == k + n_values, "the model lacks its estimand");
+    require(example.size() == 1 + k + n_values, "the model lacks its estimand");
     return Estimand::from_bytes(
         std::string(formula.begin(), formula.end()), k, n_values, [&](const std::string& name) {
           const Estimand supplied = supply(name);
@@ -79,10 +77,10 @@ struct StoredEstimand {
 
  private:
   [[nodiscard]] bool gives_example(const Estimand& estimand, std::size_t k) const try {
-    const std::span expected = std::span(example).subspan(k);
+    const std::span expected = std::span(example).subspan(1 + k);
     return estimand.suits(k, expected.size()) &&
            std::ranges::equal(
-               estimand.values_of({example.data(), k}, k, expected.size()), expected,
+               estimand.values_of({example.data(), 1 + k}, k, expected.size()), expected,
                [](double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); });
   } catch (const ReadPastEnd&) {
     return false;

@@ -14,10 +14,10 @@
 
 namespace hornbeam::detail {
 
-inline void add_leaf_means(const CompactTree& tree, std::size_t k, LeafIndex leaf,
-                           double* __restrict sums) {
-  const double* means = &tree.leaf_means[leaf * k];
-  for (std::size_t j = 0; j < k; ++j) sums[j] += means[j];
+inline void add_leaf_totals(const CompactTree& tree, std::size_t width, LeafIndex leaf,
+                            double* __restrict sums) {
+  const double* own = &tree.leaf_totals[leaf * width];
+  for (std::size_t j = 0; j < width; ++j) sums[j] += own[j];
 }
 
 /// A Combiner that fills row-major arrays of (rows, values).
@@ -44,19 +44,23 @@ class ValueOfMeans {
 
   void add(RowRange rows, std::size_t tree, std::span<const LeafIndex> leaves) {
     if (tree == 0) {
-      means_.assign(rows.size * k_, 0.0);
+      pooled_.assign(rows.size * (1 + k_), 0.0);
       leaves_.clear();
     }
     for (std::size_t i = 0; i < rows.size; ++i)
-      add_leaf_means(trees_[tree]->compact(), k_, leaves[i], &means_[i * k_]);
+      add_leaf_totals(trees_[tree]->compact(), 1 + k_, leaves[i], &pooled_[i * (1 + k_)]);
     if (!twins_.empty()) leaves_.insert(leaves_.end(), leaves.begin(), leaves.end());
   }
 
   void finish(RowRange rows) {
-    for (double& mean : means_) mean /= static_cast<double>(trees_.size());
-    const std::vector<double> values = estimand_->values_of(means_, k_, width_);
+    const std::vector<double> values = estimand_->values_of(pooled_, k_, width_);
     std::ranges::copy(values, &values_[rows.first * width_]);
     if (twins_.empty()) return;
+    // From here on, each row has one over its leaves' mean weight, and then its means.
+    for (double* own = pooled_.data(); own != pooled_.data() + pooled_.size(); own += 1 + k_) {
+      for (std::size_t j = 1; j <= k_; ++j) own[j] /= own[0];
+      own[0] = static_cast<double>(trees_.size()) / own[0];
+    }
     std::vector<LittleBags> bags(values.size());
     // A call to the formula is to cover many items, even for one row.
     const std::size_t n_at_once = 2 * std::max<std::size_t>(512 / rows.size, 1);
@@ -77,7 +81,8 @@ class ValueOfMeans {
   }
 
  private:
-  /// By tree and row, the value after a step from the pooled means towards the leaf's.
+  /// By tree and row, the value after a step from the pooled means towards the leaf's, which is the
+  /// longer the heavier the leaf.
   std::span<const double> step_towards_leaves(std::span<const std::size_t> trees,
                                               std::size_t n_rows) {
     const std::size_t size = trees.size() * n_rows;
@@ -85,9 +90,12 @@ class ValueOfMeans {
     std::fill_n(totals, size, 1.0);
     for (double* to = totals + size; const std::size_t tree : trees) {
       for (std::size_t i = 0; i < n_rows; ++i, ++to) {
-        const double* own = &trees_[tree]->compact().leaf_means[leaves_[(tree * n_rows) + i] * k_];
-        for (std::size_t j = 0; j < k_; ++j)
-          to[j * size] = step_towards(means_[(i * k_) + j], own[j]);
+        const double* own =
+            &trees_[tree]->compact().leaf_totals[leaves_[(tree * n_rows) + i] * (1 + k_)];
+        const double* pooled = &pooled_[i * (1 + k_)];
+        const double step = kInfluenceStep * pooled[0];
+        for (std::size_t j = 1; j <= k_; ++j)
+          to[(j - 1) * size] = pooled[j] + (step * (own[j] - (own[0] * pooled[j])));
       }
     }
     const std::span<double> stepped(stepped_.take(size * width_), size * width_);
@@ -103,7 +111,7 @@ class ValueOfMeans {
   std::span<const std::size_t> twins_;
   std::span<double> errors_;
   Job* job_;
-  std::vector<double> means_;      ///< By row.
+  std::vector<double> pooled_;     ///< The totals, by row.
   std::vector<LeafIndex> leaves_;  ///< By tree and row.
   Scratch<double> totals_;
   Scratch<double> stepped_;

@@ -32,6 +32,8 @@ class BestByLanes {
   /// As `Search::split_batch`.
   void split(LaneKernel& kernel, std::span<const OpenNode> nodes, BatchResult& result) {
     find_cuts(kernel, nodes, result);
+    for (std::size_t i = 0; context_->keeps_gains && i < members_.size(); ++i)
+      result.gains.push_back(cut_of(members_[i]).gain);
     if (nodes[0].size <= kMostRowsByBits) {
       return vectorized([&, payload_bits = payload_bits_of(context_->sample->table())](auto isa) {
         for (const Member& member : members_)

@@ -71,6 +71,7 @@ class BatchResult {
     n_nodes_ = size;
     end_ = divisions_.take(size);
     left_over.clear();
+    gains.clear();
   }
 
   Division& add() { return *end_++; }
@@ -79,6 +80,7 @@ class BatchResult {
   [[nodiscard]] std::span<const Division> divisions() const { return {divisions_.data(), end_}; }
 
   std::vector<std::uint32_t> left_over;  ///< To be searched one by one after all.
+  std::vector<double> gains;             ///< Of the divisions, if they are kept.
 
  private:
   std::size_t n_nodes_ = 0;

@@ -163,6 +163,8 @@ class RandomByLanes {
       end += scale.gain(best) >= context_->least_gain ? 1 : 0;
     }
     const std::span splitting(members_.data(), end);
+    for (const Member& member : splitting.first(context_->keeps_gains ? splitting.size() : 0))
+      result.gains.push_back(scales_[member.index].gain(lanes_of(member).template best<Isa>()));
     for (Member& member : splitting) member.winner = lanes_of(member).winner(isa, member.floor);
     for (const Member& member : splitting) {
       const auto mark_left = [words = cuts_.words_of(member.cuts, member.winner),

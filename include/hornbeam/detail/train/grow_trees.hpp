@@ -26,9 +26,12 @@ inline ModelPlan plan_of(const ForestOptions& options, LeafContents leaves = {})
 /// The rows of all trees of a fit.
 class TreeRows {
  public:
-  /// Without options, those of a single tree.
-  explicit TreeRows(const Training& training, const ForestOptions& options = {.bootstrap = false})
-      : targets_(&training.targets()),
+  /// If the training's rows were reordered, its row i is row `order[i]` of the `targets`, in whose
+  /// order bags are drawn.
+  TreeRows(const Training& training, const ForestOptions& options, const Targets& targets,
+           std::span<const RowIndex> order = {})
+      : targets_(&targets),
+        order_(order),
         bagging_(options.bootstrap ? Bagging(targets_->n_rows(), targets_->weights,
                                              targets_->groups, options.max_samples)
                                    : Bagging::of_all_rows(targets_->n_rows(), targets_->weights,
@@ -59,13 +62,15 @@ class TreeRows {
   [[nodiscard]] Weigher weigher(BagKey bag, BagPart part) const {
     const auto weigh = [=, this](std::span<double> weights) {
       bagging_.weigh(bag, weights, part);
-      if (count_drawn(weights) == 0) return weigh_one_row(bag, weights);
+      if (count_drawn(weights) == 0) weigh_one_row(bag, weights);
       if (balances_)
         apply_class_weights(*targets_, balanced_class_weights(*targets_, weights), weights);
+      reorder(weights);
     };
     const auto count = [=, this](std::span<std::uint8_t> counts) {
-      return !balances_ && bagging_.weigh_in_bytes(bag, counts, part) &&
-             std::ranges::any_of(counts, std::identity{});
+      if (balances_ || !bagging_.weigh_in_bytes(bag, counts, part)) return false;
+      reorder(counts);
+      return std::ranges::any_of(counts, std::identity{});
     };
     return {weigh, count};
   }
@@ -77,7 +82,15 @@ class TreeRows {
     std::fill(std::ranges::find_if(weights, std::identity{}) + 1, weights.end(), 0.0);
   }
 
+  template <class T>
+  void reorder(std::span<T> by_row) const {
+    if (order_.empty()) return;
+    const std::vector<T> original(by_row.begin(), by_row.end());
+    std::ranges::transform(order_, by_row.begin(), [&](RowIndex row) { return original[row]; });
+  }
+
   const Targets* targets_;
+  std::span<const RowIndex> order_;
   Bagging bagging_;
   std::uint64_t seed_;
   BagRule rule_ = BagRule::kHeavyUnits;
@@ -111,13 +124,14 @@ inline Forest grow_tree(const Training& training, std::uint32_t seed) {
   const double cost = training.nanoseconds_for(targets.n_rows()) / 4;
   const std::size_t n_workers = is_sparse ? 1 : training.job().workers_for(targets.n_rows(), cost);
   Workspace workspace(training, n_workers);
-  return Forest(grow_one(training, workspace, TreeRows(training), {seed}));
+  return Forest(
+      grow_one(training, workspace, TreeRows(training, {.bootstrap = false}, targets), {seed}));
 }
 
-inline Forest grow_forest(const Training& training, const ForestOptions& options) {
+inline Forest grow_forest(const Training& training, const ForestOptions& options,
+                          const TreeRows& rows) {
   require(options.n_trees >= 1 && options.n_trees <= kMostItems, "n_trees must be from 1 to ",
           kMostItems);
-  const TreeRows rows(training, options);
   const std::size_t n_workers = training.job().workers_for(
       options.n_trees,
       static_cast<double>(options.n_trees) * training.nanoseconds_for(training.targets().n_rows()));
@@ -130,6 +144,10 @@ inline Forest grow_forest(const Training& training, const ForestOptions& options
         share(grow_one(training, *workspace, rows, rows.bag_of(options.first_tree + tree)));
   });
   return Forest(std::move(trees));
+}
+
+inline Forest grow_forest(const Training& training, const ForestOptions& options) {
+  return grow_forest(training, options, TreeRows(training, options, training.targets()));
 }
 
 }  // namespace hornbeam::detail

@@ -1,0 +1,129 @@
+// Who is at risk, and who has an event, at each event time of some rows.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "hornbeam/criteria/math.hpp"
+#include "hornbeam/data/survival.hpp"
+#include "hornbeam/detail/support/scratch.hpp"
+
+namespace hornbeam {
+
+/// A step is a time at which one of the rows has an event. Rows that come in the order of their
+/// times need no sorting.
+class RiskSets {
+ public:
+  void assign(const Rows& rows, std::size_t n_causes) {
+    n_causes_ = n_causes;
+    const std::span<const Exit> exits = sorted_exits(rows);
+    Step* steps = steps_.take(rows.size());
+    Span* spans = spans_.take(rows.size());
+    // From the last row to the first, so that the weight at risk is a sum and no difference.
+    auto first = static_cast<std::uint32_t>(rows.size());
+    double at_risk = 0;
+    double events = 0;
+    for (std::size_t i = exits.size(); i-- > 0;) {
+      const Exit& own = exits[i];
+      events += own.event_weight;
+      steps[first - 1] = {own.time, at_risk += own.weight, events};
+      spans[own.position] = {0, first};
+      const bool is_first_at_its_time = exits_[i].time < own.time;
+      first -= std::uint32_t{is_first_at_its_time} & std::uint32_t{events > 0};
+      events = select(is_first_at_its_time, 0, events);
+    }
+    first_ = first;
+    size_ = rows.size() - first;
+    for (Span& span : std::span(spans, rows.size())) span.end -= first;
+    if (n_causes > 1) part_causes(rows);
+    if (!rows.targets().side_data.empty()) delay_entries(rows);
+  }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] double time(std::size_t step) const { return steps_[first_ + step].time; }
+  [[nodiscard]] double at_risk(std::size_t step) const { return steps_[first_ + step].at_risk; }
+  /// The weight of the events of all causes.
+  [[nodiscard]] double events(std::size_t step) const { return steps_[first_ + step].events; }
+
+  /// Of one cause, from 1 on.
+  [[nodiscard]] double events(std::size_t step, std::size_t cause) const {
+    return n_causes_ == 1 ? events(step) : by_cause_[(step * n_causes_) + cause - 1];
+  }
+
+  /// The first step at which a row is at risk, and the one after its last.
+  struct Span {
+    std::uint32_t begin;
+    std::uint32_t end;
+  };
+
+  [[nodiscard]] Span steps_of(std::size_t position) const { return spans_[position]; }
+
+ private:
+  struct Exit {
+    double time;
+    double weight;
+    double event_weight;
+    std::size_t position;
+  };
+
+  struct Step {
+    double time;
+    double at_risk;
+    double events;
+  };
+
+  /// Before them stands one that is earlier than any.
+  std::span<const Exit> sorted_exits(const Rows& rows) {
+    const std::span exits(exits_.take(rows.size() + 1) + 1, rows.size());
+    double last = exits_[0].time = -kInfinity;
+    bool is_sorted = true;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Outcome own(rows[i]);
+      exits[i] = {own.time, own.weight, select(own.event > 0, own.weight, 0), i};
+      is_sorted &= std::exchange(last, own.time) <= own.time;
+    }
+    if (!is_sorted)
+      std::ranges::sort(exits, {},
+                        [](const Exit& own) { return std::pair(own.time, own.position); });
+    return exits;
+  }
+
+  void part_causes(const Rows& rows) {
+    std::fill_n(by_cause_.take(size_ * n_causes_), size_ * n_causes_, 0.0);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (const Outcome own(rows[i]); own.event > 0 && own.weight > 0)
+        by_cause_[((spans_[i].end - 1) * n_causes_) + own.event - 1] += own.weight;
+    }
+  }
+
+  void delay_entries(const Rows& rows) {
+    const std::span<Step> steps(steps_.data() + first_, size_);
+    double* entering = entering_.take(size_ + 1);
+    std::fill_n(entering, size_ + 1, 0.0);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Outcome own(rows[i]);
+      spans_[i].begin =
+          detail::count_while(steps, [&](const Step& step) { return step.time <= own.entry; });
+      entering[spans_[i].begin] += own.weight;
+    }
+    double to_come = 0;
+    for (std::size_t step = size_; step-- > 0;) {
+      to_come += entering[step + 1];
+      steps[step].at_risk = std::max(steps[step].at_risk - to_come, steps[step].events);
+    }
+  }
+
+  std::size_t n_causes_ = 1;
+  std::size_t first_ = 0;  ///< The steps fill their array from the end.
+  std::size_t size_ = 0;
+  detail::Scratch<Exit> exits_;
+  detail::Scratch<Step> steps_;
+  detail::Scratch<Span> spans_;
+  detail::Scratch<double> by_cause_;
+  detail::Scratch<double> entering_;
+};
+
+}  // namespace hornbeam
