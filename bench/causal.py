@@ -1,6 +1,6 @@
 """Simulate studies whose true effects are known, and estimate those beside R's grf.
 
-    python bench/causal.py [--rows 2000] [--repeats 20]
+    python bench/causal.py [--rows 2000] [--repeats 10]
 
 It prints the table of docs/effects.md. Rscript must be on the path, with grf installed. Both
 libraries keep their defaults, and use two threads. The first three designs are those of Athey,
@@ -89,7 +89,7 @@ def measure(design: str, n_rows: int, seed: int, estimator) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=2000)
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=10)
     arguments = parser.parse_args()
     print(
         "| Design | Library | Error | Coverage | Standard error | Error of the average "

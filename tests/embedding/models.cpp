@@ -22,10 +22,14 @@ std::map<std::string, hornbeam::Forest> grow_models() {
   std::vector<double> values;
   std::vector<double> y;
   std::vector<double> weights;
+  std::vector<double> doses;
+  std::vector<double> outcomes;
   for (int i = 0; i < 90; ++i) {
     values.insert(values.end(), {1.0 * i, 1.0 * (i % 4)});
     y.push_back(1 + (i * (i % 4) % 3));
     weights.push_back(1 + (i % 5));
+    doses.push_back(i % 7);
+    outcomes.insert(outcomes.end(), {1.0 * (i % 3), y.back() + 0.5});
   }
   const MatrixView X(values.data(), y.size(), 2);
   Targets weighted(y);
@@ -47,6 +51,9 @@ std::map<std::string, hornbeam::Forest> grow_models() {
       {"tree", grow_tree(X, y, SquaredError{}, {.min_samples_leaf = 3}, 9)},
       {"gamma", grow_forest(X, y, Gamma{}, {.n_trees = 3})},
       {"named", named},
+      {"causal", grow_causal_forest(X, y, {.received = doses}, {.n_trees = 12}).forest()},
+      {"generalized", grow_generalized_forest(X, y, SquaredError{}, {.n_trees = 12}).forest()},
+      {"survival", grow_survival_forest(X, Targets(outcomes, 2)).forest()},
   };
 }
 

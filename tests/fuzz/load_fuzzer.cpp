@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <hornbeam/model/causal_forest.hpp>
+#include <hornbeam/model/survival_forest.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -31,7 +32,18 @@ void pool(const hornbeam::Forest& forest) try {
 } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch): a refusal is fine.
 }
 
+/// So is a timeline.
+void follow_curves(const hornbeam::Forest& forest) try {
+  const std::vector<double> row(forest.shape().n_features, 1.0);
+  const hornbeam::MatrixView X(row.data(), 1, row.size());
+  const hornbeam::SurvivalForest model(forest);
+  static_cast<void>(model.predict_survival(X, std::vector{3.0, 0.0, 1e300}));
+  static_cast<void>(model.predict_cumulative_incidence(X, model.times()));
+} catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch)
+}
+
 void predict(const hornbeam::Forest& forest) {
+  follow_curves(forest);
   if (forest.tree(0).compact().n_means() > 0) return pool(forest);
   std::vector<double> values(forest.shape().n_values);
   for (const double cell : {0.0, 1.0, 2.5, -1e300, hornbeam::kInfinity, hornbeam::kNaN}) {

@@ -130,6 +130,21 @@ def test_python_grows_a_cpp_model_again_from_its_file(cpp_models, name, estimato
     assert np.array_equal(*(getattr(m, "estimators_samples_", []) for m in (loaded, again)))
 
 
+@pytest.mark.parametrize(
+    ("name", "estimator", "given"),
+    [
+        ("causal", hb.CausalForest, {"y": y, "treatment": i % 7}),
+        ("generalized", hb.GeneralizedForest, {"y": y}),
+        ("survival", hb.RandomSurvivalForest, {"y": np.c_[i % 3, y + 0.5]}),
+    ],
+    ids=["causal", "generalized", "survival"],
+)
+def test_other_kinds_of_forest_are_the_same_in_both_languages(cpp_models, name, estimator, given):
+    loaded = cpp_models[name]
+    assert type(loaded) is estimator
+    assert np.array_equal(clone(loaded).fit(X, **given).predict(X), loaded.predict(X))
+
+
 def test_a_cpp_criterion_is_saved_by_name(cpp_models):
     assert cpp_models["gamma"].score(X, y) > 0.3
     with pytest.raises(ValueError, match=r"Gamma.*set_params\(criterion="):

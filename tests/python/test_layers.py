@@ -27,6 +27,7 @@ LAYERS = {
     "traversal": ("detail/traversal/", "tree threads"),
     "answers": ("detail/answers/", "traversal numbers"),
     "forest": ("model/forest.hpp model/decision_path.hpp detail/forest/", "answers"),
+    "survival": ("model/survival_forest.hpp", "forest"),
     "file": ("model/model_file.hpp detail/file/", "forest"),
     "sampling": ("sampling/ detail/sampling/", "tree checks"),
     "bags": ("detail/bags/", "forest sampling"),
@@ -44,9 +45,9 @@ LAYERS = {
     "kernels": ("detail/kernels/", "splitters"),
     "search": ("detail/search/", "kernels"),
     "grower": ("train/options.hpp detail/grower/", "search levels forest"),
-    "train": ("train/ detail/train/", "grower pooling"),
+    "train": ("train/ detail/train/", "grower pooling survival"),
     "causal": ("train/grow_causal.hpp detail/causal/", "train"),
-    "serve": ("serve.hpp", "file"),
+    "serve": ("serve.hpp", "file survival"),
     "all": ("hornbeam.hpp", "serve causal explain quantiles plugin"),
 }
 LAYER_OF_PATH = {path: layer for layer, (paths, _) in LAYERS.items() for path in paths.split()}

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <span>
-#include <utility>
 
 #include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/survival.hpp"
@@ -19,25 +20,12 @@ class RiskSets {
  public:
   void assign(const Rows& rows, std::size_t n_causes) {
     n_causes_ = n_causes;
-    const std::span<const Exit> exits = sorted_exits(rows);
-    Step* steps = steps_.take(rows.size());
-    Span* spans = spans_.take(rows.size());
-    // From the last row to the first, so that the weight at risk is a sum and no difference.
-    auto first = static_cast<std::uint32_t>(rows.size());
-    double at_risk = 0;
-    double events = 0;
-    for (std::size_t i = exits.size(); i-- > 0;) {
-      const Exit& own = exits[i];
-      events += own.event_weight;
-      steps[first - 1] = {own.time, at_risk += own.weight, events};
-      spans[own.position] = {0, first};
-      const bool is_first_at_its_time = exits_[i].time < own.time;
-      first -= std::uint32_t{is_first_at_its_time} & std::uint32_t{events > 0};
-      events = select(is_first_at_its_time, 0, events);
+    if (!count_in_order(rows, std::identity{})) {
+      const std::span order(order_.take(rows.size()), rows.size());
+      std::iota(order.begin(), order.end(), std::size_t{0});
+      std::ranges::stable_sort(order, {}, [&](std::size_t i) { return Outcome(rows[i]).time; });
+      count_in_order(rows, [&](std::size_t i) { return order[i]; });
     }
-    first_ = first;
-    size_ = rows.size() - first;
-    for (Span& span : std::span(spans, rows.size())) span.end -= first;
     if (n_causes > 1) part_causes(rows);
     if (!rows.targets().side_data.empty()) delay_entries(rows);
   }
@@ -62,33 +50,35 @@ class RiskSets {
   [[nodiscard]] Span steps_of(std::size_t position) const { return spans_[position]; }
 
  private:
-  struct Exit {
-    double time;
-    double weight;
-    double event_weight;
-    std::size_t position;
-  };
-
   struct Step {
     double time;
     double at_risk;
     double events;
   };
 
-  /// Before them stands one that is earlier than any.
-  std::span<const Exit> sorted_exits(const Rows& rows) {
-    const std::span exits(exits_.take(rows.size() + 1) + 1, rows.size());
-    double last = exits_[0].time = -kInfinity;
+  /// Goes from the last row to the first, so that the weight at risk is a sum and no difference.
+  /// Returns whether their times were in order.
+  template <class Order>
+  bool count_in_order(const Rows& rows, const Order& order) {
+    Step* steps = steps_.take(rows.size());
+    Span* spans = spans_.take(rows.size());
+    auto step = static_cast<std::uint32_t>(rows.size());
+    Step open{kInfinity, 0, 0};
     bool is_sorted = true;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const Outcome own(rows[i]);
-      exits[i] = {own.time, own.weight, select(own.event > 0, own.weight, 0), i};
-      is_sorted &= std::exchange(last, own.time) <= own.time;
+    for (std::size_t i = rows.size(); i-- > 0;) {
+      const Outcome own(rows[order(i)]);
+      const bool is_earlier = own.time < open.time;
+      is_sorted &= own.time <= open.time;
+      step -= std::uint32_t{is_earlier} & std::uint32_t{open.events > 0};
+      open = {own.time, open.at_risk + own.weight,
+              select(is_earlier, 0, open.events) + select(own.event > 0, own.weight, 0)};
+      steps[step - 1] = open;
+      spans[order(i)] = {0, step};
     }
-    if (!is_sorted)
-      std::ranges::sort(exits, {},
-                        [](const Exit& own) { return std::pair(own.time, own.position); });
-    return exits;
+    first_ = step - (open.events > 0 ? 1 : 0);
+    size_ = rows.size() - first_;
+    for (Span& span : std::span(spans, rows.size())) span.end -= first_;
+    return is_sorted;
   }
 
   void part_causes(const Rows& rows) {
@@ -117,9 +107,9 @@ class RiskSets {
   }
 
   std::size_t n_causes_ = 1;
-  std::size_t first_ = 0;  ///< The steps fill their array from the end.
+  std::uint32_t first_ = 0;  ///< The steps fill their array from the end.
   std::size_t size_ = 0;
-  detail::Scratch<Exit> exits_;
+  detail::Scratch<std::size_t> order_;
   detail::Scratch<Step> steps_;
   detail::Scratch<Span> spans_;
   detail::Scratch<double> by_cause_;

@@ -31,9 +31,9 @@ def axes_or_current(ax: "Axes | None", size: tuple[float, float] | None = None) 
     return current
 
 
-def named_legend(ax: "Axes", handles: list[Any], names: list[str]) -> None:
-    """Name some lines. A name stays as it is, even one that starts with an underscore."""
-    legend = ax.legend(handles, ["name"] * len(names), frameon=False)
+def named_legend(ax: "Axes", handles: list[Any], names: list[str], **style: Any) -> None:
+    """Add a legend. A name stays as it is, even one that starts with an underscore."""
+    legend = ax.legend(handles, ["name"] * len(names), **style)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **AS_WRITTEN)
 

@@ -12,7 +12,7 @@ from .._intake import features_as_passed, learn_table, read_classes, read_number
 from .._intake.containers import is_frame
 from . import colors
 from .arguments import checked
-from .axes import AS_WRITTEN, axes_or_current, soften_frame
+from .axes import AS_WRITTEN, axes_or_current, named_legend, soften_frame
 from .wording import name_classes, name_features
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def plot_decision_boundary(
     X : array, sparse matrix or data frame of shape (n_rows, 2)
         The rows to draw. They set the range of the axes.
     y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        Colours the rows, unless the model predicts something else, such as an effect or a risk.
     output : int, default=0
         Which of several outputs to show.
     feature_names, class_names : array-like, optional
@@ -83,6 +84,8 @@ def plot_decision_boundary(
     table = np.asarray(table.toarray() if sparse.issparse(table) else table, dtype=np.float64)
     if fitted.classes:
         targets = _class_indices(y, len(table), fitted, output)
+    elif fitted.criterion_not_of_y:
+        targets = np.full(len(table), np.nan)
     else:  # A custom criterion may predict more values than y has columns.
         targets = read_numbers(y, len(table)).values.take(output, axis=1, mode="clip")
 
@@ -91,7 +94,7 @@ def plot_decision_boundary(
 
     across, up = map(FeatureAxis, names, fitted.schema.columns, table.T)
     grid = np.stack(np.meshgrid(across.grid(grid_resolution), up.grid(grid_resolution)), axis=-1)
-    values = fitted.forest.predict_values(grid.reshape(-1, 2), model._n_threads())
+    values = fitted.predict_values(grid.reshape(-1, 2), model._n_threads())
     generator = np.random.default_rng(0)
     points = np.column_stack([across.positions(generator), up.positions(generator)])
     extent = (across.start, across.high, up.start, up.high)
@@ -160,16 +163,8 @@ def _draw_classes(
         for index, color in enumerate(palette)
     ]
     if legend and len(names) <= _MOST_CLASSES_IN_LEGEND:
-        # The names go in afterwards, since a legend may skip those that start with "_".
-        box = ax.legend(
-            handles,
-            ["class"] * len(names),
-            fontsize="small",
-            handletextpad=0.2,
-            markerscale=(_LARGEST_POINT / style["s"]) ** 0.5,
-        )
-        for text, name in zip(box.get_texts(), names, strict=True):
-            text.set(text=name, **AS_WRITTEN)
+        scale = (_LARGEST_POINT / style["s"]) ** 0.5
+        named_legend(ax, handles, names, fontsize="small", handletextpad=0.2, markerscale=scale)
 
 
 def _draw_values(
@@ -183,7 +178,8 @@ def _draw_values(
     image = ax.imshow(values, "viridis", extent=extent, origin="lower", aspect="auto")
     both = np.ma.masked_invalid(np.append(values, targets))
     image.set_clim(both.min(), both.max())
-    ax.scatter(*points.T, color=image.to_rgba(targets), **_point_style(len(points)))
+    fills = colors.SOFT_INK if np.isnan(targets).all() else image.to_rgba(targets)
+    ax.scatter(*points.T, color=fills, **_point_style(len(points)))
     if label is not None:
         ax.figure.colorbar(image, ax=ax).ax.set_ylabel(label, **AS_WRITTEN)
 

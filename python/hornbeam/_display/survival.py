@@ -73,7 +73,7 @@ def plot_survival(
         else:
             line.set(color=colors.BLUE, linewidth=0.7, alpha=max(0.05, (10 / n_rows) ** 0.5 / 2))
     if n_rows <= _MOST_ROWS_NAMED:
-        named_legend(ax, lines, list(map(str, labels)))
+        named_legend(ax, lines, list(map(str, labels)), frameon=False)
     ax.set(xlabel=title, ylabel="Survival" if cause is None else f"Incidence of cause {cause}")
     ax.set(xlim=(0, None), ylim=(0, 1.02 if cause is None else None))
     ax.spines[["top", "right"]].set_visible(False)

@@ -70,6 +70,21 @@ _MAY_BE_OBJECTS = {
 }
 
 
+def check_without_bootstrap(forest: Any, groups: Any) -> None:
+    """Raise if a forest is asked for something that needs its rows to be drawn."""
+    if forest.max_samples is not None:
+        raise ValueError(
+            "`max_sample` cannot be set if `bootstrap=False`. Either switch to "
+            "`bootstrap=True` or set `max_sample=None`."
+        )
+    if forest.oob_score:
+        raise ValueError("Out of bag estimation only available if bootstrap=True")
+    if groups is not None and not forest.honest:
+        raise ValueError(
+            "groups are drawn whole, so they need bootstrap=True, or else honest=True."
+        )
+
+
 def check_stored(
     estimator_class: Any, parameters: Parameters, by_tree: Sequence[Parameters] = ()
 ) -> None:

@@ -12,17 +12,10 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from .. import _core, _explain
-from .._fitted.bags import NEEDS_THE_SAME_ROWS, bags_of, samples_of, scored
+from .._fitted.bags import bags_of, needing_the_same_rows, samples_of, scored
 from .._fitted.leaves import Leaves
 from .._fitted.members import check_warm_start, continuing
-from .._fitted.state import (
-    Bags,
-    Fitted,
-    OutOfBag,
-    forget_unsorted_levels,
-    refuse_other_than_y,
-    with_schema,
-)
+from .._fitted.state import Bags, Fitted, forget_unsorted_levels, refuse_other_than_y, with_schema
 from .._fitted.tree_view import path_matrix
 from .._intake import Problem, parameters, refuse_unmatched_rows
 from .._threads import n_threads
@@ -246,19 +239,8 @@ class Forest(Model):
         if self.oob_score and not callable(self.oob_score):
             way_out = "Pass a function oob_score(y, predicted) instead."
             refuse_other_than_y(self._criterion_not_of_y(), "oob_score=True", way_out)
-        if self.bootstrap:
-            return
-        if self.max_samples is not None:
-            raise ValueError(
-                "`max_sample` cannot be set if `bootstrap=False`. Either switch to "
-                "`bootstrap=True` or set `max_sample=None`."
-            )
-        if self.oob_score:
-            raise ValueError("Out of bag estimation only available if bootstrap=True")
-        if groups is not None and not self.honest:
-            raise ValueError(
-                "groups are drawn whole, so they need bootstrap=True, or else honest=True."
-            )
+        if not self.bootstrap:
+            constraints.check_without_bootstrap(self, groups)
 
     def _bags(self, problem: Problem) -> Bags | None:
         return bags_of(problem, self.bootstrap, self.max_samples, self.replace)
@@ -279,10 +261,8 @@ class Forest(Model):
 
     def _grow(self, problem: Problem, trees: range, seed: int) -> _core.Forest:
         """Grow some of the trees of the forest that has this seed."""
-        options, criterion = (
-            self._forest_options(problem, trees, seed),
-            core_criterion(self, problem),
-        )
+        options = self._forest_options(problem, trees, seed)
+        criterion = core_criterion(self, problem)
         with self._progress("Growing trees") as on_progress:
             return _core.grow_forest(
                 problem.X,
@@ -313,14 +293,8 @@ class Forest(Model):
         fitted = replace(self._fitted_to(problem, forest), bags=bags, arrays=arrays)
         fitted = self._with_tree_parameters(continuing(earlier, fitted) if earlier else fitted)
         if bags is not None and predicts:
-            try:
+            with needing_the_same_rows(earlier):
                 values = self._leaves.out_of_bag(fitted, problem.X, bags.bagging(), self.n_jobs)
-            except ValueError as error:
-                if earlier is None:  # Only earlier trees can have seen another X.
-                    raise
-                raise ValueError(NEEDS_THE_SAME_ROWS) from error
-            found = OutOfBag(values, None)
-            if self.oob_score:
-                found = scored(values, problem, self._score_out_of_bag)
+            found = scored(values, problem, self._score_out_of_bag if self.oob_score else None)
             fitted = replace(fitted, out_of_bag=found)
         return forget_unsorted_levels(fitted)

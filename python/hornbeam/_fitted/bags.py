@@ -1,7 +1,8 @@
 """The rows that each tree drew, and predictions for those that it left out."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -51,12 +52,25 @@ def samples_of(fitted: Fitted) -> list[NDArray[np.int32]]:
     return [np.repeat(rows, bagging.counts(tree)) for tree in trees]
 
 
+@contextmanager
+def needing_the_same_rows(earlier: Fitted | None) -> Iterator[None]:
+    """Explain why the trees of a warm start don't recognise their training rows."""
+    try:
+        yield
+    except ValueError as error:
+        if earlier is None:
+            raise
+        raise ValueError(NEEDS_THE_SAME_ROWS) from error
+
+
 def scored(
     values: NDArray[np.float64],
     problem: Problem,
-    score: Callable[[NDArray[np.float64], Problem], float],
+    score: Callable[[NDArray[np.float64], Problem], float] | None,
 ) -> OutOfBag:
     """Score the values of the rows that some tree left out."""
+    if score is None:
+        return OutOfBag(values, None)
     left_out = ~np.isnan(values[:, 0])
     n_weighted = problem.n_rows if problem.weights is None else np.count_nonzero(problem.weights)
     if n_unscored := n_weighted - left_out.sum():

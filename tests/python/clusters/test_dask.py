@@ -268,6 +268,17 @@ def test_killed_worker_changes_nothing(client, numbers, tmp_path, n_partitions):
     assert not fuse.exists()
 
 
+def test_a_survival_forest_has_one_timeline_over_all_parts(numbers, assert_same):
+    X, time = numbers
+    y, entry = np.c_[np.arange(len(X)) % 3, time], time / 20
+    local = hb.RandomSurvivalForest(12, random_state=0).fit(X, y, entry=entry)
+    assert_same(hd.fit(clone(local), X, y, entry=entry), local)
+    parted = hd.fit(clone(local), cut(X, 3), cut(y, 2), entry=entry)
+    assert_array_equal(parted.unique_times_, local.unique_times_)
+    assert parted.score(X, y) > 0.75
+    assert parted.predict_cumulative_incidence(X, [50]).shape == (len(X), 2, 1)
+
+
 def test_a_causal_forest_fits_from_memory_and_predicts_with_errors(numbers, assert_same):
     X, y = numbers
     given = {"treatment": np.arange(len(X)) % 2, "propensity": 0.5}

@@ -167,3 +167,25 @@ def test_a_category_that_no_split_reads_keeps_its_axis():
     model = hb.DecisionTreeClassifier(max_depth=1).fit(X, X["x"] > 3)
     ax = hb.plot_decision_boundary(model, X, X["x"] > 3)
     assert [label.get_text() for label in ax.get_xticklabels()] == ["Lima", "Oslo"]
+
+
+def test_survival_curves_are_drawn_under_their_rows_names():
+    X = pd.DataFrame({"age": np.arange(40)}, index=[f"_${i}" for i in range(40)])
+    y = pd.DataFrame({"event": np.arange(40) % 3, "time": 50.5 - X["age"].to_numpy()})
+    forest = hb.RandomSurvivalForest(5).fit(X, y)
+    ax = hb.plot_survival(forest, X[:2])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_$0", "_$1"]
+    times, drawn = ax.lines[1].get_data()
+    assert np.array_equal(drawn, forest.predict_survival(X[:2], times)[1])
+    times, drawn = hb.plot_survival(forest, X, cause=2).lines[-1].get_data()
+    assert np.array_equal(drawn, forest.predict_cumulative_incidence(X, times)[-1, 1])
+    with pytest.raises(ValueError, match="go up to 2"):
+        hb.plot_survival(forest, X, cause=3)
+
+
+def test_a_boundary_shows_pooled_effects_on_their_own_scale():
+    X, treated = np.random.default_rng(0).random((400, 2)), np.arange(400) % 2
+    y = 100 + treated * X[:, 0]
+    forest = hb.CausalForest(20, random_state=0).fit(X, y, treatment=treated)
+    low, high = hb.plot_decision_boundary(forest, X, y, grid_resolution=20).images[0].get_clim()
+    assert -0.2 < low < 0.3 < 0.7 < high < 1.2

@@ -121,12 +121,28 @@ def test_it_is_stored_whole_and_draws_its_trees(rng, tmp_path):
         ({"propensity": 1.0}, "strictly between 0 and 1"),
         ({"propensity": np.arange(40) / 40}, "row 0 has 0"),
         ({"y": np.eye(40, 2)}, "one number"),
+        ({"treatment": np.arange(40) == 3}, "at least two rows in each arm"),
+        ({"groups": np.arange(40) % 2}, "not the arms"),
+        ({"treatment": 5 + np.arange(40) % 2, "propensity": 0.5}, "not the mean of what"),
     ],
 )
 def test_bad_input_is_named(given, message, rng):
     arguments = {"X": rng.random((40, 2)), "y": rng.random(40), "treatment": np.arange(40) % 2}
     with pytest.raises(ValueError, match=message):
         forest().fit(**arguments | given)
+
+
+def test_a_treatment_among_the_features_is_refused(rng):
+    X, y, treated, *_ = study(rng, 500)
+    with pytest.raises(ValueError, match="among the columns of X"):
+        forest().fit(np.c_[X, treated], y, treatment=treated)
+
+
+def test_few_groups_in_an_arm_get_a_warning(rng):
+    X, y, *_ = study(rng, 500)
+    shop = np.arange(500) % 10
+    with pytest.warns(UserWarning, match="only 5 rows, or groups"):
+        forest().fit(X, y, treatment=shop < 5, groups=shop)
 
 
 @pytest.mark.parametrize("mask", [[True], np.arange(300), np.arange(300) < 1])

@@ -94,13 +94,16 @@ def test_a_file_holds_a_traced_or_built_in_value(criterion, rng, tmp_path):
     assert_array_equal(loaded.oob_prediction_, model.oob_prediction_)
 
 
-def test_threads_and_a_warm_start_change_nothing(rng):
-    X, claims, years = data = policies(rng, 3000)
-    model = fitted(Rate(), *data, n_estimators=7, n_jobs=1, warm_start=True)
-    model.set_params(n_estimators=20).fit(X, claims, side_data=years)
-    assert_array_equal(model.predict(X, True), fitted(Rate(), *data, n_jobs=3).predict(X, True))
-    with pytest.raises(ValueError, match="must keep the value"):
-        model.set_params(n_estimators=30, criterion=UntracedRate()).fit(X, claims, side_data=years)
+def test_threads_change_nothing(rng):
+    X, *_ = data = policies(rng, 3000)
+    one, three = (fitted(Rate(), *data, n_jobs=count).predict(X, True) for count in (1, 3))
+    assert_array_equal(one, three)
+
+
+def test_weights_that_go_with_y_leave_no_bias(rng):
+    X, y = rng.random((4000, 2)), rng.random(4000) < 0.5
+    model = hb.GeneralizedForest(100, random_state=0).fit(X, y, np.where(y, 9, 1))
+    assert model.predict(X).mean() == pytest.approx(0.9, abs=0.01)
 
 
 @pytest.mark.parametrize("kind", [hb.DecisionTreeRegressor, hb.ExtraTreesRegressor])

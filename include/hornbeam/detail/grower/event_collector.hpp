@@ -26,7 +26,8 @@ class EventCollector {
         const std::uint32_t time = timeline.index_of(sets_.time(step));
         for (std::uint32_t cause = 0; cause < timeline.n_causes; ++cause) {
           if (const double weight = sets_.events(step, cause + 1); weight > 0)
-            events.push_back({time, cause, std::min(weight, sets_.at_risk(step)), sets_.at_risk(step)});
+            events.push_back(
+                {time, cause, std::min(weight, sets_.at_risk(step)), sets_.at_risk(step)});
         }
       }
       writer.add_leaf(events);
@@ -36,6 +37,7 @@ class EventCollector {
 
  private:
   static constexpr NodeId kNoNode = ~NodeId{0};
+  static constexpr std::size_t kRowsAhead = 8;
 
   /// A node's Kaplan-Meier curve so far.
   struct Curve {
@@ -47,13 +49,16 @@ class EventCollector {
 
   /// One sweep through time serves all nodes: each row enters and leaves those above its leaf.
   /// Tied events may leave one by one, as their factors multiply to the same.
-  std::vector<NodeSurvival> follow_curves(const Timeline& timeline, const FilledNodes& nodes, Job& job) {
+  std::vector<NodeSurvival> follow_curves(const Timeline& timeline, const FilledNodes& nodes,
+                                          Job& job) {
     const RowSource& source = nodes.sample.rows().source();
     start_curves(nodes);
-    std::vector<NodeSurvival> summaries(nodes.table.size(), {0, static_cast<std::uint32_t>(timeline.times.size())});
+    std::vector<NodeSurvival> summaries(nodes.table.size(),
+                                        {0, static_cast<std::uint32_t>(timeline.times.size())});
     auto entering = entries_.begin();
     for (RowIndex row = 0; row < leaf_of_row_.size(); ++row) {
       if (row % 8192 == 0) job.checkpoint();
+      if (row + kRowsAhead < leaf_of_row_.size()) prefetch_path(leaf_of_row_[row + kRowsAhead]);
       if (leaf_of_row_[row] == kNoNode) continue;
       const Outcome own(source[row]);
       for (; entering != entries_.end() && entering->first < own.time; ++entering)
@@ -79,8 +84,7 @@ class EventCollector {
   void start_curves(const FilledNodes& nodes) {
     const Targets& targets = nodes.sample.rows().targets();
     const bool has_entries = !targets.side_data.empty();
-    curves_.resize(nodes.table.size());
-    curves_[0].parent = kNoNode;
+    curves_.take(nodes.table.size())->parent = kNoNode;
     for (NodeId id = 0; id < nodes.table.size(); ++id) {
       const NodeTable::Node& node = nodes.table[id];
       curves_[id] = {has_entries ? 0 : node.stats.weight, 1, curves_[id].parent, 0};
@@ -98,12 +102,19 @@ class EventCollector {
     std::ranges::sort(entries_);
   }
 
+  /// In preorder, a leaf's nearest ancestors are mostly just before it.
+  void prefetch_path(NodeId leaf) const {
+    if (leaf == kNoNode) return;
+    for (NodeId back = 0; back < 12; back += 2)
+      __builtin_prefetch(&curves_[leaf - std::min(leaf, back)]);
+  }
+
   void add_at_risk(NodeId leaf, double weight) {
     for (NodeId id = leaf; id != kNoNode; id = curves_[id].parent) curves_[id].at_risk += weight;
   }
 
   RiskSets sets_;
-  std::vector<Curve> curves_;
+  Scratch<Curve> curves_;
   std::vector<NodeId> leaf_of_row_;
   std::vector<std::pair<double, RowIndex>> entries_;
 };
