@@ -7,9 +7,11 @@ the KeyboardInterrupt is printed.
 """
 
 import _thread
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -33,12 +35,16 @@ def main() -> None:
     X = rng.random((N_ROWS, 10))
     y = X.sum(axis=1) + rng.normal(size=N_ROWS)
     forest = hb.RandomForestRegressor(random_state=0).fit(X[:20_000], y[:20_000])
+    large = hb.ExtraTreesRegressor(random_state=0).fit(X[:100_000], y[:100_000])
+    folder = tempfile.TemporaryDirectory()
     median_tree = hb.DecisionTreeRegressor(criterion="absolute_error")
     calls: dict[str, Callable[[], object]] = {
         "Forest": lambda: hb.RandomForestRegressor().fit(X, y),
         "One tree": lambda: hb.DecisionTreeRegressor().fit(X, y),
         "One tree, absolute error": lambda: median_tree.fit(X, y),
         "Prediction": lambda: forest.predict(X),
+        "Saving 20 million nodes": lambda: large.save(Path(folder.name, "large.hbm")),
+        "Converting them to ONNX": large.to_onnx,
         "SHAP values": lambda: forest.shap_values(X[:10_000]),
     }
     for name, call in calls.items():

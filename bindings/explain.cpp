@@ -8,6 +8,7 @@
 
 #include "arrays.hpp"
 #include "hornbeam/explain/forest_weights.hpp"
+#include "hornbeam/explain/partial_dependence.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
 #include "hornbeam/explain/shap.hpp"
 #include "hornbeam/model/quantile_forest.hpp"
@@ -26,6 +27,18 @@ py::array_t<double> shap(const Forest& forest, const py::object& X, std::size_t 
   run(n_threads, on_progress,
       [&](const Execution& execution) { shap_values(forest, table.view(), out, execution); });
   return values;
+}
+
+template <class Model>
+py::tuple dependence(const Model& model, const py::object& X, std::vector<std::size_t> features,
+                     const Array<double>& points, std::size_t n_threads,
+                     const py::object& on_progress) {
+  const Table table(X);
+  const Grid grid{std::move(features), vector_of(span_of(points))};
+  PartialDependence found = run(n_threads, on_progress, [&](const Execution& execution) {
+    return partial_dependence(model, table.view(), grid, execution);
+  });
+  return py::make_tuple(to_numpy(std::move(found.individual)), to_numpy(std::move(found.average)));
 }
 
 py::array_t<double> permutation(const Forest& forest, const py::object& X, const HeldTargets& y,
@@ -79,6 +92,22 @@ py::array_t<double> oob_quantiles(const QuantileForest& forest, const Bagging& b
   return to_numpy(std::move(found), {forest.n_rows(), forest.n_outputs(), span_of(levels).size()});
 }
 
+Calibration calibrate(const QuantileForest& forest, const Bagging& bagging, std::size_t n_threads,
+                      const py::object& on_progress) {
+  return run(n_threads, on_progress,
+             [&](const Execution& execution) { return forest.calibrate(bagging, execution); });
+}
+
+py::array_t<double> interval(const QuantileForest& forest, const py::object& X,
+                             const Calibration& calibration, double coverage, std::size_t n_threads,
+                             const py::object& on_progress) {
+  const Table table(X);
+  std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
+    return forest.predict_interval(table.view(), calibration, coverage, execution);
+  });
+  return to_numpy(std::move(found), {table.view().n_rows(), forest.n_outputs(), 2});
+}
+
 }  // namespace
 
 void bind_explain(py::module_& module) {
@@ -94,11 +123,16 @@ void bind_explain(py::module_& module) {
   module.def("expected_values",
              [](const Forest& forest) { return to_numpy(expected_values(forest)); });
   module.def("shap_values", &shap);
+  module.def("partial_dependence", &dependence<Forest>);
+  module.def("partial_dependence", &dependence<GeneralizedForest>);
   module.def("forest_weights", &weights);
   module.def("oob_permutation_importances", &permutation);
+  py::class_<Calibration>(module, "Calibration").def("lower_level", &Calibration::lower_level);
   py::class_<QuantileForest>(module, "QuantileForest")
       .def(py::init(&make_quantile_forest))
       .def("predict", &quantiles)
+      .def("calibrate", &calibrate)
+      .def("predict_interval", &interval)
       .def("predict_out_of_bag", &oob_quantiles);
 }
 

@@ -64,6 +64,7 @@ void bind_survival(py::module_& module) {
     return py::make_tuple(to_numpy(std::move(own.times)), to_numpy(std::move(own.is_event_time)),
                           own.n_causes);
   });
+  module.def("usual_survival_leaf", &usual_survival_leaf);
   module.def("grow_survival_trees", &fit);
   module.def("count_causes", [](const Forest& forest, const Array<double>& timeline) {
     check_timeline(forest.tree(0), span_of(timeline));

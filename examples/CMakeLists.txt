@@ -8,7 +8,7 @@ foreach(source IN LISTS sources)
     add_executable(example_${name} "${source}")
     target_link_libraries(example_${name} PRIVATE hornbeam::compiled hornbeam_warnings)
     # They take far longer to optimise than to run.
-    target_compile_options(example_${name} PRIVATE -O0)
+    target_compile_options(example_${name} PRIVATE -O0 -Wconversion)
     add_test(NAME example_${name} COMMAND example_${name})
   endif()
 endforeach()

@@ -19,6 +19,7 @@
 #include "hornbeam/explain/concordance.hpp"
 #include "hornbeam/explain/forest_weights.hpp"
 #include "hornbeam/explain/impurity_importance.hpp"
+#include "hornbeam/explain/partial_dependence.hpp"
 #include "hornbeam/explain/permutation_importance.hpp"
 #include "hornbeam/explain/shap.hpp"
 #include "hornbeam/model/decision_path.hpp"
@@ -28,5 +29,6 @@
 #include "hornbeam/train/grow.hpp"
 #include "hornbeam/train/grow_causal.hpp"
 #include "hornbeam/train/grow_survival.hpp"
+#include "hornbeam/train/grow_table.hpp"
 #include "hornbeam/train/out_of_bag.hpp"
 // IWYU pragma: end_exports

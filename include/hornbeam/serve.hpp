@@ -5,4 +5,5 @@
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/model/model_file.hpp"
 #include "hornbeam/model/survival_forest.hpp"
+#include "hornbeam/model/table.hpp"
 // IWYU pragma: end_exports

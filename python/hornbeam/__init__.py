@@ -5,6 +5,7 @@ from importlib.metadata import version as _version
 from . import _threads, criteria  # noqa: F401  # _threads loads the core, and must come first.
 from ._criteria.custom import AdditiveCriterion, Criterion, GradientCriterion
 from ._display.boundary import plot_decision_boundary
+from ._display.dependence import plot_partial_dependence
 from ._display.graphviz import export_graphviz
 from ._display.importances import plot_importances
 from ._display.survival import plot_survival
@@ -28,6 +29,7 @@ from ._estimators.trees import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
+from ._fitted.dependence import partial_dependence
 from ._plugins.loading import compile_criteria, load_criteria
 
 __version__ = _version("hornbeam")
@@ -57,8 +59,10 @@ __all__ = [
     "from_sklearn",
     "load",
     "load_criteria",
+    "partial_dependence",
     "plot_decision_boundary",
     "plot_importances",
+    "plot_partial_dependence",
     "plot_survival",
     "plot_tree",
 ]

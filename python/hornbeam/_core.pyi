@@ -60,6 +60,9 @@ class Forest:
 
 # explain.cpp
 
+class Calibration:
+    def lower_level(self, coverage: float, output: int, /) -> float: ...
+
 class QuantileForest:
     def __init__(
         self,
@@ -72,6 +75,18 @@ class QuantileForest:
     ) -> None: ...
     def predict(
         self, X: Matrix, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
+    ) -> _Floats: ...
+    def calibrate(
+        self, bags: Bagging, n_threads: int, on_progress: _OnProgress, /
+    ) -> Calibration: ...
+    def predict_interval(
+        self,
+        X: Matrix,
+        calibration: Calibration,
+        coverage: float,
+        n_threads: int,
+        on_progress: _OnProgress,
+        /,
     ) -> _Floats: ...
     def predict_out_of_bag(
         self, bags: Bagging, levels: _Floats, n_threads: int, on_progress: _OnProgress, /
@@ -90,6 +105,15 @@ def expected_values(forest: Forest, /) -> _Floats: ...
 def shap_values(
     forest: Forest, X: Matrix, n_threads: int, on_progress: _OnProgress, /
 ) -> _Floats: ...
+def partial_dependence(
+    model: Forest | GeneralizedForest,
+    X: Matrix,
+    features: list[int],
+    points: _Floats,
+    n_threads: int,
+    on_progress: _OnProgress,
+    /,
+) -> tuple[_Floats, _Floats]: ...
 def forest_weights(
     forest: Forest, X: Matrix, X_train: Matrix, bags: Bagging, n_threads: int, /
 ) -> tuple[_Floats, NDArray[np.uint32], NDArray[np.int64]]: ...
@@ -384,6 +408,7 @@ class Curve(Enum):
     CUMULATIVE_INCIDENCE = 2
 
 def timeline_of(y: Targets, /) -> tuple[_Floats, _Bytes, int]: ...
+def usual_survival_leaf(has_entries: bool, /) -> int: ...
 def grow_survival_trees(
     X: Matrix,
     y: Targets,

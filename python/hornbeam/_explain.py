@@ -10,7 +10,7 @@ from sklearn.utils import Bunch
 from . import _core
 from ._fitted.state import Fitted, refuse_other_than_y
 from ._fitted.survival import TIMES
-from ._intake import features_as_passed, read_classes, read_numbers
+from ._intake import Matrix, features_as_passed, read_classes, read_numbers
 from ._progress import Progress
 
 CLASS_SCORES = ("accuracy", "roc_auc", "neg_brier_score")
@@ -26,10 +26,15 @@ def shap_values(
     fitted: Fitted, X: Any, estimator_name: str, n_threads: int, progress: Progress
 ) -> NDArray[np.float64]:
     """Compute path-dependent SHAP values, in the order of the columns of X."""
-    matrix = fitted.read(X, estimator_name)
+    values = shap_values_of(fitted, fitted.read(X, estimator_name), n_threads, progress)
+    return values[:, features_as_passed(X, fitted.schema)]
+
+
+def shap_values_of(
+    fitted: Fitted, matrix: Matrix, n_threads: int, progress: Progress
+) -> NDArray[np.float64]:
     with progress as on_progress:
         values = _core.shap_values(fitted.forest, matrix, n_threads, on_progress)
-    values = values[:, features_as_passed(X, fitted.schema)]
     return values if _explains_several(fitted.forest) else values[..., 0]
 
 

@@ -11,6 +11,8 @@ ESTIMATORS: dict[str, Any] = {}
 class SavedByName:
     """Stands in a loaded model for a parameter that was a Python object, or a C++ one."""
 
+    WITH_OWN_SPLITTER = ", with a splitter of its own"
+
     name: str
 
 

@@ -15,6 +15,8 @@ struct Gamma : hornbeam::AdditiveCriterion<Gamma, 2> {
   double impurity(const Totals& totals) const { return std::log(totals.mean(0)) - totals.mean(1); }
 };
 
+struct OwnSplitter : hornbeam::RandomSplitter<hornbeam::SquaredError> {};
+
 }  // namespace
 
 std::map<std::string, hornbeam::Forest> grow_models() {
@@ -50,6 +52,7 @@ std::map<std::string, hornbeam::Forest> grow_models() {
                                   {.n_trees = 1, .bootstrap = false})},
       {"tree", grow_tree(X, y, SquaredError{}, {.min_samples_leaf = 3}, 9)},
       {"gamma", grow_forest(X, y, Gamma{}, {.n_trees = 3})},
+      {"own_splitter", grow_tree(X, y, SquaredError{}, OwnSplitter{})},
       {"named", named},
       {"causal", grow_causal_forest(X, y, {.received = doses}, {.n_trees = 12}).forest()},
       {"generalized", grow_generalized_forest(X, y, SquaredError{}, {.n_trees = 12}).forest()},

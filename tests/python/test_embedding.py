@@ -37,7 +37,7 @@ def build(source, folder, compiler, *options):
     # Otherwise CMake takes an installed package's headers for the system's, and hides warnings.
     strict = [
         "-DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON",
-        "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror",
+        "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wconversion -Wpedantic -Werror",
     ]
     run("cmake", "-S", source, "-B", folder, f"-DCMAKE_CXX_COMPILER={compiler}", *strict, *options)
     run("cmake", "--build", folder)
@@ -149,6 +149,13 @@ def test_a_cpp_criterion_is_saved_by_name(cpp_models):
     assert cpp_models["gamma"].score(X, y) > 0.3
     with pytest.raises(ValueError, match=r"Gamma.*set_params\(criterion="):
         cpp_models["gamma"].fit(X, y)
+
+
+def test_a_model_of_its_own_splitter_does_not_refit_as_an_ordinary_one(cpp_models):
+    model = clone(cpp_models["own_splitter"])
+    with pytest.raises(ValueError, match="a splitter of its own"):
+        model.fit(X, y)
+    assert model.set_params(criterion="squared_error").fit(X, y).score(X, y) == 1
 
 
 def test_names_given_in_cpp(cpp_models):

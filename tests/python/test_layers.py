@@ -28,10 +28,11 @@ LAYERS = {
     "answers": ("detail/answers/", "traversal numbers"),
     "forest": ("model/forest.hpp model/decision_path.hpp detail/forest/", "answers"),
     "survival": ("model/survival_forest.hpp", "forest"),
+    "records": ("model/record.hpp model/table.hpp", "forest"),
     "file": ("model/model_file.hpp detail/file/", "forest"),
     "sampling": ("sampling/ detail/sampling/", "tree checks"),
     "bags": ("detail/bags/", "forest sampling"),
-    "quantiles": ("model/quantile_forest.hpp", "bags"),
+    "quantiles": ("model/quantile_forest.hpp model/calibration.hpp", "bags"),
     "explain": ("explain/ detail/explain/", "bags"),
     "criteria": ("criteria/ detail/criteria/ detail/gradients/", "threads checks formula"),
     "plugin": ("plugin.hpp plugin/ detail/plugin/", "criteria"),
@@ -39,6 +40,7 @@ LAYERS = {
         "model/generalized_forest.hpp model/causal_forest.hpp detail/pooling/",
         "file bags criteria",
     ),
+    "dependence": ("explain/partial_dependence.hpp", "explain pooling"),
     "ranks": ("detail/ranks/", "threads checks"),
     "splitters": ("splitters/ detail/splitters/", "criteria ranks"),
     "levels": ("detail/levels/", "splitters"),
@@ -47,8 +49,9 @@ LAYERS = {
     "grower": ("train/options.hpp detail/grower/", "search levels forest"),
     "train": ("train/ detail/train/", "grower pooling survival"),
     "causal": ("train/grow_causal.hpp detail/causal/", "train"),
-    "serve": ("serve.hpp", "file survival"),
-    "all": ("hornbeam.hpp", "serve causal explain quantiles plugin"),
+    "tables": ("train/grow_table.hpp", "causal records"),
+    "serve": ("serve.hpp", "file survival records"),
+    "all": ("hornbeam.hpp", "serve tables dependence quantiles plugin"),
 }
 LAYER_OF_PATH = {path: layer for layer, (paths, _) in LAYERS.items() for path in paths.split()}
 RESTS_ON = {layer: below.split() for layer, (_, below) in LAYERS.items()}

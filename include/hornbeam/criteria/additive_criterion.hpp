@@ -167,7 +167,8 @@ class AdditiveCriterion : public detail::BlockCriterion {
           statistics.first(rows.size() * k), k, 0.0,
           [&](std::size_t i, std::span<double> own) { self().statistics(rows[i], own); });
       if (written == detail::GuardedBuffer::Written::kTooMany) {
-        detail::refuse(name(), ".statistics wrote more numbers than n_statistics, which is ", k);
+        detail::refuse(name(), ".statistics wrote more numbers than n_statistics, which is ", k,
+                       detail::advice_on_task(*this, k));
       }
     } else if constexpr (kReturns) {
       if (k != K) {

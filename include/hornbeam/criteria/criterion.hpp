@@ -171,6 +171,11 @@ namespace detail {
   refuse(criterion.name(), " ", error.what());
 }
 
+/// A criterion that forgot `task()` gets one place where it expects one for each class.
+inline const char* advice_on_task(const Criterion& criterion, std::size_t n_places) {
+  return criterion.task() == Task::kEither && n_places == 1 ? kTaskAdvice : "";
+}
+
 /// Has `write(group, value)` fill each group's `n_values` places, and refuses any other count.
 template <class Write>
 void collect_values(const Criterion& criterion, GuardedBuffer& buffer, std::span<double> values,
@@ -180,7 +185,8 @@ void collect_values(const Criterion& criterion, GuardedBuffer& buffer, std::span
   refuse(criterion.name(), ".", criterion.method_behind(Answer::kValue), " wrote ",
          written == GuardedBuffer::Written::kTooMany ? "more" : "fewer",
          " numbers than n_values, which is ", n_values,
-         "; write each of them, or override n_values(targets)");
+         "; write each of them, or override n_values(targets)",
+         advice_on_task(criterion, n_values));
 }
 
 /// The last number of the rows' value, which is what a monotonic constraint orders.

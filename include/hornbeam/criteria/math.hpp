@@ -20,7 +20,9 @@ inline double select(bool condition, double yes, double no) {
 }
 
 /// The natural logarithm to within 2 ulp. Unlike std::log it vectorises, and its result does not
-/// depend on the C library.
+/// depend on the C library. As a template it yields to that library's, where a using-directive
+/// shows both.
+template <class = void>
 HORNBEAM_FLATTEN inline double log(double x) {
   const bool subnormal = x < std::numeric_limits<double>::min();
   const auto bits = std::bit_cast<std::uint64_t>(x * select(subnormal, 0x1p54, 1.0));

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,40 @@ namespace hornbeam {
 /// the end throws.
 using Outputs = detail::CheckedSpan<detail::OutputsSubject>;
 using SideData = detail::CheckedSpan<detail::SideDataSubject>;
+
+namespace detail {
+
+/// Ends a message about a criterion that took y for classes when it held numbers.
+inline constexpr const char* kTaskAdvice =
+    ". If it is a criterion of classes, override task() to return Task::kClassification";
+
+/// A vector whose index is checked, for the criterion that forgets to ask for classes.
+struct ClassCounts : std::vector<std::uint32_t> {
+  using vector::vector;
+  using vector::operator=;
+
+  std::uint32_t& operator[](std::size_t output) { return data()[checked(output)]; }
+  std::uint32_t operator[](std::size_t output) const { return data()[checked(output)]; }
+  [[nodiscard]] std::uint32_t at(std::size_t output) const { return (*this)[output]; }
+  [[nodiscard]] std::uint32_t front() const { return (*this)[0]; }
+  [[nodiscard]] std::uint32_t back() const { return (*this)[size() - 1]; }
+
+ private:
+  [[nodiscard]] std::size_t checked(std::size_t output) const {
+    if (output >= size()) [[unlikely]] {
+      refuse_output();
+    }
+    return output;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_output() const {
+    throw ReadPastEnd(empty()
+                          ? std::string("reads n_classes, but y is taken for numbers") + kTaskAdvice
+                          : "reads n_classes past the last output");
+  }
+};
+
+}  // namespace detail
 
 /// Views of the caller's memory, row-major. A vector converts to it, and the rest is optional.
 /// What is assigned from a temporary is kept, not viewed.
@@ -45,7 +80,7 @@ struct Targets {
   std::size_t n_outputs;
 
   /// The classes of each output; empty for regression. Counted from y if the criterion classifies.
-  std::vector<std::uint32_t> n_classes;
+  detail::ClassCounts n_classes;
 
   /// One for each row; empty for equal weights.
   Numbers weights;

@@ -62,6 +62,7 @@ class ColumnCoding {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::size_t n_levels() const { return n_levels_; }
+  [[nodiscard]] bool has_labels() const { return !levels_.empty(); }
 
   [[nodiscard]] Label label(std::size_t code) const {
     require(code < n_levels_, "a column of ", n_levels_, " levels has none with the code ", code);
@@ -85,13 +86,14 @@ class ColumnCoding {
     return alike.empty() ? kNaN : alike.front();
   }
 
- private:
+  /// A label without the spaces around it.
   static std::string_view bare(std::string_view text) {
     constexpr std::string_view kSpaces = " \t\n\v\f\r";
     text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
     return text.substr(0, text.find_last_not_of(kSpaces) + 1);
   }
 
+ private:
   static std::tuple<std::string_view, std::string_view, Label::Type> key_of(const Label& label) {
     return {bare(label.text), label.text, label.type};
   }

@@ -49,6 +49,8 @@ class GeneralizedForest {
         estimand_(std::move(estimand)),
         twins_(detail::find_twins(forest_.trees())) {}
 
+  [[nodiscard]] const detail::Estimand& estimand() const { return estimand_; }
+
   /// The trees and their description, which is what `save` takes.
   [[nodiscard]] const Forest& forest() const { return forest_; }
   [[nodiscard]] const Shape& shape() const { return forest_.shape(); }

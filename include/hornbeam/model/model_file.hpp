@@ -42,7 +42,14 @@ inline Forest from_bytes(std::string_view bytes, const Execution& execution = {}
 /// killed, a file that was there stays whole.
 inline void save(const Forest& forest, const std::filesystem::path& path,
                  const Execution& execution = {}) {
-  detail::replace_file(path, to_bytes(forest, execution));
+  detail::Job job(execution);
+  const std::string sections = detail::write_sections(forest, job);
+  const detail::Frame ends(sections, detail::version_for(forest));
+  detail::Replacement file(path);
+  for (const std::string_view part :
+       {ends.header.view(), std::string_view(sections), ends.checksum.view()})
+    file.write(part, job);
+  file.commit();
 }
 
 /// Reads what `save` wrote, in C++ or in Python. Throws as `from_bytes` does, or

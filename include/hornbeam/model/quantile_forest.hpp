@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "hornbeam/data/targets.hpp"
-#include "hornbeam/detail/answers/quantiles_of_rows.hpp"
+#include "hornbeam/detail/answers/sorted_leaves.hpp"
 #include "hornbeam/detail/bags/stored_bagging.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/detail/threads/row_blocks.hpp"
+#include "hornbeam/model/calibration.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
 
@@ -42,22 +43,25 @@ class QuantileForest {
     rows_ = {{y.y.begin(), y.y.end()}, y.weights_or_ones(), {y.groups.begin(), y.groups.end()}};
     detail::Job job(execution);
     for_each_tree(job, [&](std::size_t tree) { list_rows(training_leaves, tree, bagging); });
+    for (const detail::LeafLists<RowIndex>& lists : lists_) {
+      for (detail::LeafIndex leaf = 0; leaf < lists.size(); ++leaf)
+        usual_leaf_size_ += static_cast<double>(lists[leaf].size() * lists[leaf].size());
+    }
+    usual_leaf_size_ /= static_cast<double>(training_leaves.size());
   }
 
-  [[nodiscard]] std::size_t n_rows() const { return rows_.weights.size(); }
-  [[nodiscard]] std::size_t n_outputs() const { return rows_.y.size() / n_rows(); }
+  [[nodiscard]] std::size_t n_rows() const { return rows_.size(); }
+  [[nodiscard]] std::size_t n_outputs() const { return rows_.n_outputs(); }
 
   /// `levels` lie from 0 to 1, in any order.
   [[nodiscard]] std::vector<double> predict(const TableView& X, std::span<const double> levels,
                                             const Execution& execution = {}) const {
     std::vector<double> quantiles = room_for(X.n_rows(), levels);
     detail::Job job(execution);
-    const detail::QuantilesOfRows combiner(
-        {lists_, rows_.y, n_outputs(), levels, quantiles, &job},
-        [weights = std::span(rows_.weights)](std::size_t /*row*/, std::size_t member) {
-          return weights[member];
-        });
-    detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.kCosts);
+    with_answer(levels, nullptr, quantiles, job, [&](const auto& answer) {
+      const detail::LeavesByRow combiner(X.n_rows(), lists_.size(), answer, job);
+      detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.kCosts);
+    });
     return quantiles;
   }
 
@@ -66,17 +70,97 @@ class QuantileForest {
   [[nodiscard]] std::vector<double> predict_out_of_bag(const Bagging& bagging,
                                                        std::span<const double> levels,
                                                        const Execution& execution = {}) const {
-    require(bagging.n_rows() == n_rows(), "the bags are not those of the training rows");
     std::vector<double> quantiles = room_for(n_rows(), levels);
     detail::Job job(execution);
+    const detail::Lazy<Sorted> by_group;
+    with_answer(levels, &by_group, quantiles, job,
+                [&](const auto& answer) { answer_out_of_bag(bagging, answer, job); });
+    return quantiles;
+  }
+
+  /// Finds where each out-of-bag row's target lies among its predicted quantiles.
+  [[nodiscard]] Calibration calibrate(const Bagging& bagging,
+                                      const Execution& execution = {}) const {
+    detail::Job job(execution);
+    const detail::Lazy<Sorted> by_group;
+    const Sorted& all = sorted(job);
+    const Sorted& kin = sorted_by_kin(by_group, job);
+    std::vector found(n_outputs(), std::vector<Calibration::Row>(n_rows()));
+    const auto answer = [&, mixture = detail::LeafMixture()](std::size_t row,
+                                                             Leaves leaves) mutable {
+      for (std::size_t output = 0; output < n_outputs(); ++output) {
+        mixture.assign(all[output], leaves, &kin[output], row);
+        if (mixture.empty()) return;
+        found[output][row] = {mixture.depth(rows_.y[(row * n_outputs()) + output]),
+                              rows_.weights[row]};
+      }
+    };
+    answer_out_of_bag(bagging, answer, job);
+    return Calibration(std::move(found));
+  }
+
+  /// (rows, outputs, 2): the ends of intervals that cover that share of the out-of-bag rows.
+  [[nodiscard]] std::vector<double> predict_interval(const TableView& X,
+                                                     const Calibration& calibration,
+                                                     double coverage,
+                                                     const Execution& execution = {}) const {
+    std::vector<double> levels;
+    for (std::size_t output = 0; output < n_outputs(); ++output) {
+      const double level = calibration.lower_level(coverage, output);
+      levels.insert(levels.end(), {level, 1 - level});
+    }
+    const std::vector<double> all = predict(X, levels, execution);
+    std::vector<double> ends(2 * X.n_rows() * n_outputs());
+    for (std::size_t i = 0; i < ends.size(); ++i)
+      ends[i] = all[(i / 2 * levels.size()) + (i % levels.size())];
+    return ends;
+  }
+
+ private:
+  using Leaves = std::span<const detail::LeafIndex>;
+  using Sorted = std::vector<detail::SortedLeaves>;  ///< By output.
+
+  /// Calls `use` with the faster of two ways to answer a row. `by_group` is null unless the rows
+  /// are the training rows, out of bag.
+  template <class Use>
+  void with_answer(std::span<const double> levels, const detail::Lazy<Sorted>* by_group,
+                   std::span<double> out, detail::Job& job, const Use& use) const {
+    constexpr double kRowsPerBisection = 20;
+    const std::size_t width = n_outputs() * levels.size();
+    if (usual_leaf_size_ <= kRowsPerBisection * static_cast<double>(levels.size())) {
+      use([&, weighted = detail::WeightedRows(n_rows())](std::size_t row, Leaves leaves) mutable {
+        const auto weight_of = [&](std::size_t member) {
+          return by_group != nullptr && rows_.are_kin(member, row) ? 0 : rows_.weights[member];
+        };
+        for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
+          if (leaves[tree] != detail::kNoLeaf) weighted.add(lists_[tree][leaves[tree]], weight_of);
+        }
+        weighted.take_quantiles(rows_.y, levels, out.data() + (row * width));
+      });
+      return;
+    }
+    const Sorted& all = sorted(job);
+    const Sorted* kin = by_group == nullptr ? nullptr : &sorted_by_kin(*by_group, job);
+    use([&, mixture = detail::LeafMixture(), seen = detail::SeenLeaves()](std::size_t row,
+                                                                          Leaves leaves) mutable {
+      double* to = out.data() + (row * width);
+      if (const std::size_t twin = kin == nullptr ? seen.first_row(leaves, row) : row;
+          twin != row) {
+        std::copy_n(out.data() + (twin * width), width, to);
+        return;
+      }
+      for (std::size_t output = 0; output < n_outputs(); ++output) {
+        mixture.assign(all[output], leaves, kin == nullptr ? nullptr : &(*kin)[output], row);
+        for (const double level : levels) *to++ = mixture.quantile(level);
+      }
+    });
+  }
+
+  template <class Answer>
+  void answer_out_of_bag(const Bagging& bagging, const Answer& answer, detail::Job& job) const {
+    require(bagging.n_rows() == n_rows(), "the bags are not those of the training rows");
     const std::vector<std::vector<detail::LeafIndex>> leaves = leaves_out_of_bag(bagging, job);
-    const detail::QuantilesOfRows combiner(
-        {lists_, rows_.y, n_outputs(), levels, quantiles, &job},
-        [&rows = rows_](std::size_t row, std::size_t member) {
-          const bool is_kin =
-              rows.groups.empty() ? member == row : rows.groups[member] == rows.groups[row];
-          return is_kin ? 0 : rows.weights[member];
-        });
+    const detail::LeavesByRow combiner(n_rows(), lists_.size(), answer, job);
     const auto [most_rows, nanoseconds_per_leaf] = combiner.kCosts;
     const auto n_leaves = static_cast<double>(n_rows() * lists_.size());
     std::vector combiners(job.workers_for(n_rows(), nanoseconds_per_leaf * n_leaves), combiner);
@@ -87,15 +171,23 @@ class QuantileForest {
       combiners[worker].finish(rows);
     };
     detail::for_each_row_block(job, n_rows(), most_rows, combiners.size(), combine);
-    return quantiles;
   }
 
- private:
-  struct TrainingRows {
-    std::vector<double> y;
-    std::vector<double> weights;
-    std::vector<std::uint32_t> groups;
-  };
+  [[nodiscard]] Sorted sort_leaves(bool by_group, detail::Job& job) const {
+    Sorted outputs;
+    for (std::size_t output = 0; output < n_outputs(); ++output)
+      outputs.emplace_back(rows_, output, lists_, by_group, job);
+    return outputs;
+  }
+
+  const Sorted& sorted(detail::Job& job) const {
+    return sorted_.get([&] { return sort_leaves(false, job); });
+  }
+
+  const Sorted& sorted_by_kin(const detail::Lazy<Sorted>& by_group, detail::Job& job) const {
+    return rows_.groups.empty() ? sorted(job)
+                                : by_group.get([&] { return sort_leaves(true, job); });
+  }
 
   template <class Body>
   void for_each_tree(detail::Job& job, const Body& body) const {
@@ -163,8 +255,10 @@ class QuantileForest {
   }
 
   Forest forest_;
-  TrainingRows rows_;
+  detail::TrainingRows rows_;
   std::vector<detail::LeafLists<RowIndex>> lists_;  ///< By tree.
+  double usual_leaf_size_ = 0;  ///< The mean of those that the training rows are in.
+  detail::Lazy<Sorted> sorted_;
 };
 
 }  // namespace hornbeam

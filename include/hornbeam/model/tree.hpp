@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hornbeam/detail/model/compact_tree.hpp"
+#include "hornbeam/detail/model/path_shares.hpp"
 #include "hornbeam/detail/support/lazy.hpp"
 #include "hornbeam/model/node.hpp"
 #include "hornbeam/model/shape.hpp"
@@ -53,6 +54,9 @@ class Tree {
 
   /// For the library's own use.
   [[nodiscard]] const detail::CompactTree& compact() const { return compact_; }
+  [[nodiscard]] const detail::PathShares& path_shares() const {
+    return path_shares_.get([this] { return detail::PathShares(compact_); });
+  }
   [[nodiscard]] detail::CompactTree take_apart() && { return std::move(compact_); }
 
  private:
@@ -62,6 +66,7 @@ class Tree {
 
   detail::CompactTree compact_;
   detail::Lazy<detail::NodeTable> nodes_;
+  detail::Lazy<detail::PathShares> path_shares_;
 };
 
 namespace detail {

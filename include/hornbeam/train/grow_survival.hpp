@@ -30,7 +30,8 @@ Forest grow_survival_trees(const TableView& X, const Targets& y, const Timeline&
   Job job(options.execution);
   std::vector<RowIndex> order(X.n_rows());
   std::iota(order.begin(), order.end(), RowIndex{0});
-  std::ranges::stable_sort(order, {}, [&](std::size_t row) { return std::pair(y.y[(2 * row) + 1], y.y[2 * row] == 0); });
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t row) { return std::pair(y.y[(2 * row) + 1], y.y[2 * row] == 0); });
   const ReorderedRows sorted(X, y, order, job);
   ModelPlan plan = plan_of(options, LeafContents::kEvents);
   plan.timeline = &timeline;
@@ -45,16 +46,20 @@ Forest grow_survival_trees(const TableView& X, const Targets& y, const Timeline&
   return timeline.n_causes == 1 ? grow(LogRank<>(timeline)) : grow(LogRank<true>(timeline));
 }
 
+/// With delayed entry a small leaf has stretches with nobody at risk, which would count as safe.
+inline std::size_t usual_survival_leaf(bool has_entries) { return has_entries ? 30 : 3; }
+
 }  // namespace detail
 
 /// The usual options of a survival forest, to be changed and passed on.
-inline ForestOptions survival_options() {
-  return {.tree = {.min_samples_split = 6, .min_samples_leaf = 3}};
+inline ForestOptions survival_options(const Targets& y) {
+  return {.tree = {.min_samples_split = 6,
+                   .min_samples_leaf = detail::usual_survival_leaf(!y.side_data.empty())}};
 }
 
 /// `y` is as data/survival.hpp says. A `max_features` of 0 takes the square root of their number.
 inline SurvivalForest grow_survival_forest(const TableView& X, const Targets& y,
-                                           ForestOptions options = survival_options()) {
+                                           ForestOptions options) {
   if (options.tree.max_features == 0)
     options.tree.max_features =
         static_cast<std::size_t>(std::sqrt(static_cast<double>(X.n_features())));
@@ -65,6 +70,10 @@ inline SurvivalForest grow_survival_forest(const TableView& X, const Targets& y,
   detail::add_array<std::uint8_t>(description, "survival.is_event_time", timeline.is_event_time);
   forest.describe(std::move(description));
   return SurvivalForest(std::move(forest));
+}
+
+inline SurvivalForest grow_survival_forest(const TableView& X, const Targets& y) {
+  return grow_survival_forest(X, y, survival_options(y));
 }
 
 }  // namespace hornbeam

@@ -28,6 +28,7 @@ _CONSTRAINTS: dict[str, list[Any]] = {name: ["boolean"] for name in _FLAGS} | {
     "importances": [Mapping, "array-like", None],
     "label": [StrOptions({"all", "root", "none"})],
     "max_features": [_POSITIVE, None],
+    "n_individual": [_COUNT],
     "out_file": [str, PathLike, HasMethods("write"), None],
     "output": [_COUNT],
     "spacing": [_POSITIVE],

@@ -12,10 +12,11 @@ SOFT_INK = "#414b59"
 LINE = "#9aa3af"
 PAPER = "#ffffff"
 BLUE = "#0072b2"
+ORANGE = "#e69f00"
 
 # Okabe and Ito's palette, and then some of Paul Tol's "muted" one.
 _PALETTE = (
-    *("#e69f00", BLUE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555"),
+    *(ORANGE, BLUE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555"),
     *("#332288", "#999933", "#882255", "#44aa99"),
 )
 

@@ -23,7 +23,7 @@ class FeatureAxis:
     """Maps values to positions from `low` to `high`, and missing ones from `start` to `low`."""
 
     def __init__(self, name: str, column: Column, values: Floats) -> None:
-        self._name, self._column, self._values = name, column, values
+        self._name, self.column, self._values = name, column, values
         if column.levels:
             self.low, self.high = -0.5, len(column.levels) - 0.5
         else:
@@ -36,20 +36,20 @@ class FeatureAxis:
     def grid(self, n_cells: int) -> Floats:
         """Give the value in the middle of each of some equal cells."""
         middles = self.start + (self.high - self.start) * (np.arange(n_cells) + 0.5) / n_cells
-        values = middles.round() if self._column.levels else middles
+        values = middles.round() if self.column.levels else middles
         return np.where(middles < self.low, np.nan, values)
 
     def positions(self, generator: np.random.Generator) -> Floats:
         """Place the rows, spreading out those that share a level or whose value is missing."""
         jitter = generator.uniform(-0.3, 0.3, len(self._values))
-        placed = np.clip(self._values, self.low, self.high) + jitter * bool(self._column.levels)
+        placed = np.clip(self._values, self.low, self.high) + jitter * bool(self.column.levels)
         in_strip = self.start + (0.5 + jitter) * (self.low - self.start)
         return np.where(np.isnan(self._values), in_strip, placed)
 
     def label(self, axis: Axis) -> None:
         axis.set_label_text(self._name, **AS_WRITTEN)
         has_missing = self.start < self.low
-        if self._column.kind == "number" and not has_missing:
+        if self.column.kind == "number" and not has_missing:
             return
         ticks = {at: text for at, text in self._ticks().items() if self.low <= at <= self.high}
         if has_missing:
@@ -60,7 +60,7 @@ class FeatureAxis:
         axis.set_ticks(list(ticks), list(ticks.values()), **style)
 
     def _ticks(self) -> dict[float, str]:
-        column = self._column
+        column = self.column
         if column.levels:
             step = -(-len(column.levels) // _MOST_LEVELS_NAMED)
             return {code: str(column.levels[code]) for code in range(0, len(column.levels), step)}

@@ -1,8 +1,9 @@
 """The top of a fitted tree, as the list of nodes that every output is made from."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,13 @@ from .._fitted.state import Fitted, state_of
 from .._fitted.survival import TIMES, has_durations, node_survival
 from .._fitted.tree_view import TreeView
 from .._intake import Column
-from .rules import LEFT, RIGHT, LevelRule, Rule, Side, ThresholdRule
+from .rules import LEFT, RIGHT, BooleanRule, LevelRule, Rule, Side, ThresholdRule
 from .wording import name_classes, name_features, places_for, write_number
 
+_RARE_SHARE = 0.15
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Node:
     """A node that is shown."""
 
@@ -37,22 +40,21 @@ class Node:
         return self.parent.rule.answer(self.side) if self.parent and self.parent.rule else ""
 
 
-@dataclass(frozen=True)
-class _Reach:
+class _Reach(NamedTuple):
     """The values of one feature that the splits above a node let through."""
 
-    has_missing: bool = True
+    has_missing: bool
     codes: list[int] | None = None
-    bounds: tuple[ThresholdRule | None, ThresholdRule | None] = (None, None)
+    lower: ThresholdRule | None = None
+    upper: ThresholdRule | None = None
 
-    def beyond(self, rule: Rule, side: Side) -> "_Reach":
-        reach = replace(self, has_missing=rule.missing_side == side)
-        if isinstance(rule, LevelRule):
-            return replace(reach, codes=rule.codes[side])
+    def sides(self, rule: Rule) -> tuple["_Reach", "_Reach"]:
+        left, right = rule.missing_side == LEFT, rule.missing_side == RIGHT
         if isinstance(rule, ThresholdRule):
-            lower, upper = self.bounds
-            return replace(reach, bounds=(lower, rule) if side == LEFT else (rule, upper))
-        return reach
+            return _Reach(left, None, self.lower, rule), _Reach(right, None, rule, self.upper)
+        if isinstance(rule, LevelRule):
+            return _Reach(left, rule.codes[LEFT]), _Reach(right, rule.codes[RIGHT])
+        return self._replace(has_missing=left), self._replace(has_missing=right)
 
 
 def tree_state(model: Any) -> Fitted:
@@ -83,6 +85,7 @@ class TreeReader:
         self.decimals = decimals
         self.class_names = name_classes(self._fitted, class_names)
         self.output_names = fitted.output_names
+        self.has_signed_effects = bool(fitted.criterion_not_of_y) and self.tree.n_outputs == 1
         self._survival = node_survival(fitted) if TIMES in fitted.arrays else None
         self.impurity_name = criterion if isinstance(criterion, str) else "impurity"
         # The values of a stored classifier need not be shares.
@@ -92,32 +95,53 @@ class TreeReader:
 
     def nodes(self, max_depth: int | None) -> list[Node]:
         """List the nodes down to a depth, and their children as stand-ins, in preorder."""
-        children = self.tree.children_left, self.tree.children_right
+        rights, features = self.tree.children_right.data, self.tree.feature.data
+        thresholds, missing_left = self.tree.threshold.data, self.tree.missing_go_to_left.data
         nodes = []
         stack: list[tuple[Node, dict[int, _Reach]]] = [(Node(0, 0), {})]
         while stack:
             node, reaches = stack.pop()
             nodes.append(node)
-            node.is_cut = max_depth is not None and node.depth > max_depth
-            if node.is_cut or children[LEFT][node.index] < 0:
+            index, depth = node.index, node.depth
+            node.is_cut = max_depth is not None and depth > max_depth
+            if node.is_cut or rights[index] < 0:
                 continue
-            feature = int(self.tree.feature[node.index])
-            reach = reaches.get(feature, _Reach())
-            node.rule = self._rule(node.index, feature, reach)
-            for side in (RIGHT, LEFT):
-                child = Node(int(children[side][node.index]), node.depth + 1, node, side)
-                stack.append((child, reaches | {feature: reach.beyond(node.rule, side)}))
+            feature, side = features[index], LEFT if missing_left[index] else RIGHT
+            reach = reaches.get(feature) or _Reach(self._had_missing_values(feature))
+            node.rule = self._rule(index, feature, thresholds[index], side, reach)
+            left, right = reach.sides(node.rule)
+            stack.append((Node(rights[index], depth + 1, node, RIGHT), reaches | {feature: right}))
+            stack.append((Node(index + 1, depth + 1, node, LEFT), reaches | {feature: left}))
         return nodes
 
     def branch_size(self, node: Node) -> tuple[int, int]:
         """Count the levels and the leaves of the branch that starts at a node."""
-        children = self.tree.children_left, self.tree.children_right
-        level, n_levels, n_leaves = np.array([node.index]), 0, 0
-        while len(level):
-            splits = level[children[LEFT][level] >= 0]
-            n_levels, n_leaves = n_levels + 1, n_leaves + len(level) - len(splits)
-            level = np.concatenate([side[splits] for side in children])
-        return n_levels, n_leaves
+        rights, last = self.tree.children_right.data, node.index
+        while rights[last] >= 0:
+            last = rights[last]
+        depths = self._depths[node.index : last + 1]
+        return int(depths.max()) - node.depth, (len(depths) + 1) // 2
+
+    @cached_property
+    def _depths(self) -> NDArray[np.int64]:
+        return self.tree.compute_node_depths()
+
+    def rare_class(self, nodes: list[Node]) -> int | None:
+        """Find the class whose rate tells nodes apart, where their predicted class would not."""
+        if not self.has_shares or len(self.class_names) != 1 or self.values.shape[2] < 2:
+            return None
+        shares = self.values[[node.index for node in nodes if not node.is_cut], 0]
+        are_alike = len(shares) > 1 and np.ptp(shares.argmax(axis=1)) == 0
+        is_rare = shares.shape[1] == 2 and 0 < shares[0].min() < _RARE_SHARE
+        return int(shares[0].argmin()) if are_alike or is_rare else None
+
+    def rate(self, node: Node, index: int) -> tuple[str, str]:
+        """Name and write the share of a class."""
+        percent = 100 * self.values[node.index, 0, index]
+        return (
+            f"P({self.class_names[0][index]})",
+            f"{write_number(percent, places_for(percent, 1))}%",
+        )
 
     def survival(self, node: Node) -> list[tuple[str, str]]:
         """Name and write a node's events and median survival, if this is a survival tree."""
@@ -126,7 +150,7 @@ class TreeReader:
         n_events, median = (column[node.index] for column in self._survival)
         text = write_number(median, places_for(median, self.decimals))
         if has_durations(self._fitted):
-            text = Column("duration").describe(median).removesuffix(", 0:00:00")
+            text = Column("duration").describe(float(median)).removesuffix(", 0:00:00")
         return [("events", str(n_events)), ("median", text if median < math.inf else "not reached")]
 
     def predicted_classes(self, node: Node) -> list[str]:
@@ -139,9 +163,14 @@ class TreeReader:
         outputs = zip(self.class_names, self.values[node.index], strict=True)
         return [row[: len(names)] * scale for names, row in outputs]
 
-    def _rule(self, index: int, feature: int, reach: _Reach) -> Rule:
+    def _had_missing_values(self, feature: int) -> bool:
+        """Say yes if it is unknown, or if labels were left out, which go the same way."""
+        schema = self._fitted.schema
+        is_known = schema.with_missing is not None and not schema.columns[feature].omits_labels
+        return not is_known or feature in (schema.with_missing or ())
+
+    def _rule(self, index: int, feature: int, threshold: float, side: Side, reach: _Reach) -> Rule:
         name, column = self._feature_names[feature], self._fitted.schema.columns[feature]
-        side = LEFT if self.tree.missing_go_to_left[index] else RIGHT
         missing_side = side if reach.has_missing else None
 
         if column.kind == "category":
@@ -150,11 +179,12 @@ class TreeReader:
             sides = [c for c in codes if c in left], [c for c in codes if c not in left]
             return LevelRule(name, missing_side, column, sides) if all(sides) else Rule(name, side)
 
-        threshold = float(self.tree.threshold[index])
         if threshold == math.inf:
             return Rule(name, side)
+        if feature in self._fitted.schema.booleans and 0 <= threshold < 1:
+            return BooleanRule(name, missing_side)
         rule = ThresholdRule(name, missing_side, column, threshold, self.decimals, margin=math.inf)
-        for bound in filter(None, reach.bounds):
+        for bound in filter(None, (reach.lower, reach.upper)):
             distance = abs(threshold - bound.threshold)
             rule.margin, bound.margin = min(rule.margin, distance), min(bound.margin, distance)
         return rule

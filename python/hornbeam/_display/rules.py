@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from .._intake import Column
@@ -21,19 +22,24 @@ class Rule:
     """Sends the rows whose value is missing to one side, and all others to the other."""
 
     feature: str
-    missing_side: Side | None  # None where an earlier split has sent those rows elsewhere.
+    missing_side: Side | None  # None if training had none, or an earlier split took them.
 
     def condition(self, side: Side) -> str:
         """Say in full what holds for the rows on one side."""
         return f"{self.feature} is {'missing' if side == self.missing_side else 'not missing'}"
 
     def question(self, at_most: str) -> str:
-        """Say briefly what holds on the left, with `at_most` as the sign for "up to"."""
+        """Say briefly what holds on one side, with `at_most` as the sign for "up to"."""
         return self.condition(LEFT)
 
     def answer(self, side: Side) -> str:
         """Label the branch to one side."""
-        return ("yes", "no")[side]
+        return "yes" if side == self.asked_side else "no"
+
+    @property
+    def asked_side(self) -> Side:
+        """The side that the question describes."""
+        return LEFT
 
 
 @dataclass
@@ -47,6 +53,20 @@ class _ValueRule(Rule):
         return " or missing" if side == self.missing_side else ""
 
 
+class BooleanRule(_ValueRule):
+    """Sends false to the left and true to the right."""
+
+    def condition(self, side: Side) -> str:
+        return f"{self.feature} is {('false', 'true')[side]}{self._or_missing(side)}"
+
+    def question(self, at_most: str) -> str:
+        return f"{self.feature} is true"
+
+    @property
+    def asked_side(self) -> Side:
+        return RIGHT
+
+
 @dataclass
 class ThresholdRule(_ValueRule):
     """Divides numbers, dates or durations."""
@@ -55,11 +75,12 @@ class ThresholdRule(_ValueRule):
     threshold: float
     decimals: int | None
     margin: float  # To the nearest threshold of this feature above or below it in the tree.
+    _padded: str = ""
 
     def condition(self, side: Side) -> str:
         """Say in full what holds for the rows on one side."""
-        threshold = self._written(padding=self.decimals or 0)
-        return f"{self.feature} {('<=', '> ')[side]} {threshold}{self._or_missing(side)}"
+        self._padded = self._padded or self._written(padding=self.decimals or 0)
+        return f"{self.feature} {'> ' if side else '<='} {self._padded}{self._or_missing(side)}"
 
     def question(self, at_most: str) -> str:
         return f"{self.feature} {at_most} {self._written(padding=0)}"
@@ -82,14 +103,21 @@ class LevelRule(_ValueRule):
         return f"{self.feature} in {{{', '.join(self._levels(side))}}}{self._or_missing(side)}"
 
     def question(self, at_most: str) -> str:
-        """List the levels on the left or, if that takes more lines, those on the right."""
-        left, right = (_in_few_lines(self._levels(side)) for side in (LEFT, RIGHT))
-        if len(left) > 1 and len(self.codes[RIGHT]) < len(self.codes[LEFT]):
-            opening, lines = f"{self.feature} not in", right
-        else:
-            opening, lines = f"{self.feature} in", left
+        """Name the last level on the left if they have an order, and else list one side's."""
+        if self._is_cut_in_order():
+            return f"{self.feature} {at_most} {_in_few_lines(self._levels(LEFT)[-1:])[0]}"
+        opening, lines = f"{self.feature} in", _in_few_lines(self._levels(self.asked_side))
         space = " " if len(opening) + len(lines[0]) < _LINE_WIDTH else "\n"
         return opening + space + "{" + "\n".join(lines) + "}"
+
+    @cached_property
+    def asked_side(self) -> Side:
+        """The left, unless its list takes several lines and the other's is shorter."""
+        is_long = len(_in_few_lines(self._levels(LEFT))) > 1 and not self._is_cut_in_order()
+        return RIGHT if is_long and len(self.codes[RIGHT]) < len(self.codes[LEFT]) else LEFT
+
+    def _is_cut_in_order(self) -> bool:
+        return self.column.is_ordered and self.codes[LEFT][-1] < self.codes[RIGHT][0]
 
     def _levels(self, side: Side) -> list[str]:
         return [_delimited(str(self.column.levels[code])) for code in self.codes[side]]

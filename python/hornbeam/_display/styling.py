@@ -66,6 +66,7 @@ class StyledTree:
         if np.isnan(self._scores).all():  # The criterion only scores splits.
             self._scores = np.where(self._tree.children_left < 0, np.nan, self._tree.gain)
         self._score_places = places_between(self._scores[shown], reader.decimals)
+        self._rare_class = reader.rare_class(nodes)
         self._shades = self._shade([node.index for node in nodes if not node.is_cut])
 
         self.nodes = [self._stand_in(node) if node.is_cut else self._styled(node) for node in nodes]
@@ -105,6 +106,8 @@ class StyledTree:
         )
         if reader.class_names and style.shows_class:
             facts.append(("class", _by_output(reader.predicted_classes(node))))
+        if self._rare_class is not None:
+            facts.append(reader.rate(node, self._rare_class))
         return facts
 
     def _named_value(self, node: Node) -> tuple[str, str]:
@@ -142,17 +145,26 @@ class StyledTree:
         return [write_number(value, self._value_places) for value in values]
 
     def _shade(self, shown: list[int]) -> dict[int, float]:
-        """Place nodes between 0 and 1: by value or, with several outputs, by purity."""
+        """Place nodes between 0 and 1: by value or, with several outputs, by purity.
+
+        A negative effect gets a negative shade.
+        """
         levels = -self._tree.impurity[shown]
         if self._tree.n_outputs == 1 or np.isnan(levels).all():
-            levels = self._reader.values[shown, 0, 0]
+            levels = self._reader.values[shown, 0, self._rare_class or 0]
         finite = levels[np.isfinite(levels)].tolist() or [0.0]
         shades = np.interp(levels, [min(finite), max(finite)], [0, 1])
+        if self._reader.has_signed_effects and min(finite) < 0:
+            shades = np.clip(levels / max(map(abs, finite)), -1, 1)
         return dict(zip(shown, np.nan_to_num(shades), strict=True))
 
     def _colors(self, node: Node) -> tuple[str, str]:
         color, shade = self._palette[0], self._shades[node.index]
-        if len(self._reader.class_names) == 1:
+        if shade < 0:
+            color, shade = colors.ORANGE, -shade
+        elif self._rare_class is not None:
+            color = self._palette[self._rare_class]
+        elif len(self._reader.class_names) == 1:
             shares = self._reader.values[node.index, 0]
             color, shade = self._palette[shares.argmax()], float(colors.certainty(shares))
         fill = colors.tinted(color, _STRONGEST_TINT * shade)

@@ -47,10 +47,11 @@ def export_text(
     fitted = tree_state(decision_tree)
     reader = TreeReader(fitted, None, feature_names, class_names, decimals, "feature_{}")
     nodes = reader.nodes(max_depth)
-    places = value_places(reader, nodes)
+    places, rare_class = value_places(reader, nodes), reader.rare_class(nodes)
+    indent, branch = "|" + " " * spacing, f"|{'-' * spacing} "
 
     def line(depth: int, text: str) -> str:
-        return f"{('|' + ' ' * spacing) * depth}|{'-' * spacing} {text}\n"
+        return f"{indent * depth}{branch}{text}\n"
 
     def number(value: float) -> str:
         return write_number(value, places, decimals or 0)
@@ -59,9 +60,9 @@ def export_text(
         return _listed(map(number, values))
 
     def ending(node: Node) -> str:
-        if reader.tree.children_left[node.index] >= 0:
+        if node.is_cut and reader.tree.children_left[node.index] >= 0:
             return f"truncated branch of depth {reader.branch_size(node)[0]}"
-        values = reader.values[node.index, :, 0]
+        values = reader.values[node.index, :, 0].tolist()
         if survival := reader.survival(node):
             facts = [("samples", reader.tree.n_node_samples[node.index]), *survival]
             return ", ".join(f"{name}: {text}" for name, text in facts)
@@ -71,6 +72,8 @@ def export_text(
         if not reader.class_names:
             return f"value: {numbers(values)}"
         classes = f"class: {_by_output(reader.predicted_classes(node))}"
+        if rare_class is not None:
+            classes += ", " + ": ".join(reader.rate(node, rare_class))
         if not show_weights:
             return classes
         return f"weights: {_by_output(list(map(numbers, reader.class_weights(node))))} {classes}"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -13,7 +12,7 @@ from .._fitted.state import Fitted
 from .._intake.cells import to_label
 
 _DIGITS_IF_SMALL = 3
-_NEARLY_HALF = Fraction(49, 100)  # Leaves room for the error of a midpoint of float32 values.
+_PERCENT_ADDED = 49  # Not 50, to leave room for the error of a midpoint of float32 values.
 
 
 def name_features(fitted: Fitted, given: Any, pattern: str = "x[{}]") -> Sequence[str]:
@@ -53,6 +52,16 @@ def name_classes(fitted: Fitted, given: Any) -> list[list[str]]:
     ]
 
 
+def name_values(fitted: Fitted) -> list[str]:
+    """Name each number that a model predicts for a row."""
+    if classes := name_classes(fitted, None):
+        suffixes = [f" in output {j}" * (len(classes) > 1) for j in range(len(classes))]
+        return [f"P({x}){end}" for own, end in zip(classes, suffixes, strict=True) for x in own]
+    n_outputs = fitted.forest.n_outputs
+    unnamed = ["prediction"] if n_outputs == 1 else [f"output {j}" for j in range(n_outputs)]
+    return list(fitted.output_names) or unnamed
+
+
 def _counted(names: Any, expected: int, parameter: str) -> list[str]:
     if len(names) != expected:
         raise ValueError(f"{parameter} must contain {expected} elements, got {len(names)}.")
@@ -84,7 +93,8 @@ def round_threshold(threshold: float, decimals: int | None, margin: float) -> fl
     if 0 < margin < math.inf:
         places = max(places, math.ceil(math.log10(2) - math.log10(margin)))
     shift: int = 10**places
-    return math.floor(Fraction(threshold) * shift + _NEARLY_HALF) / shift
+    top, bottom = threshold.as_integer_ratio()
+    return (100 * top * shift + _PERCENT_ADDED * bottom) // (100 * bottom) / shift
 
 
 def write_number(number: float, places: int | None = None, padding: int = 0) -> str:

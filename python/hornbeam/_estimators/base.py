@@ -119,6 +119,12 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     def _validate_params(self) -> None:
         for parameter, value in self.get_params(deep=False).items():
             if isinstance(value, _unpickle.SavedByName):
+                if value.name.endswith(value.WITH_OWN_SPLITTER):
+                    raise ValueError(
+                        "This model was grown in C++ with a splitter of its own, so Python can't "
+                        "grow its like. To fit ordinary trees instead, choose their criterion with "
+                        "set_params(criterion=...)."
+                    )
                 raise ValueError(
                     f"This model was loaded from a file, which holds only the name of its "
                     f"{parameter}, {value.name}. To fit it again, pass that object with "
@@ -193,12 +199,15 @@ class Model(MultiOutputMixin, BaseEstimator, metaclass=ABCMeta):
     def _max_features(self, problem: Problem) -> int:
         return parameters.feature_count(self.max_features, len(problem.schema.columns))
 
+    def _min_samples_leaf(self, problem: Problem) -> int:
+        return parameters.row_count(self.min_samples_leaf, problem.n_rows)
+
     def _tree_options(self, problem: Problem) -> _core.TreeOptions:
         n_levels = problem.schema.n_levels
         return _core.TreeOptions(
             max_depth=parameters.limit(self.max_depth),
             min_samples_split=max(2, parameters.row_count(self.min_samples_split, problem.n_rows)),
-            min_samples_leaf=parameters.row_count(self.min_samples_leaf, problem.n_rows),
+            min_samples_leaf=self._min_samples_leaf(problem),
             min_weight_fraction_leaf=self.min_weight_fraction_leaf,
             min_child_fraction=getattr(self, "min_child_fraction", 0.0),
             max_features=self._max_features(problem),

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import get_scorer_names
 from sklearn.utils._param_validation import (
     Interval,
     RealNotInt,
@@ -35,7 +36,7 @@ _SHARED: dict[str, list[Any]] = {
     "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
     "min_impurity_decrease": [Interval(Real, 0.0, None, closed="left")],
     "ccp_alpha": [Interval(Real, 0.0, None, closed="left")],
-    "monotonic_cst": ["array-like", None],
+    "monotonic_cst": ["array-like", dict, None],
     "categorical_features": ["array-like", StrOptions({"from_dtype"}), None],
     "random_state": ["random_state", np.random.Generator],
 }
@@ -54,7 +55,7 @@ OF_FORESTS = _SHARED | {
     "replace": ["boolean"],
     "honest": ["boolean"],
     "min_child_fraction": [Interval(Real, 0.0, 0.5, closed="both")],
-    "oob_score": ["boolean", callable],
+    "oob_score": ["boolean", StrOptions(set(get_scorer_names())), callable],
     "warm_start": ["boolean"],
     "n_jobs": [Interval(Integral, None, 2**30, closed="right"), None],
     "verbose": ["verbose"],

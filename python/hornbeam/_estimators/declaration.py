@@ -37,7 +37,8 @@ PARAMETERS = {
     ),
     "ccp_alpha": ("float", "Prunes subtrees that gain no more than this for each split."),
     "monotonic_cst": (
-        "array-like of shape (n_features,) or None",
+        "array-like of shape (n_features,), dict or None",
+        "For each feature, or for some by name: "
         "1 if predictions must not fall as the feature rises, -1 if they must not rise, else 0. "
         "For one output only; a classifier needs two classes, and constrains the second.",
     ),
@@ -62,9 +63,9 @@ PARAMETERS = {
         "Half of a tree's rows, or groups, choose its splits, and the others fill its leaves.",
     ),
     "oob_score": (
-        "bool or callable",
-        "Score each row by the trees that left it out: by accuracy or R², or by "
-        "`metric(y_true, y_pred)`.",
+        "bool, str or callable",
+        "Score each row by the trees that left it out: by accuracy or R², by the scorer of "
+        'scikit-learn with this name, such as "roc_auc", or by `metric(y_true, y_pred)`.',
     ),
     "warm_start": ("bool", "Make `fit` keep the trees that there are, and add to them."),
     "n_jobs": ("int or None", "The threads to use. None and -1 take all cores that are allowed."),

@@ -47,7 +47,7 @@ class GeneralizedForest(RegressorMixin, Forest):
     }
 
     score = methods.r2
-    _score_out_of_bag = methods.r2_out_of_bag
+    _score_out_of_bag = methods.score_out_of_bag
 
     @overload
     def predict(self, X: Any, return_std: Literal[False] = False) -> NDArray[np.float64]: ...

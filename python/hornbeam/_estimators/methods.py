@@ -8,15 +8,18 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Bunch
 
 from .. import _explain
+from .._display.shap_explanation import explanation_of
 from .._exchange.sklearn_layout import SKLEARN_OF, convertible_name
-from .._fitted.state import Fitted, refuse_other_than_y, squeezed
+from .._fitted.state import Fitted, refuse_other_than_y
 from .._intake import Problem, refuse_unmatched_rows
 from .._intake.parameters import seed
 from .._unpickle import ESTIMATORS
 from .base import Model
+from .scorers import score_values
 
 if TYPE_CHECKING:
     import onnx
+    import shap
 
 
 def refuse_to_score(fitted: Fitted) -> None:
@@ -31,9 +34,8 @@ def r2(self: Model, X: Any, y: Any, sample_weight: Any = None) -> float:
     return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
 
 
-def r2_out_of_bag(self: Model, values: NDArray[np.float64], problem: Problem) -> float:
-    scorer = self.oob_score if callable(self.oob_score) else r2_score
-    return float(scorer(squeezed(problem.y), squeezed(values)))
+def score_out_of_bag(self: Model, values: NDArray[np.float64], problem: Problem) -> float:
+    return score_values(self.oob_score, values, problem)
 
 
 def expected_value(self: Model) -> float | NDArray[np.float64]:
@@ -64,6 +66,27 @@ def shap_values(self: Model, X: Any) -> NDArray[np.float64]:
     """
     progress = self._progress("SHAP values")
     return _explain.shap_values(self._state(), X, type(self).__name__, self._n_threads(), progress)
+
+
+def shap_explanation(self: Model, X: Any) -> "shap.Explanation":
+    """Give `shap_values` in the form that the plots of the shap package take. Needs that package.
+
+    Its `data` are numbers to plot: a category's code, a date as a year with a fraction, a
+    duration in days. Its `display_data` are the labels, dates and numbers to show.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n_rows, n_features)
+
+    Returns
+    -------
+    shap.Explanation
+        Shaped as `shap_values`. For one class of a classifier, plot `explanation[..., index]`.
+    """
+    fitted, name = self._state(), type(self).__name__
+    matrix, progress = fitted.read(X, name), self._progress("SHAP values")
+    values = _explain.shap_values_of(fitted, matrix, self._n_threads(), progress)
+    return explanation_of(fitted, X, matrix, values, _explain.expected_value(fitted))
 
 
 def oob_permutation_importance(

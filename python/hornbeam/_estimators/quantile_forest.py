@@ -5,7 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._fitted.quantiles import QuantileLeaves, out_of_bag_quantiles, predict_quantiles
+from .._fitted.quantiles import (
+    QuantileLeaves,
+    out_of_bag_quantiles,
+    predict_interval,
+    predict_quantiles,
+)
 from . import methods
 from .declaration import public
 from .forest_base import Forest
@@ -46,6 +51,24 @@ class RandomForestQuantileRegressor(Regressor, Forest):
             return super().predict(X)
         fitted, progress = self._state(), self._progress("Quantiles")
         return predict_quantiles(fitted, self._read(fitted, X), quantiles, self.n_jobs, progress)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> NDArray[np.float64]:
+        """Predict intervals that hold a given share of new rows' targets.
+
+        Their ends are the quantiles of some level and of 1 less that. The level is the one at
+        which the intervals of the out-of-bag rows cover that share.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        coverage : float, default=0.9
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2) or (n_rows, n_outputs, 2)
+        """
+        fitted, progress = self._state(), self._progress("Intervals")
+        return predict_interval(fitted, self._read(fitted, X), coverage, self.n_jobs, progress)
 
     def oob_quantiles(self, quantiles: ArrayLike) -> NDArray[np.float64]:
         """Predict each training row's quantiles from the trees that left it out.

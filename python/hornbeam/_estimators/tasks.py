@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from .._fitted.state import by_output, one_or_all, squeezed
@@ -32,8 +31,10 @@ class Classifier(ClassifierMixin, Model):
     criterion: Any = "gini"
     class_weight: Any = None
 
+    _score_out_of_bag = methods.score_out_of_bag
     expected_value_ = property(methods.expected_value)
     shap_values = methods.shap_values
+    shap_explanation = methods.shap_explanation
     to_sklearn = methods.to_sklearn
     to_onnx = methods.to_onnx
 
@@ -118,12 +119,6 @@ class Classifier(ClassifierMixin, Model):
                 stacklevel=4,
             )
 
-    def _score_out_of_bag(self, values: NDArray[np.float64], problem: Problem) -> float:
-        outputs = by_output(values, problem.classes or [])
-        predicted = np.column_stack([shares.argmax(axis=1) for shares in outputs])
-        scorer = self.oob_score if callable(self.oob_score) else accuracy_score
-        return float(scorer(squeezed(problem.y.astype(np.intp)), squeezed(predicted)))
-
 
 @with_parameters
 class Regressor(RegressorMixin, Model):
@@ -132,9 +127,10 @@ class Regressor(RegressorMixin, Model):
     criterion: Any = "squared_error"
 
     score = methods.r2
-    _score_out_of_bag = methods.r2_out_of_bag
+    _score_out_of_bag = methods.score_out_of_bag
     expected_value_ = property(methods.expected_value)
     shap_values = methods.shap_values
+    shap_explanation = methods.shap_explanation
     to_sklearn = methods.to_sklearn
     to_onnx = methods.to_onnx
 

@@ -100,7 +100,7 @@ class Tree(Model):
         return self._state().forest.tree(0).n_leaves
 
     def cost_complexity_pruning_path(
-        self, X: Any, y: Any, sample_weight: Any = None, *, side_data: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, **columns: Any
     ) -> Bunch:
         """Grow an unpruned tree, and list the steps by which `ccp_alpha` would prune it.
 
@@ -112,7 +112,7 @@ class Tree(Model):
             `ccp_alphas`, the value from which each step is taken, and `impurities`, what the
             leaves then hold in all.
         """
-        full = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight, side_data=side_data)
+        full = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight, **columns)
         alphas, impurities = _core.pruning_path(full._fitted.forest.tree(0))
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

@@ -30,11 +30,12 @@ def to_onnx(fitted: Fitted, name: str) -> onnx.ModelProto:
     texts = [*producer.values(), *properties, *properties.values()]
     _refuse_past_size_limit(graph.most_bytes + text_bytes(texts) + _MOST_HEADER_BYTES)
     proto = onnx.helper.make_model(
-        graph.encoded(),
+        onnx.GraphProto(),
         ir_version=_IR_VERSION,
         opset_imports=[onnx.helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         **producer,
     )
+    graph.write_to(proto.graph)
     onnx.helper.set_model_props(proto, properties)
     return proto
 

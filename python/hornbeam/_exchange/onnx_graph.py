@@ -18,6 +18,7 @@ _ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
 # The most that protobuf adds to the content of a graph, node, attribute or tensor of two axes:
 # its tag and length, its type, and its shape or its one integer.
 _FRAME_BYTES = 26
+_INTEGERS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Integers:
 class Graph:
     """Collects nodes. A str stands for a value in the graph, and anything else is a constant.
 
-    `most_bytes` bounds the size of `encoded()`, to within some bytes for each node.
+    `most_bytes` bounds the size of its message, to within some bytes for each node.
     """
 
     def __init__(self, outer: "Graph | None" = None) -> None:
@@ -68,14 +69,17 @@ class Graph:
         self.most_bytes += text_bytes([self._name]) + _field_bytes(sizes)
         return self
 
-    def encoded(self) -> onnx.GraphProto:
-        """Make the message, which protobuf can do only up to 2 GiB."""
-        nodes = []
+    def write_to(self, graph: onnx.GraphProto) -> None:
+        """Fill the message in place. Ctrl-C would have to wait for any copy of it."""
+        graph.name = self._name
+        graph.input.extend(self._inputs)
+        graph.output.extend(self._outputs)
         for operator, domain, inputs, output, given in self._nodes:
-            attributes = {name: _encoded(value) for name, value in given.items()}
-            nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
-        constants = [numpy_helper.from_array(x, name) for name, x in self._constants.items()]
-        return helper.make_graph(nodes, self._name, self._inputs, self._outputs, constants)
+            node = graph.node.add(op_type=operator, domain=domain, input=inputs, output=[output])
+            for name, value in sorted(given.items()):
+                _write_attribute(node.attribute.add(name=name), value)
+        for name, array in self._constants.items():
+            graph.initializer.append(numpy_helper.from_array(array, name))
 
 
 def declare(name: str, dtype: Any, shape: Sequence[int | str | None]) -> onnx.ValueInfoProto:
@@ -89,15 +93,22 @@ def text_bytes(texts: Any) -> int:
     return _field_bytes([len(text.encode()) for text in texts])
 
 
-def _encoded(attribute: Any) -> Any:
-    match attribute:
+def _write_attribute(attribute: onnx.AttributeProto, value: Any) -> None:
+    match value:
         case Graph():
-            return attribute.encoded()
+            attribute.type = attribute.GRAPH
+            value.write_to(attribute.g)
         case Integers(values):
-            return values.astype(np.int64).tolist()
+            attribute.type = attribute.INTS
+            for start in range(0, len(values), _INTEGERS_AT_ONCE):
+                attribute.ints.extend(
+                    values[start : start + _INTEGERS_AT_ONCE].astype(np.int64).tolist()
+                )
         case np.ndarray():
-            return numpy_helper.from_array(attribute)
-    return attribute
+            attribute.type = attribute.TENSOR
+            attribute.t.CopyFrom(numpy_helper.from_array(value))
+        case _:
+            attribute.type, attribute.i = attribute.INT, value
 
 
 def _named_bytes(values: dict[str, Any]) -> int:

@@ -12,7 +12,7 @@ from .._fitted.members import members_of
 from .._fitted.state import Fitted
 from .._fitted.tree_view import TreeView
 from .._intake import Schema
-from .._intake.parameters import seed
+from .._intake.parameters import directions, seed
 from .._unpickle import SavedByName
 from .sklearn_encoding import Encoding
 from .sklearn_layout import (
@@ -51,6 +51,10 @@ def _converted(
     for name, value in converted.get_params(deep=False).items():
         if isinstance(value, SavedByName):
             setattr(converted, name, True if name == "oob_score" else None)
+    if isinstance(getattr(converted, "oob_score", None), str):
+        converted.oob_score = True
+    if isinstance(converted.monotonic_cst, dict):
+        converted.monotonic_cst = directions(converted.monotonic_cst, fitted.schema)
     if isinstance(converted.random_state, np.random.Generator):
         converted.random_state = seed(converted.random_state)
     vars(converted).update(copy.deepcopy(fitted.attributes()))

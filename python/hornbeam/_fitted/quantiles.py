@@ -1,6 +1,8 @@
 """Leaves that list their training rows, and the quantiles that follow from them."""
 
-from typing import cast
+import warnings
+from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +18,8 @@ from .state import Fitted, refuse_other_than_y
 _LEAVES = "quantiles.leaves"
 _TARGETS = "quantiles.y"
 _WEIGHTS = "quantiles.weights"
+
+_CALIBRATIONS: WeakKeyDictionary[Fitted, _core.Calibration] = WeakKeyDictionary()
 
 
 class QuantileLeaves(Leaves):
@@ -75,12 +79,36 @@ def out_of_bag_quantiles(
     fitted: Fitted, quantiles: ArrayLike, n_jobs: int | None, progress: Progress
 ) -> NDArray[np.float64]:
     levels = _read_levels(quantiles)
-    if fitted.drawn_bags is None:
-        raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
-    core, bagging = _core_of(fitted), fitted.drawn_bags.bagging()
+    bagging, core = _bagging_of(fitted), _core_of(fitted)
     with progress as on_progress:
         found = core.predict_out_of_bag(bagging, levels, n_threads(n_jobs), on_progress)
     return _shaped(found, levels)
+
+
+def predict_interval(
+    fitted: Fitted, X: Matrix, coverage: Any, n_jobs: int | None, progress: Progress
+) -> NDArray[np.float64]:
+    if np.ndim(coverage) or np.asarray(coverage).dtype.kind != "f" or not 0 < coverage < 1:
+        raise ValueError(f"coverage must be a number between 0 and 1, but is {coverage!r}.")
+    core, threads = _core_of(fitted), n_threads(n_jobs)
+    with progress as on_progress:
+        if (calibration := _CALIBRATIONS.get(fitted)) is None:
+            calibration = core.calibrate(_bagging_of(fitted), threads, on_progress)
+            _CALIBRATIONS[fitted] = calibration
+        ends = core.predict_interval(X, calibration, coverage, threads, on_progress)
+    if any(calibration.lower_level(coverage, j) == 0 for j in range(ends.shape[1])):
+        warnings.warn(
+            f"Even the widest intervals cover less than {coverage} of the out-of-bag rows. Raise "
+            "min_samples_leaf or n_estimators.",
+            stacklevel=3,
+        )
+    return ends if ends.shape[1] > 1 else ends[:, 0]
+
+
+def _bagging_of(fitted: Fitted) -> _core.Bagging:
+    if fitted.drawn_bags is None:
+        raise ValueError("This forest has no out-of-bag rows. Fit it with bootstrap=True.")
+    return fitted.drawn_bags.bagging()
 
 
 def _core_of(fitted: Fitted) -> _core.QuantileForest:

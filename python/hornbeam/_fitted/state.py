@@ -135,11 +135,15 @@ class Fitted:
         """Turn a table into what the trees read."""
         return read_table(X, self.schema, estimator_name, self.is_member)
 
+    @property
+    def predictor(self) -> _core.Forest | _core.GeneralizedForest:
+        """What makes the values: the mean of the trees, or else their pooled leaves."""
+        return self.leaves if isinstance(self.leaves, _core.GeneralizedForest) else self.forest
+
     def predict_values(self, X: Matrix, n_threads: int) -> NDArray[np.float64]:
-        """Give the mean of the trees' values, or the estimate of a forest that pools its leaves."""
-        if isinstance(self.leaves, _core.GeneralizedForest):
-            return self.leaves.predict(X, False, n_threads)[0]
-        return self.forest.predict_values(X, n_threads)
+        if isinstance(self.predictor, _core.GeneralizedForest):
+            return self.predictor.predict(X, False, n_threads)[0]
+        return self.predictor.predict_values(X, n_threads)
 
     def has_classes(self, classes: list[NDArray[Any]] | None) -> bool:
         """Tell whether the model has these labels for each output."""

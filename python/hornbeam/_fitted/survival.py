@@ -1,13 +1,14 @@
 """Leaves that hold their events, and the curves that follow from them."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._intake import Matrix, Problem, read_times
+from .._intake import Matrix, Problem, as_durations, read_times
 from .leaves import Arrays, Leaves
 from .state import Fitted
 
@@ -15,6 +16,7 @@ from .state import Fitted
 TIMES = "survival.times"
 _IS_EVENT_TIME = "survival.is_event_time"
 _HAS_DURATIONS = "survival.has_durations"
+_CHECKSUM_OF_ENTRIES = "survival.checksum_of_entries"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +37,16 @@ class StepFunction:
         """The span of the training times. The curve stays level beyond it."""
         return 0 * self.x[-1], self.x[-1]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StepFunction) and all(
+            map(np.array_equal, astuple(self), astuple(other))
+        )
+
+    __hash__ = None  # type: ignore[assignment]
+
     def __call__(self, x: ArrayLike) -> Any:
         are_durations = self.x.dtype.kind == "m"
-        steps = self.x / np.timedelta64(1, "s") if are_durations else self.x
+        steps = read_times(self.x, "x", True) if are_durations else self.x
         reached = np.searchsorted(steps, read_times(x, "x", are_durations), side="right")
         values = self.a * np.where(reached, self.y[reached - 1], self.start) + self.b
         return values[0] if len(values) == 1 else values
@@ -49,6 +58,7 @@ class EventLeaves(Leaves):
     def filled(self, forest: _core.Forest, problem: Problem, n_jobs: int | None) -> Arrays:
         times, is_event_time, _ = problem.timeline
         arrays = {TIMES: times, _IS_EVENT_TIME: is_event_time}
+        arrays[_CHECKSUM_OF_ENTRIES] = _checksum_of(problem.side_data)
         return arrays | ({_HAS_DURATIONS: np.array(True)} if problem.has_durations else {})
 
     def check_warm_start(self, earlier: Fitted, problem: Problem, n_jobs: int | None) -> None:
@@ -59,8 +69,10 @@ class EventLeaves(Leaves):
 
     def joined(self, parts: list[Arrays]) -> Arrays:
         for part in parts:
-            is_alike = TIMES in part and part.keys() == parts[0].keys()
-            if not is_alike or not all(np.array_equal(x, parts[0][k]) for k, x in part.items()):
+            shared = (TIMES, _IS_EVENT_TIME, _HAS_DURATIONS)
+            if TIMES not in part or not all(
+                np.array_equal(part.get(k, ()), parts[0].get(k, ())) for k in shared
+            ):
                 raise ValueError(
                     "All trees of a survival forest must be survival trees that were fitted on the "
                     "same times and events, since a risk is a sum over those."
@@ -81,13 +93,23 @@ def timeline_attributes(fitted: Fitted) -> dict[str, Any]:
     }
 
 
+def _checksum_of(entries: NDArray[np.float64] | None) -> NDArray[np.uint32]:
+    return np.array(0 if entries is None else zlib.crc32(entries.tobytes()), np.uint32)
+
+
+def check_entries(fitted: Fitted, entries: NDArray[np.float64] | None) -> None:
+    given = _checksum_of(entries)
+    if not np.array_equal(fitted.arrays.get(_CHECKSUM_OF_ENTRIES, given), given):
+        raise ValueError("entry must be what the fit was given, or None if it was given none.")
+
+
 def has_durations(fitted: Fitted) -> bool:
     return _HAS_DURATIONS in fitted.arrays
 
 
 def as_given(fitted: Fitted, times: NDArray[np.float64]) -> NDArray[Any]:
     """Give a read-only view of times, or the durations that they stand for."""
-    shown = np.round(1e6 * times).astype("m8[us]") if has_durations(fitted) else times.view()
+    shown = as_durations(times) if has_durations(fitted) else times.view()
     shown.flags.writeable = False
     return shown
 

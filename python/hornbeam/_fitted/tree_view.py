@@ -140,8 +140,10 @@ class TreeView:
     def compute_node_depths(self) -> NDArray[np.int64]:
         """Give each node's depth, counting the root as 1."""
         depths = np.ones(self.node_count, dtype=np.int64)
-        for node in np.flatnonzero(self.children_left >= 0):
-            depths[[self.children_left[node], self.children_right[node]]] = depths[node] + 1
+        level = np.array([0])
+        while len(splits := level[self.children_left[level] >= 0]):
+            level = np.concatenate([self.children_left[splits], self.children_right[splits]])
+            depths[level] = depths[splits[0]] + 1
         return depths
 
     def _read(self, X: Any) -> Any:

@@ -1,6 +1,6 @@
 """Open an array, a data frame or a sparse matrix, to be read whole or column by column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -48,6 +48,14 @@ class Table:
     def column(self, index: int) -> Values:
         values = from_array(self._array[:, index], self.column_name(index))
         return replace(values, is_of_array=True) if isinstance(values, Labels) else values
+
+    def cells(self, index: int, rows: Array) -> Array:
+        """Give some of a column's cells, in their own type."""
+        return self._array[:, index].take(rows)
+
+    def booleans(self) -> Iterable[int]:
+        """List the columns that hold only True, False and missing values."""
+        return range(self.shape[1]) if self._array.dtype.kind == "b" else ()
 
     def pandas_objects_in(self, index: int) -> str | None:
         """Name the objects of pandas that a column of Arrow holds in the form of numbers."""
@@ -109,6 +117,23 @@ class FrameTable(Table):
         if index in self._plain_columns:
             return from_array(self._plain_columns[index], name)
         return from_series(self._frame.get_column(self.headers[index]), name)
+
+    def booleans(self) -> Iterable[int]:
+        native = self._frame.to_native()
+        if not is_pandas_dataframe(native):
+            return [j for j, x in enumerate(self._frame.schema.dtypes()) if x == nw.Boolean]
+        infer = get_pandas().api.types.infer_dtype
+        return [
+            j
+            for j, dtype in enumerate(native.dtypes)
+            if dtype.kind == "b" or (dtype.kind == "O" and infer(native.iloc[:, j]) == "boolean")
+        ]
+
+    def cells(self, index: int, rows: Array) -> Array:
+        column = self._frame.get_column(self.headers[index])[rows.tolist()]
+        is_plain = column.dtype.is_numeric() or column.dtype in (nw.Boolean, nw.Duration, nw.Date)
+        is_naive = isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone is None
+        return column.to_numpy() if is_plain or is_naive else np.fromiter(column.to_list(), object)
 
     def pandas_objects_in(self, index: int) -> str | None:
         """Recognise bins and periods, also as the labels of a category."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from .containers import Table, is_frame, open_frame
 from .identity import identity
+from .records import are_records, keys_of
 from .schema import Schema
 
 _NAMES_SHOWN = 5
@@ -43,10 +44,11 @@ def match_columns(table: Table, schema: Schema, estimator_name: str) -> Sequence
 
 def features_as_passed(X: Any, schema: Schema) -> list[int] | slice:
     """Give the index that puts a result for each feature in the order of the columns of X."""
-    if schema.names is None or not is_frame(X):
+    if schema.names is None or not (are_records(X) or is_frame(X)):
         return slice(None)
     features = {name: feature for feature, name in enumerate(schema.names)}
-    passed = [features.get(header, at) for at, header in enumerate(open_frame(X).columns)]
+    headers = keys_of(X) if are_records(X) else open_frame(X).columns
+    passed = [features.get(header, at) for at, header in enumerate(headers)]
     return slice(None) if passed == sorted(passed) else passed
 
 

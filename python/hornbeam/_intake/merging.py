@@ -16,7 +16,17 @@ def merge_schemas(schemas: Sequence[Schema]) -> Schema:
     names = first.names or range(len(first.columns))
     by_column = zip(names, *(schema.columns for schema in schemas), strict=True)
     columns = (merge_columns(each, f"column {name!r}") for name, *each in by_column)
-    return replace(first, columns=tuple(columns))
+    return replace(merge_notes(schemas), columns=tuple(columns))
+
+
+def merge_notes(schemas: Sequence[Schema]) -> Schema:
+    """Give the first schema, with what all say of booleans and of missing values."""
+    known = [x.with_missing for x in schemas if x.with_missing is not None]
+    return replace(
+        schemas[0],
+        booleans=frozenset.intersection(*(x.booleans for x in schemas)),
+        with_missing=frozenset().union(*known) if len(known) == len(schemas) else None,
+    )
 
 
 def merge_columns(columns: Sequence[Column], name: str) -> Column:

@@ -1,4 +1,4 @@
-"""A short cut for one row of pandas or polars, which narwhals alone would take longer to wrap."""
+"""A short cut for one row, which would take longer to wrap as a table than to predict."""
 
 from math import nan
 from typing import Any
@@ -11,13 +11,20 @@ from .readings import check_unseen_labels
 from .schema import Array, Column, Schema
 
 _LARGEST_EXACT_FLOAT16 = 2**11
+_JSON_TYPES = {str, int, float, bool, type(None)}
 
 
 def read_one_row(X: Any, schema: Schema) -> Array | None:
-    """Code a frame of one ordinary row, or return None to leave it to the general path."""
+    """Code a dict or a frame of one ordinary row. None leaves it to the general path."""
     if schema.names is None:
         return None
-    if is_pandas_dataframe(X) and len(X) == 1:
+    cells: Any
+    dtypes: Any
+    if type(X) is dict:
+        headers, cells, dtypes = list(X), list(X.values()), [None] * len(X)
+        if not set(map(type, cells)) <= _JSON_TYPES:
+            return None
+    elif is_pandas_dataframe(X) and len(X) == 1:
         # As objects, since a row of any other dtype would convert some cells to suit the others.
         headers, cells, dtypes = X.columns.tolist(), X.to_numpy(object)[0], X.dtypes.tolist()
     elif is_polars_dataframe(X) and len(X) == 1:

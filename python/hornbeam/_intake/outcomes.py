@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import _core
+from .cells import array_seconds
 from .coding import describe_content
 from .containers import is_frame, open_frame, to_array
 from .schema import Array, Column
@@ -17,7 +18,7 @@ from .vectors import Vectors
 
 _EVENT_NAMES = re.compile("event|status|cause|death|dead|died|fail|churn", re.IGNORECASE)
 _TIME_NAMES = re.compile("time|duration|tenure|day|week|month|year", re.IGNORECASE)
-_CENSORED_NAMES = re.compile("(is.?)?censored", re.IGNORECASE)
+_CENSORED_NAMES = re.compile("censored|censoring|cnsr|alive|survived", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,15 @@ class Outcomes:
     def in_order(self) -> Array:
         """Give the event and then the time."""
         event = self._find_event()
-        if _CENSORED_NAMES.fullmatch(self.names[event]):
-            raise ValueError(
-                f"Column {self.names[event]!r} of y seems to mark censoring, but True must mark an "
-                "event. Negate it and name it 'event', or only rename it if it does mark events."
+        name = self.names[event]
+        if _CENSORED_NAMES.search(name) or (name.lower() == "censor" and not self.is_record):
+            message = (
+                f"Column {name!r} of y seems to mark censoring, but True must mark an event. "
+                "Negate it and name it 'event', or only rename it if it does mark events."
             )
+            if not self.is_record and name.lower() != "censor":  # That one is used both ways.
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=2)
         if np.array_equal(np.unique(self.values[:, event]), [1, 2]):
             warnings.warn(
                 "The events in y are 1 and 2, and so are read as two causes without censoring. If "
@@ -73,29 +78,29 @@ class Outcomes:
         return np.ascontiguousarray(self.values[:, [event, 1 - event]])
 
     def _find_event(self) -> int:
-        """Go by the types, then the values, and then the names."""
+        """Go by the types, by two telling names, or else by all the clues if they agree."""
         if self.kinds[0] != self.kinds[1]:
             return int(self.kinds[0] == "duration" or self.kinds[1] == "boolean")
-        codes = np.arange(_core.MOST_CAUSES + 1)
-        could_be = [np.isin(x, codes).all() and self.kinds[0] != "duration" for x in self.values.T]
-        is_flag = [np.isin(x, (0, 1)).all() for x in self.values.T]
-        named_event = [bool(_EVENT_NAMES.search(x)) for x in self.names]
-        named_time = [bool(_TIME_NAMES.search(x)) for x in self.names]
-        clues: list[list[Any]] = [
-            could_be,
-            is_flag,
-            named_time[::-1],
-            named_event,
-            [self.is_record, False],
-        ]
-        for first, second in clues if any(could_be) else ():
-            if first != second:
-                return int(second)
+        by_name = [bool(_EVENT_NAMES.search(x)) - bool(_TIME_NAMES.search(x)) for x in self.names]
+        by_values = [_likeness_to_events(*pair) for pair in (self.values.T, self.values.T[::-1])]
+        if by_name[0] * by_name[1] < 0:
+            by_values = [0, 0]
+        votes = {int(second > first) for first, second in (by_name, by_values) if first != second}
+        if self.kinds[0] != "duration" and (len(votes) == 1 or (self.is_record and not votes)):
+            return max(votes, default=0)
         raise ValueError(
             f"Can't tell which column of y is the event and which the time: {self.names[0]!r} or "
             f"{self.names[1]!r}. An event is a boolean, or a whole number from 0 to "
-            f"{_core.MOST_CAUSES}. If both columns are such, name them 'event' and 'time'."
+            f"{_core.MOST_CAUSES}. Check the values, and name the columns 'event' and 'time'."
         )
+
+
+def _likeness_to_events(own: Array, other: Array) -> int:
+    """Give 2 for flags and 1 for codes, unless they take more values than the times would."""
+    distinct = np.unique(own)
+    if not np.isin(distinct, np.arange(_core.MOST_CAUSES + 1)).all():
+        return 0
+    return 2 if distinct[-1] <= 1 else int(len(distinct) <= len(np.unique(other)))
 
 
 def _read(column: Array, subject: str) -> tuple[Array, str]:
@@ -107,14 +112,26 @@ def _read(column: Array, subject: str) -> tuple[Array, str]:
     if not values.is_empty() and values.kind not in ("number", "duration"):
         raise ValueError(
             f"{subject} must hold booleans, numbers or durations, but holds "
-            f"{describe_content(values, Column())}. Compare labels with that of an event, and "
-            "subtract from dates the start of the follow-up."
+            f"{describe_content(values, Column())}. "
+            + (
+                "Compare labels with that of an event."
+                if isinstance(values, Labels)
+                else "Subtract the start of the follow-up."
+            )
         )
+    if (
+        kind == "duration" and not np.isnan(numbers).any()
+    ):  # So that they can be given back exactly.
+        numbers = array_seconds(as_durations(numbers))
     if np.isnan(numbers).any():
         raise ValueError(
             f"{subject} has a missing value, first in row {np.isnan(numbers).argmax()}."
         )
     return numbers, "boolean" if isinstance(column[0], bool | np.bool_) else kind
+
+
+def as_durations(seconds: Array) -> Array:
+    return np.round(1e6 * seconds).astype("m8[us]")
 
 
 def read_outcomes(y: Any, n_rows: int) -> tuple[Array, bool]:

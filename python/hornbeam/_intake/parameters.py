@@ -54,6 +54,9 @@ def seed(random_state: Any) -> int:
 def directions(monotonic_cst: Any, schema: Schema) -> list[int]:
     if monotonic_cst is None:
         return []
+    if isinstance(monotonic_cst, dict):
+        by_position = {schema.position(key, "monotonic_cst"): x for key, x in monotonic_cst.items()}
+        monotonic_cst = [by_position.get(feature, 0) for feature in range(len(schema.columns))]
     given, n_features = np.asarray(monotonic_cst), len(schema.columns)
     if given.ndim == 1 and given.size != n_features:
         raise ValueError(

@@ -156,6 +156,21 @@ class Schema:
     names: tuple[str, ...] | None  # None unless the table was a frame with text for column names.
     columns: tuple[Column, ...]
     headers: tuple[str, ...] | None = None  # A frame's names, written out, if they were not text.
+    # The next two only change the wording of rules.
+    booleans: frozenset[int] = frozenset()
+    with_missing: frozenset[int] | None = None  # The features that had missing values, if known.
+
+    def position(self, feature: Any, subject: str) -> int:
+        """Find a feature by its name, or by its position in the table of the fit."""
+        if isinstance(feature, str) and feature in (self.names or ()):
+            return (self.names or ()).index(feature)
+        if np.issubdtype(type(feature), np.integer) and 0 <= feature < len(self.columns):
+            return int(feature)
+        names = f"names are {self.names!r:.200}" if self.names else "features have no names"
+        raise ValueError(
+            f"{subject} has {feature!r}, which is neither the name nor the position of one of the "
+            f"{len(self.columns)} features. The {names}."
+        )
 
     @cached_property
     def n_levels(self) -> list[int]:

@@ -11,9 +11,10 @@ from scipy import sparse
 from .coding import encode, learn_column, refuse_changed_kind, refuse_merged_integers
 from .containers import Table, compress, is_frame, open_table, with_float_data
 from .features import listed_columns, match_columns
-from .merging import merge_columns
+from .merging import merge_columns, merge_notes
 from .misread import refuse_unsplit_header
 from .one_row import read_one_row
+from .records import RecordTable, are_records
 from .schema import Array, Column, Matrix, Schema
 from .values import as_labels, may_merge, to_floats
 
@@ -29,6 +30,8 @@ def learn_table(
 
     X must have the columns of any `earlier` table, and the schema gets the levels of both.
     """
+    if are_records(X):
+        raise TypeError("fit takes no dicts. Make a data frame of them: pandas.DataFrame(X).")
     table = open_table(X)
     _check_size(table)
     refuse_unsplit_header(table.names or ())
@@ -45,7 +48,10 @@ def learn_table(
         matrix = _reordered(_learn_numbers(table, numbers), order)
         blank = _blank_columns(matrix)
         columns = tuple(old if j in blank else _NUMBER for j, old in enumerate(known.columns))
-    return replace(known, columns=columns), matrix
+    marked = set(table.booleans())
+    booleans = frozenset(feature for feature, index in enumerate(order) if index in marked)
+    found = replace(known, booleans=booleans, with_missing=_with_missing_values(matrix))
+    return replace(merge_notes([earlier or found, found]), columns=columns), matrix
 
 
 def read_table(X: Any, schema: Schema, estimator_name: str, takes_array: bool = False) -> Matrix:
@@ -53,14 +59,14 @@ def read_table(X: Any, schema: Schema, estimator_name: str, takes_array: bool = 
 
     With `takes_array`, an array may stand for named columns without a warning.
     """
-    if takes_array and schema.names is not None and not is_frame(X):
+    if takes_array and schema.names is not None and not (is_frame(X) or are_records(X)):
         schema = schema.without_names
     if _is_ready(X, schema):
         return X
     if (row := read_one_row(X, schema)) is not None:
         return row
 
-    table = open_table(X)
+    table = open_for(X, schema)
     order = match_columns(table, schema, estimator_name)
     numbers = table.numbers() if schema.is_numeric else None
     if numbers is None:
@@ -70,6 +76,11 @@ def read_table(X: Any, schema: Schema, estimator_name: str, takes_array: bool = 
     if sparse.issparse(numbers):
         return with_float_data(compress(numbers, by_column=False))
     return to_floats(numbers)
+
+
+def open_for(X: Any, schema: Schema) -> Table:
+    """Wrap what a fitted model is given, which may also be records."""
+    return RecordTable(X, schema) if are_records(X) else open_table(X)
 
 
 def _check_size(table: Table) -> None:
@@ -132,6 +143,12 @@ def _learn_columns(
         columns.append(merge_columns([old, learn_column(values, name)], name))
         coded.append(encode(values, columns[-1], name))
     return tuple(columns), _stack(coded)
+
+
+def _with_missing_values(matrix: Matrix) -> frozenset[int]:
+    if not isinstance(matrix, np.ndarray) or not np.isnan(matrix.min()):
+        return frozenset()
+    return frozenset(np.flatnonzero(np.isnan(matrix.min(axis=0))).tolist())
 
 
 def _blank_columns(matrix: Matrix) -> set[int]:

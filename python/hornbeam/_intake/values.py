@@ -83,6 +83,12 @@ def as_labels(values: Values, name: str) -> Labels:
     return Labels(list(map(to_label, distinct)), positions, is_declared=True, float_dtype=dtype)
 
 
+def has_missing_values(values: Values) -> bool:
+    if isinstance(values, Labels):
+        return values.n_labelled() < len(values.positions)
+    return bool(np.isnan(to_floats(values.data)).any())
+
+
 def from_array(array: Array, name: str) -> Values:
     if array.dtype.kind == "M":
         return Quantities("date", array_seconds(array), has_zone=False)

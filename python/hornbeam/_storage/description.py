@@ -29,6 +29,8 @@ Facts: TypeAlias = dict[bytes, bytes]
 
 KEEPS_CLASS_ORDER = b"keeps_class_order"
 _HEADERS = b"headers"
+_BOOLEANS = b"boolean_features"
+_WITH_MISSING = b"features_with_missing_values"
 _OTHER_SPELLINGS = b"other_spellings"
 _CHECKSUM_OF_Y = b"checksum_of_y"
 _CRITERION_NOT_OF_Y = b"criterion_not_of_y"
@@ -153,14 +155,21 @@ def _facts_of(fitted: Fitted) -> Facts:
     texts[KEEPS_CLASS_ORDER] = "" if all(map(are_sorted, fitted.classes or ())) else "1"
     if fitted.bags is not None and fitted.bags.checksum_of_y is not None:
         texts[_CHECKSUM_OF_Y] = str(fitted.bags.checksum_of_y)
-    names = {_OUTPUT_NAME % j: encode_text(name) for j, name in enumerate(fitted.output_names)}
-    return {name: encode_text(text) for name, text in texts.items() if text} | names
+    texts[_BOOLEANS] = " ".join(map(str, sorted(fitted.schema.booleans)))
+    texts = {name: text for name, text in texts.items() if text}
+    texts |= {_OUTPUT_NAME % j: name for j, name in enumerate(fitted.output_names)}
+    if fitted.schema.with_missing is not None:
+        texts[_WITH_MISSING] = " ".join(map(str, sorted(fitted.schema.with_missing)))
+    return {name: encode_text(text) for name, text in texts.items()}
 
 
 def _with_facts(fitted: Fitted, facts: Facts) -> Fitted:
     """Undo `_facts_of`. Names that this release does not know are skipped."""
     columns = _with_spellings(_with_feature_lists(list(fitted.schema.columns), facts), facts)
     schema = replace(fitted.schema, columns=tuple(columns), headers=_headers(facts, len(columns)))
+    schema = replace(schema, booleans=frozenset(map(int, facts.get(_BOOLEANS, b"").split())))
+    if _WITH_MISSING in facts:
+        schema = replace(schema, with_missing=frozenset(map(int, facts[_WITH_MISSING].split())))
     bags = fitted.bags
     if bags is not None and _CHECKSUM_OF_Y in facts:
         bags = replace(bags, checksum_of_y=int(facts[_CHECKSUM_OF_Y]))

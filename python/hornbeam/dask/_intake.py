@@ -36,10 +36,10 @@ from .._intake.cells import to_label
 from .._intake.coding import learn_column, one_spelling_each
 from .._intake.containers import open_table
 from .._intake.features import listed_columns
-from .._intake.merging import merge_columns
+from .._intake.merging import merge_columns, merge_notes
 from .._intake.misread import refuse_misread_text, refuse_unsplit_header
 from .._intake.schema import Array
-from .._intake.values import Labels, Values, as_labels
+from .._intake.values import Labels, Values, as_labels, has_missing_values
 from .._intake.vectors import Vectors
 from ._collections import Partitions, shared
 from ._growth import template_of
@@ -187,10 +187,13 @@ def _agree_on_schema(
     surveys: list[tuple[Schema, Any]]
     surveys = X.map(_survey, categorical_features, estimator_name).gather()
     template, first = surveys[0]
-    if any((other, len(findings)) != (template, len(first)) for other, findings in surveys):
+    layout = template.names, template.headers, len(first)
+    if any((other.names, other.headers, len(findings)) != layout for other, findings in surveys):
         raise ValueError("The partitions of X do not all have the same columns in the same order.")
     by_column = zip(*(findings for _, findings in surveys), strict=True)
-    return replace(template, columns=tuple(map(_merged, by_column)))
+    return replace(
+        merge_notes([other for other, _ in surveys]), columns=tuple(map(_merged, by_column))
+    )
 
 
 def _extended(X: Any, categorical_features: Any, estimator_name: str, earlier: Schema) -> Schema:
@@ -201,19 +204,23 @@ def _survey(
     X: Any, categorical_features: Any, estimator_name: str
 ) -> tuple[Schema, list[_Finding]]:
     table = open_table(X)
-    template = Schema(table.names, (), table.other_headers)
+    template = Schema(
+        table.names, (), table.other_headers, frozenset(table.booleans()), frozenset()
+    )
     names = list(map(table.column_name, range(table.shape[1])))
     if sparse.issparse(X):
         learn_table(X, categorical_features, estimator_name)
         return template, [_Finding(name, Column(), table.shape[0]) for name in names]
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
-    findings = []
+    findings, with_missing = [], set()
     for index, name in enumerate(names):
         values = table.column(index)
         values = as_labels(values, name) if index in listed else values
         findings.append(_finding(values, name, 0 if values.is_empty() else table.shape[0]))
-    return template, findings
+        if has_missing_values(values):
+            with_missing.add(index)
+    return replace(template, with_missing=frozenset(with_missing)), findings
 
 
 def _finding(values: Values, name: str, n_rows: int) -> _Finding:

@@ -73,6 +73,40 @@ TEST(Shap, AddsUpWithTheSameBitsOnAnyInstructionSetAndThreads) {
   }
 }
 
+TEST(Shap, OfOneRowIsThatOfABlock) {
+  RandomTable table(
+      {.n_features = 14, .n_classes = 3, .weights = Weights::kSkewed, .has_missing = true});
+  table.make_categorical(1, 5);
+  ForestOptions options{.n_trees = 4};
+  options.tree.n_levels.resize(14);
+  options.tree.n_levels[1] = 5;
+  const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, options);
+  const std::vector<double> all = shap_values(forest, table.view());
+  for (std::size_t row = 0; row < 20; ++row) {
+    const MatrixView one(&table.at(row, 0), 1, 14);
+    const std::vector<double> own = shap_values(forest, one);
+    for (std::size_t i = 0; i < own.size(); ++i)
+      ASSERT_NEAR(own[i], all[(row * own.size()) + i], 1e-13);
+    on_each_instruction_set([&] { EXPECT_EQ(shap_values(forest, one, {.n_threads = 3}), own); });
+  }
+}
+
+TEST(PartialDependence, IsThePredictionAtEachPoint) {
+  RandomTable table({.n_classes = 3, .has_missing = true});
+  const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, {.n_trees = 4});
+  const Grid grid{{1, 0}, {3, -0.2, 0, kNaN, 1, 0.3}};
+  const PartialDependence found = partial_dependence(forest, table.view(), grid);
+  for (std::size_t point = 0; point < 3; ++point) {
+    for (std::size_t row = 0; row < table.y.size(); ++row) {
+      table.at(row, 1) = grid.points[2 * point];
+      table.at(row, 0) = grid.points[(2 * point) + 1];
+    }
+    const std::vector<double> expected = forest.predict_values(table.view());
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      ASSERT_EQ(found.individual[(i / 3 * 9) + (point * 3) + (i % 3)], expected[i]);
+  }
+}
+
 TEST(Shap, CanBeCancelledInsideOneTree) {
   constexpr std::size_t kFeatures = 2000;
   const Forest forest = chains(1, 50'000, kFeatures);

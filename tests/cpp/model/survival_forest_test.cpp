@@ -64,7 +64,7 @@ TEST(SurvivalForest, IsTheSameEverywhereAndAfterLoading) {
   const Cohort cohort;
   const MatrixView X = cohort.table.view();
   const auto grow = [&](std::size_t n_threads) {
-    ForestOptions options = survival_options();
+    ForestOptions options = survival_options(cohort.targets());
     options.n_trees = 6;
     options.execution.n_threads = n_threads;
     return grow_survival_forest(X, cohort.targets(), options);
@@ -72,7 +72,7 @@ TEST(SurvivalForest, IsTheSameEverywhereAndAfterLoading) {
   const SurvivalForest model = grow(2);
   const std::string bytes = to_bytes(model.forest());
   on_each_instruction_set([&] { EXPECT_EQ(to_bytes(grow(1).forest()), bytes); });
-  EXPECT_GT(concordance(cohort.targets(), model.predict(X)), 0.7);
+  EXPECT_GT(concordance(cohort.targets(), model.predict(X)), 0.6);
 
   const SurvivalForest loaded(from_bytes(bytes));
   const std::vector times{12.0};

@@ -118,6 +118,29 @@ def test_every_form_of_y_and_any_threads_give_one_model(rng):
         forest.predict_survival(X, [3])
 
 
+def test_the_default_leaves_undo_delayed_entry(rng):
+    time, entry = rng.exponential(size=8000), rng.uniform(0, 1.5, 8000) * (rng.random(8000) < 0.9)
+    seen = entry < time
+    X, y = rng.random((seen.sum(), 2)), np.c_[np.ones(seen.sum()), time[seen]]
+    forest = hb.RandomSurvivalForest(20, random_state=0).fit(X, y, entry=entry[seen])
+    assert_allclose(forest.predict_survival(X, [0.5, 1]).mean(0), np.exp([-0.5, -1]), atol=0.04)
+    with pytest.raises(ValueError, match="entry must be what the fit was given"):
+        forest.oob_permutation_importance(X, y)
+
+
+def test_durations_come_back_as_they_are_read(rng):
+    X, y = cohort(rng)
+    y["time"] = pd.to_timedelta(y.time + rng.random(len(y)), "D")
+    tree = hb.SurvivalTree(max_depth=2).fit(X, y)
+    assert_array_equal(tree.predict_survival(X, tree.unique_times_), tree.predict_survival(X))
+    function = tree.predict_survival_function(X[:1])[0]
+    assert_allclose(function(y.time), tree.predict_survival(X[:1], y.time)[0], atol=1e-14)
+    assert " days, " in hb.export_text(tree)
+    assert len(tree.cost_complexity_pruning_path(X, y, entry=y.time / 9).ccp_alphas) > 1
+    with pytest.raises(TypeError, match="predict_survival"):
+        tree.predict_survival_function(X, [3, 4])
+
+
 def test_step_functions_are_the_curves(rng):
     X, y = cohort(rng)
     forest, times = hb.RandomSurvivalForest(5).fit(X, y), [0, 1, 4.5, 1e6]
@@ -158,6 +181,9 @@ def test_rules_give_each_leaf_its_events_and_median():
         ({"event": [1, 0, 1], "time": [1, 2, None]}, None, "missing value, first in row 2"),
         ({"event": [1, 0, 1], "time": [1, 2, 3]}, [0, 5, 0], "row 1 has its entry"),
         ({"a": [1, 0, 2], "b": [1, 2, 3]}, None, "which column"),
+        ({"event": [1, 99, 0], "time": [1, 2, 3]}, None, "row 1 has 99"),
+        ({"death": [3, 5, 4], "seen": [1, 0, 1]}, None, "which column"),
+        ({"CNSR": [1, 0, 1], "time": [1, 2, 3]}, None, "Negate it"),
         ({"event": list("yny"), "time": [1, 2, 3]}, None, "Compare labels"),
         ({"censored": [True, False, True], "time": [1, 2, 3]}, None, "Negate it"),
         ({"time": [1, 2, 3]}, None, "two columns"),

@@ -12,6 +12,9 @@
 
 namespace hornbeam::detail {
 
+/// A share that is reached exactly must not be missed for the rounding of a sum.
+inline constexpr double kNearlyAll = 1 - 1e-12;
+
 /// One thread's weights for one prediction. Its work follows the rows that got weight.
 class WeightedRows {
  public:
@@ -47,8 +50,6 @@ class WeightedRows {
   /// For each column of `y` and each level, writes the least value with that share of the weight
   /// at or below it, or NaN if no row has weight. Then starts afresh.
   void take_quantiles(std::span<const double> y, std::span<const double> levels, double* out) {
-    // A share that is reached exactly must not be missed for the rounding of a sum.
-    constexpr double kNearlyAll = 1 - 1e-12;
     const std::size_t n_outputs = y.size() / weights_.size();
     for (std::size_t output = 0; output < n_outputs; ++output) {
       steps_.clear();

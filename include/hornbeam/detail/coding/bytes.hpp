@@ -44,13 +44,16 @@ class ByteWriter {
     raw(bytes);
   }
 
+  void reserve_more(std::size_t n_bytes) { bytes_.reserve(size_ + n_bytes + kSpareBytes); }
   void shrink_to_fit() { std::string(view()).swap(bytes_); }
   [[nodiscard]] std::string_view view() const { return {bytes_.data(), size_}; }
   [[nodiscard]] std::string finish() && { return std::move(bytes_.erase(size_)); }
 
  private:
+  static constexpr std::size_t kSpareBytes = 1024;
+
   char* room(std::size_t n_bytes) {
-    if (bytes_.size() - size_ < n_bytes) bytes_.resize(size_ + n_bytes + 1024);
+    if (bytes_.size() - size_ < n_bytes) bytes_.resize(size_ + n_bytes + kSpareBytes);
     return bytes_.data() + size_;
   }
 

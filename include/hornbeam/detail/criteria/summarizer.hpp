@@ -76,7 +76,8 @@ class Summarizer {
     totals[0] = rows.weight();
     for (std::size_t j = 0; j < k; ++j) {
       double sum = 0;
-      for (const std::size_t row : rows.indices()) sum += weights[row] * statistics[(row * k) + j];
+      for (const RowIndex row : rows.indices())
+        sum += weights[row] * statistics[(std::size_t{row} * k) + j];
       totals[(1 + j) * pitch] = sum;
     }
   }

@@ -21,7 +21,6 @@
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/explain/shap_plan.hpp"
 #include "hornbeam/detail/explain/subtree_sums.hpp"
-#include "hornbeam/detail/explain/training_shares.hpp"
 #include "hornbeam/detail/support/lanes.hpp"
 
 namespace hornbeam::detail {
@@ -47,11 +46,12 @@ class ShapBlock {
     }
   }
 
-  void add(const CompactTree& tree, std::span<const QuadraturePoint> points, Job& job) {
-    find_training_shares(tree, shares_);
+  void add(const Tree& tree, Job& job) {
+    const std::span<const QuadraturePoint> points = plan_->points(tree);
+    shares_ = &tree.path_shares();
     for (std::size_t first = 0; first < points.size(); first += kMostPoints) {
       points_ = points.subspan(first, std::min(kMostPoints, points.size() - first));
-      walk(tree, job);
+      walk(tree.compact(), job);
     }
   }
 
@@ -142,7 +142,7 @@ class ShapBlock {
     edge.is_right = is_right;
     edge.first_sum = sums_.size();
     last_edge_[edge.column] = depth;
-    extend_reach(shares_[edge.node], depth);
+    extend_reach((*shares_)[path_[depth - 1].node].share(is_right), depth);
   }
 
   void follow_left(const Splits& splits, const SplitRule& rule, std::size_t depth) {
@@ -232,7 +232,7 @@ class ShapBlock {
   std::vector<Cell> credits_;           ///< By column and slot.
   std::vector<std::size_t> last_edge_;  ///< By column, the depth of its last edge on the path.
 
-  ByLink<double> shares_;
+  const PathShares* shares_ = nullptr;
   std::span<const QuadraturePoint> points_;
   std::vector<Edge> path_;     ///< By depth.
   std::vector<Cell> follows_;  ///< By depth, the o of the edge's feature.

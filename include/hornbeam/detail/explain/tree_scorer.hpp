@@ -149,7 +149,7 @@ class TreeScorer {
         const std::vector<double> shares = values_in(first + label);
         std::vector<double> sorted = shares;
         std::ranges::sort(sorted);
-        sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
+        sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
         RocCurve& curve =
             curves_.emplace_back(RocCurve{output, static_cast<double>(label), sorted.size(), {}});
         for (const double share : shares)

@@ -18,16 +18,27 @@ inline constexpr std::uint32_t kVersion = 2;
 inline constexpr std::size_t kHeaderSize = 24;
 inline constexpr std::size_t kChecksumSize = 4;
 
+/// What stands before and after a file's sections.
+struct Frame {
+  Frame(std::string_view sections, std::uint32_t version) {
+    header.raw(kMagic);
+    header.fixed(version, 4);
+    header.fixed(kHeaderSize + sections.size() + kChecksumSize, 8);
+    header.fixed(crc32(header.view()), kChecksumSize);
+    checksum.fixed(crc32(sections), kChecksumSize);
+  }
+
+  ByteWriter header;
+  ByteWriter checksum;
+};
+
 /// Makes a whole file of its sections.
 inline std::string frame(std::string_view sections, std::uint32_t version = kVersion) {
-  ByteWriter file;
-  file.raw(kMagic);
-  file.fixed(version, 4);
-  file.fixed(kHeaderSize + sections.size() + kChecksumSize, 8);
-  file.fixed(crc32(file.view()), kChecksumSize);
-  file.raw(sections);
-  file.fixed(crc32(sections), kChecksumSize);
-  return std::move(file).finish();
+  const Frame ends(sections, version);
+  std::string file;
+  file.reserve(kHeaderSize + sections.size() + kChecksumSize);
+  file.append(ends.header.view()).append(sections).append(ends.checksum.view());
+  return file;
 }
 
 /// Checks a file by its start and its size, so that a wrong one need not be read.

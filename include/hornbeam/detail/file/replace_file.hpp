@@ -20,6 +20,8 @@
 #include <unistd.h>
 #endif
 
+#include "hornbeam/detail/threads/job.hpp"
+
 namespace hornbeam::detail {
 
 namespace fs = std::filesystem;
@@ -93,12 +95,16 @@ class Replacement {
     fs::remove(temporary_, ignored);
   }
 
-  void write(std::string_view bytes) {
+  /// Each piece goes to the disk before the next, as nothing can interrupt that wait.
+  void write(std::string_view bytes, Job& job) {
+    constexpr std::size_t kPiece = std::size_t{32} << 20;
     while (!bytes.empty()) {
-      const auto size = static_cast<unsigned>(std::min(bytes.size(), std::size_t{1} << 30));
+      const auto size = static_cast<unsigned>(std::min(bytes.size(), kPiece));
       const auto n_written = os::write(file_, bytes.data(), size);
       if (n_written < 0 && errno != EINTR) fail(errno);
       if (n_written > 0) bytes.remove_prefix(static_cast<std::size_t>(n_written));
+      if (size == kPiece && os::sync(file_) != 0) fail(errno);
+      job.checkpoint();
     }
   }
 
@@ -118,11 +124,5 @@ class Replacement {
   fs::path temporary_;
   int file_ = -1;
 };
-
-inline void replace_file(const fs::path& path, std::string_view bytes) {
-  Replacement replacement(path);
-  replacement.write(bytes);
-  replacement.commit();
-}
 
 }  // namespace hornbeam::detail

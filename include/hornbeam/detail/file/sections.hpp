@@ -132,10 +132,17 @@ inline std::string write_sections(const Forest& forest, Job& job) {
     write_runs(out, forest.trees(),
                [](const CompactTree& tree) { return tree.split_statistics.derived; });
   });
-  for (ByteWriter& tree : write_trees(forest, job)) {
+  std::vector<ByteWriter> trees = write_trees(forest, job);
+  constexpr std::size_t kTagAndLength = 14;
+  std::size_t n_bytes = 0;
+  for (const ByteWriter& tree : trees) n_bytes += kTagAndLength + tree.view().size();
+  file.reserve_more(n_bytes);
+  for (ByteWriter& tree : trees) {
+    job.checkpoint();
     add("TREE", [&](ByteWriter& out) { out = std::move(tree); });
   }
   for (const SharedTree& tree : forest.trees()) {
+    job.checkpoint();
     if (const std::span means(tree->compact().leaf_totals); !means.empty()) {
       file.raw("MEAN");
       file.string({reinterpret_cast<const char*>(means.data()), means.size_bytes()});

@@ -65,6 +65,13 @@ inline Description describe_tree(const Training& training, std::uint64_t seed) {
   add_fact(description, "option.monotonic_cst", std::span<const int>(options.monotonic_cst));
   add_fact(description, Description::kOrderedFeatures,
            std::span<const std::uint32_t>(options.ordered_features));
+  std::vector<std::size_t> with_missing;
+  for (std::size_t feature = 0; const Column& column : training.table().columns()) {
+    if (column.has_missing) with_missing.push_back(feature);
+    ++feature;
+  }
+  description.facts["features_with_missing_values"] = "";
+  add_fact<std::size_t>(description, "features_with_missing_values", with_missing);
   add_count(description, "max_features", training.settings().max_features);
   for (const std::uint32_t count : options.n_levels) {
     description.columns.push_back(count > 0 ? ColumnCoding::coded(count) : ColumnCoding());

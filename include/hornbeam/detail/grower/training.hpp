@@ -144,7 +144,8 @@ class Training {
     Shape shape{n_features, criterion.n_values(targets_), targets_.n_classes};
     if (shape.n_values == 0 || (shape.is_classifier() && shape.n_values != targets_.n_slots())) {
       refuse(criterion.name(), ".", criterion.method_behind(Answer::kValue), " gives ",
-             shape.n_values, " numbers for a node, but ", targets_.n_slots(), " are needed");
+             shape.n_values, " numbers for a node, but ", targets_.n_slots(), " are needed",
+             advice_on_task(criterion, targets_.n_slots()));
     }
     if (const std::size_t n_names = criterion.output_names().size();
         n_names > 0 && (shape.is_classifier() || n_names != shape.n_values)) {

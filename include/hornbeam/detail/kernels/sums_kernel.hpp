@@ -143,7 +143,7 @@ class SumsKernel final : public DenseKernel {
     std::size_t n_below = 0;
     for (double* own = terms + 1 + k_; const RowIndex row : rows().indices()) {
       const int below = is_below(row) ? 1 : 0;
-      n_below += below;
+      n_below += static_cast<std::size_t>(below);
       own[0] = below;
       own[1] = 1 - below;
       own += width();

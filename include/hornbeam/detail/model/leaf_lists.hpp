@@ -26,6 +26,8 @@ class LeafLists {
     for (std::uint32_t i = 0; i < leaves.size(); ++i) items_[--starts_[leaves[i]]] = item_of(i);
   }
 
+  [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
+
   std::span<const Item> operator[](LeafIndex leaf) const {
     return std::span(items_).subspan(starts_[leaf], starts_[leaf + 1] - starts_[leaf]);
   }

@@ -177,7 +177,8 @@ class Ranker {
     const T scale = (last - 1) / (value_of(end - 1) - least);
     const auto shift = std::bit_width((end - 1 - lowest) / n_buckets);
     if (is_even && std::isnormal(scale)) {
-      for (const T x : values) *buckets++ = static_cast<int>(std::min(last, (x - least) * scale));
+      for (const T x : values)
+        *buckets++ = static_cast<Rank>(static_cast<int>(std::min(last, (x - least) * scale)));
       return;
     }
     for (const T x : values) {

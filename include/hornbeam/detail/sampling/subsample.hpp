@@ -28,7 +28,7 @@ void pick_at_random(std::span<Count> counts, std::size_t n_picked, Random random
     random.skip(is_drawn);
     n_left -= is_drawn;
     n_picked -= is_picked & is_drawn;
-    count *= static_cast<Count>((is_picked != 0) == keeps_picked);
+    count = static_cast<Count>(count * static_cast<Count>((is_picked != 0) == keeps_picked));
   }
 }
 

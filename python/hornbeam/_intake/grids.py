@@ -1,0 +1,67 @@
+"""The values that partial dependence tries for one feature."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .coding import encode, learn_column
+from .containers import to_array
+from .features import features_as_passed
+from .schema import Array, Column, Matrix, Schema
+from .tables import open_for
+from .values import from_array
+
+
+@dataclass(frozen=True)
+class FeatureGrid:
+    feature: int
+    values: Array  # In the column's own type.
+    codes: Array  # As the trees read them.
+    column: Column  # What `positions` are coded by.
+    positions: Array  # For a plot. They differ from the codes where no split reads the feature.
+    rows: Array  # Each row's position.
+
+
+def grid_of(
+    X: Any, matrix: Matrix, schema: Schema, feature: int, n_points: int, given: Any
+) -> FeatureGrid:
+    """Take the given values, or a category's levels, or quantiles of the values that X has."""
+    own = column = schema.columns[feature]
+    index = int(np.argsort(np.arange(len(schema.columns))[features_as_passed(X, schema)])[feature])
+    table = open_for(X, schema)
+    name, is_sparse = table.column_name(index), sparse.issparse(matrix)
+    rows = matrix[:, [feature]].toarray()[:, 0] if is_sparse else matrix[:, feature]  # type: ignore[union-attr]
+    if own.kind == "empty" and not is_sparse:
+        column = learn_column(table.column(index), name)
+        rows = encode(table.column(index), column, name)
+
+    if given is not None:
+        values = to_array(given)
+        if values.ndim != 1 or not len(values):
+            raise ValueError(f"The grid of {name} must be a list of one value or more.")
+        positions = encode(from_array(values, name), column, name)
+    elif column.levels:
+        counts = np.bincount(rows[~np.isnan(rows)].astype(np.intp), minlength=len(column.levels))
+        positions = np.sort(np.argsort(-counts, kind="stable")[:n_points])
+        values = np.array(column.levels, object)[positions]
+    else:
+        chosen = _rows_at_quantiles(rows, n_points)
+        if not len(chosen):
+            raise ValueError(f"X has no finite value in {name} to make a grid of. Pass grid=.")
+        positions = rows[chosen]
+        values = positions if is_sparse else table.cells(index, chosen)
+    positions = positions.astype(np.float64)
+    codes = positions if column is own else np.full(len(positions), np.nan)
+    return FeatureGrid(feature, values, codes, column, positions, rows)
+
+
+def _rows_at_quantiles(values: Array, n_points: int) -> Array:
+    """Find a row for each distinct value or, if those are too many, for some quantiles."""
+    finite = np.flatnonzero(np.isfinite(values))
+    _, first, counts = np.unique(values[finite], return_index=True, return_counts=True)
+    if len(first) > n_points:
+        ranks = (np.arange(n_points) + 0.5) * len(finite) / n_points
+        first = first[np.unique(np.searchsorted(np.cumsum(counts), ranks))]
+    return finite[first]
