@@ -40,7 +40,7 @@ def explainer_of(forest: hb.RandomForestRegressor) -> Any:
         {
             "children_left": tree.children_left,
             "children_right": tree.children_right,
-            "children_default": tree.children_left,  # The table has no gaps.
+            "children_default": tree.children_left,  # The table has no missing values.
             "features": tree.feature,
             "thresholds": tree.threshold,
             "values": tree.value[:, 0] / len(forest),
@@ -87,6 +87,22 @@ def compare_intervals(X: Any, y: Any, new: Any, truth: Any, options: argparse.Na
             f"  {name:15} {fitting:7.2f} {predicting:11.2f} {totals[-1] / totals[0]:7.1f} "
             f"{np.mean((low <= truth) & (truth <= high)):9.1%} {np.mean(high - low):12.4g}"
         )
+    low, high = forests["hornbeam"].predict_interval(new).T
+    print(f"  predict_interval covers {np.mean((low <= truth) & (truth <= high)):.1%}")
+
+
+def compare_dependence(X: Any, y: Any, new: Any, options: argparse.Namespace) -> None:
+    forest = hb.RandomForestRegressor(options.trees, n_jobs=options.threads, random_state=0)
+    forest, rows = forest.fit(X, y), new[:1000].copy()
+    ours, found = timed(options.repeats, hb.partial_dependence, forest, rows, 0)
+
+    def by_hand() -> None:
+        for value in found.grid:
+            rows[:, 0] = value
+            forest.predict(rows)
+
+    theirs, _ = timed(options.repeats, by_hand)
+    print(f"\nPartial dependence: {1000 * ours:.0f} ms; by predict: {1000 * theirs:.0f} ms")
 
 
 def main() -> None:
@@ -98,7 +114,7 @@ def main() -> None:
     for flag, default, meaning in [
         ("--rows", 20_000, "rows in the generated table"),
         ("--trees", 100, "trees in a forest"),
-        ("--shap-rows", 32, "rows to explain"),
+        ("--shap-rows", 64, "rows to explain"),
         ("--threads", cpu_count(), "threads for the intervals"),
         ("--repeats", 1, "runs to take the best of"),
     ]:
@@ -119,6 +135,7 @@ def main() -> None:
     X, new, y, truth = train_test_split(table.X, table.y, random_state=0)
     print(f"{table.name}: {len(X)} rows, {X.shape[1]} features, trees {options.trees}")
     compare_shap(X, y, new, options)
+    compare_dependence(X, y, new, options)
     compare_intervals(X, y, new, truth, options)
 
 

@@ -49,9 +49,7 @@ def _scoring_for(fitted: Fitted, scoring: str | None) -> _core.Scoring:
     refuse_other_than_y(fitted.criterion_not_of_y, "Out-of-bag permutation importance", way_out)
     names = CLASS_SCORES if fitted.classes else NUMBER_SCORES
     if scoring is not None and scoring not in names:
-        raise ValueError(
-            f"scoring must be one of {names}, but is {scoring!r}. For another: {way_out}"
-        )
+        raise ValueError(f"scoring must be one of {names}, but is {scoring!r}. {way_out}")
     return _core.Scoring[scoring or names[0]]
 
 

@@ -1,4 +1,10 @@
+import numpy as np
 import pytest
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1729)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -17,7 +17,9 @@ struct Grid {
   std::vector<std::size_t> features;
   std::vector<double> points;  ///< Row-major, with a value for each of the features.
 
-  [[nodiscard]] std::size_t n_points() const { return points.size() / features.size(); }
+  [[nodiscard]] std::size_t n_points() const {
+    return features.empty() ? 0 : points.size() / features.size();
+  }
 };
 
 /// Both are row-major.
@@ -65,22 +67,16 @@ PartialDependence depend_on_grid(const Forest& forest, const TableView& X, const
     for (const SharedTree& tree : forest.trees()) {
       const auto add = [&](LeafIndex leaf, GridWalk::Indices rows, GridWalk::Indices points) {
         for_each(tree->compact(), leaf, [&](std::size_t slot, double number) {
-          for (const std::size_t point : points) {
-            double* own = &sums[(point * block.size * width) + slot];
-            for (const std::size_t row : rows) own[row * width] += number;
+          for (const std::size_t row : rows) {
+            double* own = &sums[(row * n_points * width) + slot];
+            for (const std::size_t point : points) own[point * width] += number;
           }
         });
       };
-      walk.walk(tree->compact().splits, block.size, read, add, job);
+      walk.walk(tree->compact(), block.size, read, add, job);
       job.checkpoint();
     }
-    const std::vector<double> values = finish(std::move(sums));
-    const std::size_t n_values = forest.shape().n_values;
-    for (std::size_t i = 0; i < values.size(); i += n_values) {
-      const std::size_t point = i / n_values / block.size;
-      const std::size_t row = block.first + (i / n_values % block.size);
-      std::copy_n(&values[i], n_values, &result.individual[(row * row_size) + (point * n_values)]);
-    }
+    std::ranges::copy(finish(std::move(sums)), &result.individual[block.first * row_size]);
     job.advance(static_cast<double>(block.size) / static_cast<double>(n_rows));
   };
   const std::size_t most_rows = std::max<std::size_t>(kMostSums / (n_points * width), 64);

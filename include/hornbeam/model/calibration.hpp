@@ -31,13 +31,13 @@ class Calibration {
 
   /// The largest level whose interval covers that share of the rows. 0 if none does.
   [[nodiscard]] double lower_level(double coverage, std::size_t output = 0) const {
-    constexpr double kJustBelow = 1 - 1e-9;
+    constexpr double kMargin = 1e-10;  // For the rounding of sums of weights.
     require(coverage > 0 && coverage < 1, "coverage must lie between 0 and 1, but is ", coverage);
     const std::vector<Row>& rows = rows_.at(output);
     const double wanted = coverage * rows.back().weight;
     const Row& last =
         rows[detail::count_while(rows, [&](const Row& row) { return row.weight < wanted; })];
-    return std::min(last.depth, 0.5) * kJustBelow;
+    return std::clamp(last.depth - kMargin, 0.0, 0.5);
   }
 
  private:

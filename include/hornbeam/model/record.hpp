@@ -11,7 +11,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "hornbeam/detail/model/label_text.hpp"
@@ -19,29 +18,36 @@
 
 namespace hornbeam {
 
-/// A number, a text, or a missing value: NaN, `std::nullopt` or an empty optional.
+/// A number, a text, or a missing value: NaN, a null pointer, `std::nullopt` or an empty optional.
 class Cell {
  public:
   // NOLINTBEGIN(*-explicit-*)
-  Cell(std::nullopt_t /*missing*/ = std::nullopt) : value_(kNaN) {}
+  Cell(std::nullopt_t /*missing*/ = std::nullopt) {}
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  Cell(Number number) : value_(static_cast<double>(number)) {}
-  template <std::convertible_to<std::string_view> Text>
-  Cell(const Text& text) : value_(std::string(std::string_view(text))) {}
+  Cell(Number number) : number_(static_cast<double>(number)) {
+    if constexpr (std::is_integral_v<Number>) {
+      if (std::abs(number_) >= detail::kFirstInexactInteger) text_ = std::to_string(number);
+    }
+  }
+  Cell(std::string_view text) : text_(text), is_text_(true) {}
+  Cell(const std::string& text) : Cell(std::string_view(text)) {}
+  Cell(const char* text) : Cell(text != nullptr ? Cell(std::string_view(text)) : Cell()) {}
+  Cell(char letter) : Cell(std::string_view(&letter, 1)) {}
   template <class T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}
   // NOLINTEND(*-explicit-*)
 
-  /// Null unless it is one.
-  [[nodiscard]] const std::string* text() const { return std::get_if<std::string>(&value_); }
-  [[nodiscard]] double number() const {
-    return text() == nullptr ? std::get<double>(value_) : kNaN;
-  }
-  [[nodiscard]] bool is_missing() const { return text() == nullptr && std::isnan(number()); }
+  [[nodiscard]] bool is_text() const { return is_text_; }
+  [[nodiscard]] bool is_missing() const { return !is_text_ && std::isnan(number_); }
+  [[nodiscard]] double number() const { return number_; }
+  /// Also the digits of an integer that is too large for a double.
+  [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  std::variant<double, std::string> value_;
+  double number_ = kNaN;
+  std::string text_;
+  bool is_text_ = false;
 };
 
 /// Each of a model's features once, in any order.
@@ -62,9 +68,12 @@ inline bool could_hold(const Description& about, std::size_t feature, bool is_te
 }
 
 /// 7 is also the level 7.0, and 1 the level True. NaN if there is none of this number.
-inline double code_of_number(const ColumnCoding& column, double number) {
-  const std::string text = shortest_text(number);
+inline double code_of_number(const ColumnCoding& column, const Cell& cell) {
+  const double number = cell.number();
   if (!column.has_labels()) return number;
+  require(std::abs(number) < kFirstInexactInteger || !cell.text().empty(), "the label ", number,
+          " is too large to be exact as a double; give it as an integer, in a Record");
+  const std::string text = cell.text().empty() ? shortest_text(number) : cell.text();
   std::vector<Label> spellings{
       {text, Label::Type::kInteger}, {text, Label::Type::kReal}, {text + ".0", Label::Type::kReal}};
   if (number == 0 || number == 1)
@@ -83,14 +92,14 @@ inline double encode(const Description& about, std::size_t feature, const Cell& 
   const auto kind =
       feature < about.columns.size() ? about.columns[feature].kind() : ColumnCoding::Kind::kNumber;
   if (cell.is_missing() || kind == ColumnCoding::Kind::kEmpty) return kNaN;
-  const bool is_text = cell.text() != nullptr;
+  const bool is_text = cell.is_text();
   if (kind != ColumnCoding::Kind::kCategory) {
     if (is_text)
-      refuse("the feature ", name, " held numbers in training, but is now the text ", *cell.text());
+      refuse("the feature ", name, " held numbers in training, but is now the text ", cell.text());
     return cell.number();
   }
   const ColumnCoding& column = about.columns[feature];
-  const double code = is_text ? column.code(*cell.text()) : code_of_number(column, cell.number());
+  const double code = is_text ? column.code(cell.text()) : code_of_number(column, cell);
   const bool is_known =
       !std::isnan(code) &&
       (!is_text || column.label(static_cast<std::size_t>(code)).type == Label::Type::kText);

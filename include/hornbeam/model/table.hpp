@@ -58,7 +58,7 @@ std::pair<std::vector<double>, std::vector<Label>> read_cells(const Items& items
   for (const auto& item : items) {
     const Cell cell(std::invoke(project, item));
     has_numbers |= !std::isnan(cell.number());
-    values.push_back(cell.text() != nullptr ? coder.add(*cell.text()) : cell.number());
+    values.push_back(cell.is_text() ? coder.add(cell.text()) : cell.number());
   }
   require(!has_numbers || coder.empty(), name, " holds both numbers and text");
   std::vector<Label> labels = has_numbers ? std::vector<Label>() : coder.finish(values);

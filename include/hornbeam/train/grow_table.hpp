@@ -42,13 +42,12 @@ struct Labels : Targets {
 
  private:
   void number_classes(std::vector<double>& values, bool are_booleans) {
-    constexpr double kLargestExact = 0x1p53;
     std::vector<double> distinct = values;
     std::ranges::sort(distinct);
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
     classes.dtype = are_booleans ? "b1" : "i8";
     for (const double number : distinct) {
-      require(number == std::floor(number) && std::abs(number) < kLargestExact,
+      require(number == std::floor(number) && std::abs(number) < detail::kFirstInexactInteger,
               "a label that is a number must be whole and below 2^53, but y holds ", number);
       classes.labels.push_back(are_booleans
                                    ? Label{number == 1 ? "True" : "False", Label::Type::kBoolean}

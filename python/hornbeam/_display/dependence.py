@@ -117,7 +117,7 @@ def _in_order(grid: FeatureGrid) -> tuple[Floats, Floats]:
     """Give the positions and the codes, ascending, after a missing value if there is any."""
     positions, first = np.unique(grid.positions, return_index=True)
     is_known = np.isfinite(positions)
-    missing = [np.nan] * bool(np.isnan(grid.rows).any() or np.isnan(positions).any())
+    missing = [np.nan] * bool(grid.has_missing or np.isnan(positions).any())
     return np.r_[missing, positions[is_known]], np.r_[missing, grid.codes[first[is_known]]]
 
 

@@ -50,6 +50,7 @@ class FeatureAxis:
         axis.set_label_text(self._name, **AS_WRITTEN)
         has_missing = self.start < self.low
         if self.column.kind == "number" and not has_missing:
+            axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
             return
         ticks = {at: text for at, text in self._ticks().items() if self.low <= at <= self.high}
         if has_missing:

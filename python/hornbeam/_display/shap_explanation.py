@@ -1,6 +1,5 @@
 """SHAP values as the shap package plots them: with numbers to place, and labels to show."""
 
-from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
@@ -10,15 +9,12 @@ from scipy import sparse
 
 from .._fitted.state import Fitted
 from .._intake import Column, Matrix, features_as_passed
-from .._intake.coding import encode, learn_column
-from .._intake.schema import EPOCH
+from .._intake.coding import encode, with_labels_of
 from .._intake.tables import open_for
-from .._intake.values import Labels
 from .wording import name_classes, name_features, name_values
 
 _DAY = 86400
 _YEAR = 365.2425 * _DAY
-_CALENDAR = (-6.2e10, 2.5e11)
 
 
 def explanation_of(
@@ -38,14 +34,8 @@ def explanation_of(
         column, name = schema.columns[feature], table.column_name(index)
         if column.kind in ("category", "empty") and not sparse.issparse(matrix):
             # The model may not know all labels, and keeps none of a feature that it does not use.
-            cells = table.column(index)
-            if column.kind == "empty" or isinstance(cells, Labels):
-                column = (
-                    _with_labels(column, cells)
-                    if isinstance(cells, Labels)
-                    else learn_column(cells, name)
-                )
-                data[:, index] = encode(cells, column, name)
+            column = with_labels_of(cells := table.column(index), column, name)
+            data[:, index] = encode(cells, column, name)
         if feature in schema.booleans and not column.levels:
             column = Column("category", ("false", "true"))
         data[:, index], shown[:, index] = _placed_and_shown(data[:, index], column)
@@ -61,22 +51,24 @@ def explanation_of(
     )
 
 
-def _with_labels(column: Column, cells: Labels) -> Column:
-    return Column(
-        "category", (*column.levels, *(x for x in cells.labels if column.code(x) is None))
-    )
+class _Time(float):
+    """A number that prints as a date. Some plots need numbers, and text would get a tick each."""
+
+    text = ""
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def _placed_and_shown(numbers: NDArray[np.float64], column: Column) -> tuple[Any, Any]:
     if column.levels:
+        numbers, column = column.narrowed_to(numbers)  # A colour bar expects no gaps.
         codes = np.nan_to_num(numbers, nan=len(column.levels)).astype(np.intp)
         return codes, np.array([*map(str, column.levels), "missing"], object)[codes]
     if column.kind not in ("date", "duration"):
         return numbers, numbers
-    # As text, each would get a tick of its own.
-    spans = [
-        None if np.isnan(x) else timedelta(seconds=x) for x in np.clip(numbers, *_CALENDAR).tolist()
-    ]
-    if column.kind == "duration":
-        return numbers / _DAY, spans
-    return 1970 + numbers / _YEAR, [None if span is None else EPOCH + span for span in spans]
+    placed = numbers / _DAY if column.kind == "duration" else 1970 + numbers / _YEAR
+    shown = np.fromiter(map(_Time, placed), object)
+    for time, seconds in zip(shown, numbers.tolist(), strict=True):
+        time.text = "missing" if np.isnan(seconds) else column.describe(seconds)
+    return placed, shown

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer_names
 from sklearn.utils._param_validation import (
     Interval,
@@ -61,6 +62,7 @@ OF_FORESTS = _SHARED | {
     "verbose": ["verbose"],
     "class_weight": [dict, list, StrOptions({"balanced", "balanced_subsample"}), None],
 }
+_OF_NUMBERS = ("r2", "d2_absolute", "explained_variance", "neg_m", "neg_root")
 _MAY_BE_OBJECTS = {
     "categorical_features",
     "class_weight",
@@ -71,8 +73,13 @@ _MAY_BE_OBJECTS = {
 }
 
 
-def check_without_bootstrap(forest: Any, groups: Any) -> None:
-    """Raise if a forest is asked for something that needs its rows to be drawn."""
+def check_forest(forest: Any, groups: Any) -> None:
+    """Raise if a forest's parameters don't suit each other."""
+    scorer = forest.oob_score
+    if isinstance(scorer, str) and not (is_classifier(forest) or scorer.startswith(_OF_NUMBERS)):
+        raise ValueError(f"oob_score={scorer!r} scores classes, but this forest predicts numbers.")
+    if forest.bootstrap:
+        return
     if forest.max_samples is not None:
         raise ValueError(
             "`max_sample` cannot be set if `bootstrap=False`. Either switch to "

@@ -239,8 +239,7 @@ class Forest(Model):
         if self.oob_score and not callable(self.oob_score):
             way_out = "Pass a function oob_score(y, predicted) instead."
             refuse_other_than_y(self._criterion_not_of_y(), "oob_score=True", way_out)
-        if not self.bootstrap:
-            constraints.check_without_bootstrap(self, groups)
+        constraints.check_forest(self, groups)
 
     def _bags(self, problem: Problem) -> Bags | None:
         return bags_of(problem, self.bootstrap, self.max_samples, self.replace)

@@ -17,15 +17,16 @@ class _KnownNumbers(RegressorMixin, BaseEstimator):
 
 
 class _KnownShares(ClassifierMixin, BaseEstimator):
-    """Its classes are indices, as those of a Problem's y are."""
-
     def __init__(self, classes: list[NDArray[Any]]) -> None:
         self.classes = classes
-        self.classes_ = one_or_all([np.arange(len(labels)) for labels in classes])
+        self.classes_ = one_or_all(classes)
+
+    def labels_of(self, indices: NDArray[np.intp]) -> NDArray[Any]:
+        return squeezed(np.column_stack(list(map(np.take, self.classes, indices.T))))
 
     def predict(self, values: NDArray[np.float64]) -> NDArray[Any]:
         outputs = by_output(values, self.classes)
-        return squeezed(np.column_stack([shares.argmax(axis=1) for shares in outputs]))
+        return self.labels_of(np.column_stack([shares.argmax(axis=1) for shares in outputs]))
 
     def predict_proba(self, values: NDArray[np.float64]) -> Any:
         return one_or_all(by_output(values, self.classes))
@@ -33,8 +34,14 @@ class _KnownShares(ClassifierMixin, BaseEstimator):
 
 def score_values(scoring: Any, values: NDArray[np.float64], problem: Problem) -> float:
     """Score by a scorer's name, by `metric(y, predicted)`, or else by accuracy or R²."""
-    known = _KnownShares(problem.classes) if problem.classes else _KnownNumbers()
-    y = squeezed(problem.y.astype(np.intp) if problem.classes else problem.y)
+    known: Any = _KnownNumbers()
+    y = squeezed(problem.y)
+    if classes := problem.classes:
+        # A metric gets indices, as in scikit-learn. So does a scorer in place of text.
+        keeps_labels = isinstance(scoring, str) and all(x.dtype.kind in "biuf" for x in classes)
+        known = _KnownShares(classes if keeps_labels else [np.arange(len(x)) for x in classes])
+        y = known.labels_of(problem.y.astype(np.intp))
+        scoring = "roc_auc_ovr" if scoring == "roc_auc" and len(classes[0]) > 2 else scoring
     if isinstance(scoring, str):
         return float(get_scorer(scoring)(known, values, y))
     return float(scoring(y, known.predict(values)) if callable(scoring) else known.score(values, y))

@@ -64,6 +64,19 @@ def encode(values: Values, column: Column, name: str) -> Array:
     return spread(codes, labels.positions, np.float32 if len(column.levels) <= 2**24 else float)
 
 
+def with_labels_of(values: Values, column: Column, name: str) -> Column:
+    """Add the labels that a model has left out or never seen, in order to show them."""
+    if column.kind == "empty" and not isinstance(values, Labels):
+        return learn_column(values, name)
+    if column.kind not in ("category", "empty") or values.is_empty():
+        return column
+    labels = one_spelling_each(as_labels(values, name).labels)
+    levels = (*column.levels, *(label for label in labels if column.code(label) is None))
+    return Column(
+        "category", levels if column.is_ordered else sorted_levels(levels), column.is_ordered
+    )
+
+
 def refuse_changed_kind(values: Values, column: Column, name: str) -> None:
     """Raise unless the values are of the column's kind. Numbers may be a category's labels."""
     if column.kind == "empty" or values.is_empty():

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .coding import encode, learn_column
+from .coding import encode, with_labels_of
 from .containers import to_array
 from .features import features_as_passed
+from .records import read_text
 from .schema import Array, Column, Matrix, Schema
 from .tables import open_for
 from .values import from_array
@@ -16,32 +17,38 @@ from .values import from_array
 
 @dataclass(frozen=True)
 class FeatureGrid:
+    """A grid in three forms, which differ where the model does not know a label."""
+
     feature: int
     values: Array  # In the column's own type.
     codes: Array  # As the trees read them.
-    column: Column  # What `positions` are coded by.
-    positions: Array  # For a plot. They differ from the codes where no split reads the feature.
-    rows: Array  # Each row's position.
+    positions: Array  # On an axis of `column`.
+    column: Column
+    has_missing: bool  # X has such values.
 
 
 def grid_of(
     X: Any, matrix: Matrix, schema: Schema, feature: int, n_points: int, given: Any
 ) -> FeatureGrid:
-    """Take the given values, or a category's levels, or quantiles of the values that X has."""
+    """Take the given values, or a category's commonest levels, or quantiles of the values in X."""
     own = column = schema.columns[feature]
     index = int(np.argsort(np.arange(len(schema.columns))[features_as_passed(X, schema)])[feature])
     table = open_for(X, schema)
     name, is_sparse = table.column_name(index), sparse.issparse(matrix)
-    rows = matrix[:, [feature]].toarray()[:, 0] if is_sparse else matrix[:, feature]  # type: ignore[union-attr]
-    if own.kind == "empty" and not is_sparse:
-        column = learn_column(table.column(index), name)
-        rows = encode(table.column(index), column, name)
+    if is_sparse:
+        rows = sparse.csr_array(matrix)[:, [feature]].toarray()[:, 0]
+    else:
+        column = with_labels_of(cells := table.column(index), own, name)
+        rows = encode(cells, column, name)
 
     if given is not None:
         values = to_array(given)
         if values.ndim != 1 or not len(values):
             raise ValueError(f"The grid of {name} must be a list of one value or more.")
-        positions = encode(from_array(values, name), column, name)
+        if column.kind == "date" and values.dtype.kind in "UO":
+            values = read_text(values, "date", f"the grid of {name}")
+        column = with_labels_of(cells := from_array(values, name), column, name)
+        positions = encode(cells, column, name)
     elif column.levels:
         counts = np.bincount(rows[~np.isnan(rows)].astype(np.intp), minlength=len(column.levels))
         positions = np.sort(np.argsort(-counts, kind="stable")[:n_points])
@@ -52,9 +59,12 @@ def grid_of(
             raise ValueError(f"X has no finite value in {name} to make a grid of. Pass grid=.")
         positions = rows[chosen]
         values = positions if is_sparse else table.cells(index, chosen)
-    positions = positions.astype(np.float64)
-    codes = positions if column is own else np.full(len(positions), np.nan)
-    return FeatureGrid(feature, values, codes, column, positions, rows)
+    codes = positions = positions.astype(np.float64)
+    if column.levels:
+        known = np.array([*map(own.code, column.levels), None], np.float64)
+        codes = known[np.nan_to_num(positions, nan=-1).astype(np.intp)]
+        positions, column = column.narrowed_to(positions)
+    return FeatureGrid(feature, values, codes, positions, column, bool(np.isnan(rows).any()))
 
 
 def _rows_at_quantiles(values: Array, n_points: int) -> Array:

@@ -1,6 +1,6 @@
 """Rows as a web service has them: a dict, a list of dicts, or a dict of lists."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -40,8 +40,8 @@ class RecordTable(Table):
             name: column.kind for name, column in zip(schema.names, schema.columns, strict=True)
         }
         for name, cells in zip(self.names, self._columns, strict=True):
-            if kinds.get(name) == "date":
-                cells[:] = np.fromiter(map(_parsed_date, cells), object)
+            if kinds.get(name) in ("number", "date", "duration"):
+                cells[:] = read_text(cells, kinds[name], f"column {name!r}")
 
     def numbers(self) -> None:
         return None
@@ -54,10 +54,13 @@ class RecordTable(Table):
 
 
 def _columns_of_dict(X: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    if all(np.ndim(cell) == 0 and not isinstance(cell, Mapping) for cell in X.values()):
+    sizes = {
+        len(x) if isinstance(x, Sized) and not isinstance(x, str | bytes) else None
+        for x in X.values()
+    }
+    if sizes <= {None}:
         return {name: [cell] for name, cell in X.items()}
-    shapes = {np.shape(cells) for cells in X.values()}
-    if len(shapes) > 1 or len(shapes.pop()) != 1:
+    if len(sizes) > 1 or any(isinstance(x, Mapping) for x in X.values()):
         raise ValueError("A dict must hold one value for each feature, or lists of one length.")
     return X
 
@@ -76,8 +79,16 @@ def _columns_of_list(X: Any) -> Mapping[Any, Any]:
     return {name: [record[name] for record in X] for name in names}
 
 
-def _parsed_date(cell: Any) -> Any:
-    if isinstance(cell, str):
-        with suppress(ValueError):  # It is then refused as text, by its column's name.
-            return datetime.fromisoformat(cell)
-    return cell
+def read_text(cells: Array, kind: str, name: str) -> Array:
+    """Parse dates, and refuse any other text, for a column that held no labels."""
+    parsed = cells.astype(object)
+    for row, cell in enumerate(parsed):
+        if isinstance(cell, str) and kind == "date":
+            with suppress(ValueError):
+                parsed[row] = datetime.fromisoformat(cell)
+        if isinstance(parsed[row], str):
+            raise ValueError(
+                f"At fit time {name} held {kind}s, but row {row} has the text {cell!r:.80}. "
+                + ("Write a date as in ISO 8601." if kind == "date" else "Convert it first.")
+            )
+    return parsed

@@ -116,6 +116,12 @@ class Column:
             omits_numbers=self.omits_numbers or False in omitted,
         ).spelt_also(self.other_spellings)
 
+    def narrowed_to(self, codes: Array) -> tuple[Array, "Column"]:
+        """Give new codes from 0 to the levels that occur, and the column of only those."""
+        used = np.unique(codes[~np.isnan(codes)])
+        column = replace(self, levels=tuple(self.levels[int(code)] for code in used))
+        return np.where(np.isnan(codes), np.nan, np.searchsorted(used, codes)), column
+
     def spelt_also(self, labels: Iterable[Label]) -> Self:
         """Take for `other_spellings` those of the labels that are such."""
         unlisted = {str(label) for label in labels if label not in self.codes}

@@ -68,7 +68,7 @@ def _parameters(options: dict[str, str], fitted: Fitted) -> Parameters:
     if criterion := options.get("criterion"):
         found["criterion"] = _CRITERIA.get(criterion, SavedByName(criterion))
     if options.get("splitter") == "custom":
-        found["criterion"] = SavedByName(f"{criterion}{SavedByName.WITH_OWN_SPLITTER}")
+        found["criterion"] = SavedByName(f"{criterion or 'unknown'}{SavedByName.WITH_OWN_SPLITTER}")
     if "seed" in options and int(options["seed"]) < 2**32:  # NumPy takes no larger one.
         found["random_state"] = int(options["seed"])
     if "monotonic_cst" in options:

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -66,6 +67,17 @@ TEST(Record, FindsLevelsThatAreNumbers) {
     EXPECT_EQ(encode(about, {{"floor", number}})[0], code++);
   EXPECT_TRUE(std::isnan(encode(about, {{"floor", 3}})[0]));
   EXPECT_TRUE(refuses("only numbers", [&] { encode(about, {{"floor", "7"}}); }));
+}
+
+TEST(Record, TakesWhatDatabasesGive) {
+  constexpr std::int64_t kLarge = 12'345'678'901'234'567;
+  const Description about{
+      .feature_names = {"id", "grade"},
+      .columns = {ColumnCoding({Label::integer(kLarge), Label::integer(kLarge + 1)}),
+                  ColumnCoding(std::vector<Label>{{"A"}, {"B"}})}};
+  EXPECT_EQ(encode(about, {{"id", kLarge + 1}, {"grade", 'B'}}), (std::vector{1.0, 1.0}));
+  const char* null = nullptr;
+  EXPECT_TRUE(std::isnan(encode(about, {{"id", kLarge}, {"grade", null}})[1]));
 }
 
 TEST(Record, NamesWhatIsWrong) {

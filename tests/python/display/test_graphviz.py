@@ -36,7 +36,7 @@ def test_what_nodes_and_branches_say(stump):
         ["class = b", "gini = 0.375", "samples = 4", "value = [1, 3]"],
     ]
     branches = re.findall(r'0 -> (\d) \[label=" *(.*?) *"', hb.export_graphviz(stump))
-    assert branches == [("1", "yes"), ("2", "no or missing")]
+    assert branches == [("1", "yes"), ("2", "no")]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_long_lists_of_levels_are_shortened():
     ]
     assert all(level in hb.export_text(halves) for level in levels)
     outlier = hb.DecisionTreeRegressor().fit(X, np.arange(30) == 7)
-    assert labels(outlier)[0][0] == "x not in {level 07}"
+    assert labels(outlier)[0][0] == "x in {level 07}"
 
 
 def test_many_classes_are_listed_by_name():

@@ -131,7 +131,7 @@ def test_tiny_values_do_not_vanish():
 
 
 def test_levels_and_missing_values_are_named_only_where_they_can_arrive():
-    X = pd.DataFrame({"town": ["Lima", "Oslo", "Pune", "Pune", "Pune"]})
+    X = pd.DataFrame({"town": ["Lima", "Oslo", "Pune", "Pune", None]})
     assert hb.export_text(hb.DecisionTreeRegressor().fit(X, [1, 2, 9, 9, 9])).splitlines() == [
         "|--- town in {Lima, Oslo}",
         "|   |--- town in {Lima}",

@@ -61,6 +61,14 @@ def test_a_pair_with_a_grid_that_is_given(model):
     assert hb.plot_partial_dependence(model, X, ("colour", "at"), output=0).get_ylabel() == "at"
 
 
+def test_levels_that_the_model_has_left_out_are_in_the_grid():
+    shops = pd.DataFrame({"shop": [f"shop {row % 60:02}" for row in range(300)]})
+    tree = hb.DecisionTreeRegressor().fit(shops, shops["shop"] > "shop 50")
+    assert_array_equal(hb.partial_dependence(tree, shops, "shop").average, np.arange(60) > 50)
+    ax = hb.plot_partial_dependence(tree, shops, "shop", grid=["shop 55", "new"])
+    assert [x.get_text() for x in ax.get_xticklabels()] == ["new", "shop 55"]
+
+
 def test_every_container_gives_the_same(rng):
     dense = rng.poisson(0.7, (300, 3)).astype(float)
     forest = hb.RandomForestRegressor(5).fit(dense, dense.prod(axis=1))
@@ -107,3 +115,5 @@ def test_the_plots_of_shap_take_every_kind_of_column(name):
         plt.close()
     shap.plots.beeswarm(single, show=False)
     shap.plots.waterfall(single[0], show=False)
+    shap.plots.bar(single[0], show=False)
+    shap.plots.force(single[0], matplotlib=True, show=False)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.metrics import brier_score_loss, mean_absolute_error, roc_auc_score
+from sklearn.metrics import brier_score_loss, f1_score, mean_absolute_error, roc_auc_score
 
 import hornbeam as hb
 from stored_models import table
@@ -36,3 +36,11 @@ def test_shuffling_the_only_feature_leaves_the_score_of_chance(scoring, rng):
     assert_allclose(drops, [0.5 if scoring == "roc_auc" else 2 * rows[:, 0].var(), 0], atol=0.01)
     with pytest.raises(ValueError, match="scoring must be one of"):
         forest.oob_permutation_importance(rows, rows[:, 0], scoring="f1")
+
+
+def test_a_named_scorer_sees_the_labels():
+    labels = 1 + (y > 9)
+    forest = hb.RandomForestClassifier(40, max_depth=1, oob_score="f1").fit(X, labels)
+    assert forest.oob_score_ == f1_score(labels, 1 + forest.oob_decision_function_.argmax(axis=1))
+    with pytest.raises(ValueError, match="scores classes"):
+        hb.RandomForestRegressor(oob_score="f1").fit(X, y)

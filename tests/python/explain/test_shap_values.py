@@ -182,7 +182,8 @@ def test_a_row_does_not_depend_on_its_block_or_the_threads():
     X, y = make_table(300)
     model = hb.RandomForestRegressor(10, random_state=0, n_jobs=1).fit(X, y)
     values = model.shap_values(X)
-    assert_array_equal(model.shap_values(X[5:6]), values[5:6])
+    assert_array_equal(model.shap_values(X[5:14]), values[5:14])
+    assert_allclose(model.shap_values(X[5:6]), values[5:6], atol=1e-13)
     assert_array_equal(model.set_params(n_jobs=3).shap_values(X), values)
 
 

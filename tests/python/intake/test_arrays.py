@@ -50,7 +50,7 @@ def test_masked_cells_are_missing_values(dtype):
 def test_lists_keep_the_type_of_each_cell():
     schema, matrix = learn([[1.5, "b", True], [None, "a", False], [3, nan, None]])
     text = Column("category", ("a", "b"), levels_recur=True)
-    assert schema == Schema(None, (Column(), text, Column()))
+    assert schema == Schema(None, (Column(), text, Column()), with_missing=frozenset({0, 1, 2}))
     assert_array_equal(matrix, [[1.5, 1, 1], [nan, 0, 0], [3, nan, nan]])
     assert_array_equal(read_table([[2, "b", 0]], schema, "Model"), [[2, 1, 0]])
 

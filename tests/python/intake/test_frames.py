@@ -94,7 +94,7 @@ def test_ordinary_rows_take_the_short_cut(library):
 def test_the_schema_is_plain_data():
     X = pd.DataFrame({"a": pd.Categorical(np.array([2, 1])), "b": [np.str_("x"), np.float32(0.5)]})
     X["c"] = pd.cut([1, 3], [0, 2, 4])
-    columns = json.loads(json.dumps(asdict(learn(X)[0])))["columns"]
+    columns = json.loads(json.dumps(asdict(learn(X)[0])["columns"]))
     assert [column["levels"] for column in columns] == [[1, 2], [0.5, "x"], ["(0, 2]", "(2, 4]"]]
 
 

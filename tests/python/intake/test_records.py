@@ -23,7 +23,7 @@ def test_records_predict_as_their_frame_does():
 
 
 def test_records_from_json_have_their_dates_as_text():
-    rows = X.drop(columns="wait")
+    rows = X.drop(columns="wait").round({"größe": 3})
     forest = hb.RandomForestRegressor(3).fit(rows, y)
     records = json.loads(rows.to_json(orient="records", date_format="iso"))
     assert_allclose(forest.predict(records), forest.predict(rows))

@@ -122,7 +122,7 @@ def options(**texts):
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        ({"splitter": "custom", "seed": str(2**32)}, hb.DecisionTreeRegressor()),
+        ({"splitter": "best", "seed": str(2**32)}, hb.DecisionTreeRegressor()),
         (
             {"splitter": "random", "max_depth": "3", "ccp_alpha": "inf", "seed": "7"},
             hb.ExtraTreeRegressor(

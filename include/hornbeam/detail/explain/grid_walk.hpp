@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "hornbeam/detail/model/splits.hpp"
+#include "hornbeam/detail/model/compact_tree.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 
@@ -29,8 +29,12 @@ class GridWalk {
   /// Calls `use(leaf, rows, points)` for each leaf that is reached. `read(row, feature)` gives a
   /// value.
   template <class Read, class Use>
-  void walk(const Splits& splits, std::size_t n_rows, const Read& read, const Use& use, Job& job) {
+  void walk(const CompactTree& tree, std::size_t n_rows, const Read& read, const Use& use,
+            Job& job) {
     constexpr std::size_t kLeavesPerCheckpoint = 4096;
+    const Splits& splits = tree.splits;
+    fetch(std::as_bytes(splits.all()), n_rows);
+    fetch(tree.leaf_values.bytes(), n_rows);
     Visit* waiting = waiting_.take(splits.size() + 1);
     std::size_t n_waiting = 0;
     std::size_t n_leaves = 0;
@@ -74,6 +78,14 @@ class GridWalk {
 
     [[nodiscard]] bool is_empty() const { return rows.size() * points.size() == 0; }
   };
+
+  /// Reading a tree in order is far faster than waiting for each node, if most will be visited.
+  static void fetch(std::span<const std::byte> bytes, std::size_t n_rows) {
+    constexpr std::size_t kLine = 64;
+    constexpr std::size_t kMostLinesPerRow = 16;
+    if (bytes.size() > kLine * kMostLinesPerRow * n_rows) return;
+    for (std::size_t at = 0; at < bytes.size(); at += kLine) __builtin_prefetch(&bytes[at], 0, 2);
+  }
 
   static Indices numbered(Scratch<std::uint32_t>& memory, std::size_t size) {
     const Indices indices(memory.take(size), size);

@@ -60,9 +60,11 @@ class ShapRow {
 
   /// Arrays by split, and by leaf, start with one place for all nodes of the other kind.
   static std::size_t split_place(Link link) {
-    return static_cast<std::size_t>(std::max(link + 1, 0));
+    return static_cast<std::uint32_t>((link + 1) & ~(link >> 31));
   }
-  static std::size_t leaf_place(Link link) { return static_cast<std::size_t>(std::max(-link, 0)); }
+  static std::size_t leaf_place(Link link) {
+    return static_cast<std::uint32_t>(-link & (link >> 31));
+  }
 
   void list_values(const CompactTree& tree) {
     const std::size_t pitch = 1 + tree.n_leaves();
@@ -98,7 +100,8 @@ class ShapRow {
       const double to_left = own.earlier_shares * select(is_right, own.left, -own.right);
       const Vector inverse = 1 / (t + ((1 - t) * own.earlier_shares));
       const Vector pull = inverse * select(has_followed, to_left, 0);
-      const Vector left = ((1 - t) * pull) + select(has_followed, is_right ? 0 : 1, own.left);
+      const Vector left =
+          ((1 - t) * pull) + select(has_followed, 1 - static_cast<double>(is_right), own.left);
       const Vector reach = factors[split_place(link)].lanes;
       factors[split_place(split.children[0])].lanes = reach * left;
       factors[split_place(split.children[1])].lanes = reach * (1 - left);

@@ -8,6 +8,8 @@
 
 namespace hornbeam::detail {
 
+inline constexpr double kFirstInexactInteger = 0x1p53;
+
 /// The shortest text that reads back as this number: "7", "0.5", "1e-05".
 inline std::string shortest_text(double number) {
   const bool is_plain = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
