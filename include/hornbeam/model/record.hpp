@@ -133,6 +133,7 @@ inline std::vector<Label> labels_of(const Forest& forest, const std::vector<doub
   require(forest.shape().n_classes.size() == 1, "only a classifier of one output predicts a label");
   const std::vector<Classes>& classes = forest.description().classes;
   std::vector<Label> labels;
+  labels.reserve(indices.size());
   for (const double index : indices) {
     labels.push_back(classes.empty() ? Label::integer(static_cast<std::int64_t>(index))
                                      : classes[0].labels[static_cast<std::size_t>(index)]);

@@ -153,8 +153,12 @@ class Bagging {
     } else {
       draw_by_chances(bag.rule, random, by_unit);
     }
-    return sizeof(Count) > 1 ||
-           std::accumulate(by_unit.begin(), by_unit.end(), std::size_t{0}) == n_with_replacement();
+    if constexpr (sizeof(Count) > 1) {
+      return true;
+    } else {
+      return std::accumulate(by_unit.begin(), by_unit.end(), std::size_t{0}) ==
+             n_with_replacement();
+    }
   }
 
   template <class Count>

@@ -74,8 +74,8 @@ TEST(Shap, AddsUpWithTheSameBitsOnAnyInstructionSetAndThreads) {
 }
 
 TEST(Shap, OfOneRowIsThatOfABlock) {
-  RandomTable table(
-      {.n_features = 14, .n_classes = 3, .weights = Weights::kSkewed, .has_missing = true});
+  test::RandomTable table(
+      {.n_features = 14, .n_classes = 3, .weights = test::Weights::kSkewed, .has_missing = true});
   table.make_categorical(1, 5);
   ForestOptions options{.n_trees = 4};
   options.tree.n_levels.resize(14);
@@ -87,12 +87,13 @@ TEST(Shap, OfOneRowIsThatOfABlock) {
     const std::vector<double> own = shap_values(forest, one);
     for (std::size_t i = 0; i < own.size(); ++i)
       ASSERT_NEAR(own[i], all[(row * own.size()) + i], 1e-13);
-    on_each_instruction_set([&] { EXPECT_EQ(shap_values(forest, one, {.n_threads = 3}), own); });
+    test::on_each_instruction_set(
+        [&] { EXPECT_EQ(shap_values(forest, one, {.n_threads = 3}), own); });
   }
 }
 
 TEST(PartialDependence, IsThePredictionAtEachPoint) {
-  RandomTable table({.n_classes = 3, .has_missing = true});
+  test::RandomTable table({.n_classes = 3, .has_missing = true});
   const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, {.n_trees = 4});
   const Grid grid{{1, 0}, {3, -0.2, 0, kNaN, 1, 0.3}};
   const PartialDependence found = partial_dependence(forest, table.view(), grid);

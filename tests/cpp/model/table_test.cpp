@@ -20,13 +20,13 @@ TEST(Namespace, LeavesTheLogarithmOfTheCLibraryUsable) { EXPECT_EQ(log(1.0), 0);
 namespace hornbeam::test {
 namespace {
 
-const std::vector<std::optional<std::string>> kHomes{"rented", " owned", {},
-                                                     "owned ", "boat",   "rented"};
-const std::vector<int> kAges{20, 30, 40, 50, 60, 70};
+const std::vector<std::optional<std::string>> homes{"rented", " owned", {},
+                                                    "owned ", "boat",   "rented"};
+const std::vector<int> ages{20, 30, 40, 50, 60, 70};
 
 Table people() {
   Table X;
-  X.add("home", kHomes).add("age", kAges);
+  X.add("home", homes).add("age", ages);
   return X;
 }
 
@@ -48,11 +48,11 @@ TEST(Table, GivesAForestItsNamesLevelsAndClasses) {
 
 TEST(Table, ServesEveryKindOfTargetAndForest) {
   const Table X = people();
-  EXPECT_EQ(grow_forest(X, Labels(kAges), Gini{}).description().classes[0].labels[1],
+  EXPECT_EQ(grow_forest(X, Labels(ages), Gini{}).description().classes[0].labels[1],
             Label::integer(30));
-  EXPECT_EQ(Labels(kAges, [](int age) { return age > 40; }).classes.labels[1].text, "True");
-  EXPECT_EQ(predict_values(grow_tree(X, kAges, SquaredError{}), X),
-            std::vector<double>(kAges.begin(), kAges.end()));
+  EXPECT_EQ(Labels(ages, [](int age) { return age > 40; }).classes.labels[1].text, "True");
+  EXPECT_EQ(predict_values(grow_tree(X, ages, SquaredError{}), X),
+            std::vector<double>(ages.begin(), ages.end()));
   const std::vector<double> outcomes{1, 1, 0, 2, 1, 3, 1, 4, 0, 5, 1, 6};
   EXPECT_EQ(grow_survival_forest(X, Targets(outcomes, 2)).forest().description().feature("age"),
             1U);
@@ -81,7 +81,7 @@ TEST(Record, TakesWhatDatabasesGive) {
 }
 
 TEST(Record, NamesWhatIsWrong) {
-  const Forest model = grow_tree(people(), kAges, SquaredError{});
+  const Forest model = grow_tree(people(), ages, SquaredError{});
   const auto is_refused = [&](const char* message, const Record& record) {
     return refuses(message, [&] { predict_values(model, record); });
   };
@@ -91,7 +91,7 @@ TEST(Record, NamesWhatIsWrong) {
   EXPECT_TRUE(is_refused("held numbers", {{"age", "1"}, {"home", "boat"}}));
   EXPECT_TRUE(is_refused("only text", {{"age", 1}, {"home", 0}}));
   EXPECT_TRUE(refuses("has 1 rows", [] { people().add("size", std::vector{1}); }));
-  EXPECT_TRUE(refuses("missing label", [] { static_cast<void>(Labels(kHomes)); }));
+  EXPECT_TRUE(refuses("missing label", [] { static_cast<void>(Labels(homes)); }));
 }
 
 struct ForgetsItsTask : Criterion {

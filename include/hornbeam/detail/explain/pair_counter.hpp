@@ -23,8 +23,8 @@ struct RiskRank {
 /// Risks that differ by up to 1e-8 tie, as in scikit-survival.
 inline std::vector<RiskRank> rank_risks(std::span<const double> risks) {
   constexpr double kTolerance = 1e-8;
-  std::vector<std::pair<double, std::uint32_t>> sorted;
-  for (std::uint32_t i = 0; i < risks.size(); ++i) sorted.emplace_back(risks[i], i);
+  std::vector<std::pair<double, std::uint32_t>> sorted(risks.size());
+  for (std::uint32_t i = 0; i < risks.size(); ++i) sorted[i] = {risks[i], i};
   std::ranges::sort(sorted);
   std::vector<RiskRank> ranks(risks.size());
   for (std::uint32_t at = 0, first = 0, end = 0; at < sorted.size(); ++at) {

@@ -94,7 +94,7 @@ class ShapRow {
       const PathShares::AtSplit& own = shares[link];
       const bool has_followed = follows[own.earlier_edge];
       const bool is_right = splits.sends_right(split, [&](auto) { return inputs[own.column]; });
-      follows[PathShares::edge(link, false)] = has_followed > is_right;
+      follows[PathShares::edge(link, false)] = (int{has_followed} & int{!is_right}) != 0;
       follows[PathShares::edge(link, true)] = (int{has_followed} & int{is_right}) != 0;
 
       const double to_left = own.earlier_shares * select(is_right, own.left, -own.right);

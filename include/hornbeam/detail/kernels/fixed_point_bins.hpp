@@ -168,7 +168,7 @@ class FixedPointBins final : public IntegerBins<FixedPointBins, std::uint64_t> {
     const auto is_below = statistics_.below_mean();
     std::array<std::size_t, 4> counts{};
     for (std::size_t i = 0; const RowIndex row : context().rows(node).indices())
-      ++counts[static_cast<std::size_t>((2 * goes_left(i++)) + (is_below(row) ? 1 : 0))];
+      ++counts[(2 * static_cast<std::size_t>(goes_left(i++))) + (is_below(row) ? 1U : 0U)];
     return std::ranges::min(counts) >= context().settings->min_samples_leaf;
   }
 

@@ -68,7 +68,7 @@ struct StoredEstimand {
     require(example.size() == 1 + k + n_values, "the model lacks its estimand");
     return Estimand::from_bytes(
         std::string(formula.begin(), formula.end()), k, n_values, [&](const std::string& name) {
-          const Estimand supplied = supply(name);
+          Estimand supplied = supply(name);
           require(gives_example(supplied, k), "the criterion has another value than the ", name,
                   " that the forest was grown with");
           return supplied;

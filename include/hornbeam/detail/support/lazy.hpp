@@ -14,6 +14,7 @@ class Lazy {
   Lazy() = default;
   Lazy(const Lazy& /*other*/) {}
   Lazy(Lazy&& /*other*/) noexcept {}
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it serves copies and moves.
   Lazy& operator=(Lazy /*other*/) noexcept {
     delete value_.exchange(nullptr);
     return *this;
