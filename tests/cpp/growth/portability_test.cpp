@@ -29,14 +29,14 @@ std::uint32_t file_checksum(const C& criterion, std::uint32_t n_classes) {
 // These change with the order of a sum, the use of random numbers or the file's format. After such
 // a change, take the new values from this test and confirm them with `scripts/test-cpp aarch64`.
 TEST(Portability, ModelFilesHaveTheBytesThatGccGivesOnX86) {
-  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 1620480567U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 1176266009U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3676389119U);
-  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 2316984702U);
-  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 444352556U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 624409621U);
-  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 2880776050U);
-  EXPECT_EQ(file_checksum<BestSplitter>(Huber{}, 0), 3979222371U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Gini{}, 2), 2079078922U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Entropy{}, 5), 1060277550U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Gini{}, 3), 3209821114U);
+  EXPECT_EQ(file_checksum<BestSplitter>(SquaredError{}, 0), 2588039595U);
+  EXPECT_EQ(file_checksum<RandomSplitter>(Poisson{}, 0), 2699144428U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Tweedie{}, 0), 2238889508U);
+  EXPECT_EQ(file_checksum<BestSplitter>(AbsoluteError{}, 0), 793684118U);
+  EXPECT_EQ(file_checksum<BestSplitter>(Huber{}, 0), 2868211945U);
 }
 
 }  // namespace
