@@ -119,14 +119,12 @@ def _read(column: Array, subject: str) -> tuple[Array, str]:
                 else "Subtract the start of the follow-up."
             )
         )
-    if (
-        kind == "duration" and not np.isnan(numbers).any()
-    ):  # So that they can be given back exactly.
-        numbers = array_seconds(as_durations(numbers))
     if np.isnan(numbers).any():
         raise ValueError(
             f"{subject} has a missing value, first in row {np.isnan(numbers).argmax()}."
         )
+    if kind == "duration":  # So that they can be given back exactly.
+        numbers = array_seconds(as_durations(numbers))
     return numbers, "boolean" if isinstance(column[0], bool | np.bool_) else kind
 
 
