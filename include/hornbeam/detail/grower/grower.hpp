@@ -54,7 +54,10 @@ class Grower {
     context_.least_gain = training_->options().min_impurity_decrease * weight;
     context_.compares_gains =
         context_.least_gain > 0 || training_->options().max_leaf_nodes != kNoLimit;
-    context_.keeps_gains = training_->uses_splitter() || (!settings().criterion->has_impurity() && training_->statistics() != nullptr && training_->statistics()->traits().relabels);
+    context_.keeps_gains =
+        training_->uses_splitter() ||
+        (!settings().criterion->has_impurity() && training_->statistics() != nullptr &&
+         training_->statistics()->traits().relabels);
     if (!settings().monotonic_cst.empty()) {
       context_.bounds = bounds_.take(rows.size());
       context_.bounds[0] = {};

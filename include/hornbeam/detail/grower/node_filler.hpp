@@ -1,7 +1,8 @@
 // Turns a tree's splits into a Tree: fills its leaves from their rows, and the nodes above them.
 //
-// It takes nothing from the search but the splits, and gains that would cost as much again. So every
-// kernel gives the same values, and other rows can fill the leaves than those that chose the splits.
+// It takes nothing from the search but the splits, and gains that would cost as much again. So
+// every kernel gives the same values, and other rows can fill the leaves than those that chose the
+// splits.
 #pragma once
 
 #include <algorithm>

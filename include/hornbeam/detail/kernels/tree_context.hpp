@@ -40,7 +40,7 @@ struct TreeContext {
   double min_weight_leaf = 0;
   double least_gain = 0;        ///< That a split must have.
   bool compares_gains = false;  ///< With that, or with other nodes'.
-  bool keeps_gains = false;  ///< They could not be worked out afterwards, or only as slowly.
+  bool keeps_gains = false;     ///< They could not be worked out afterwards, or only as slowly.
   Bounds* bounds = nullptr;     ///< By an open node's `begin`, under monotonic constraints.
   double* estimates = nullptr;  ///< The same, for a criterion of gradients.
 
