@@ -1,10 +1,21 @@
+import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+
+matplotlib.use("Agg")
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(1729)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    """A plot goes to the current axes, which must not be those of an earlier test."""
+    yield
+    plt.close("all")
 
 
 @pytest.fixture(autouse=True, scope="session")

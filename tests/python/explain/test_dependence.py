@@ -32,12 +32,6 @@ def model(request):
     return MODELS[request.param]()
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def values_of(model, rows):
     return getattr(model, "predict_proba", model.predict)(rows)
 
