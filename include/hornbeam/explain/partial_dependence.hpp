@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <utility>
+#include <cstdint>
+#include <span>
 #include <vector>
 
-#include "hornbeam/detail/explain/grid_walk.hpp"
+#include "hornbeam/detail/explain/grid_sums.hpp"
 #include "hornbeam/detail/threads/row_blocks.hpp"
 #include "hornbeam/model/generalized_forest.hpp"
 
@@ -41,59 +42,75 @@ inline void check_grid(const Grid& grid, const TableView& X) {
   }
 }
 
+/// Calls `use(read)`, where `read(row, feature)` counts rows from `first_row`.
+template <class Use>
+void with_reader(const TableView& table, std::size_t first_row, const Use& use) {
+  const MatrixView* dense = table.dense();
+  if (dense == nullptr) {
+    return use(
+        [&](std::size_t row, std::size_t feature) { return table(first_row + row, feature); });
+  }
+  dense->with_values([&](const auto* values) {
+    use([view = *dense, first = values + dense->offset(first_row, 0)](std::size_t row,
+                                                                      std::size_t feature) {
+      return double{first[view.offset(row, feature)]};
+    });
+  });
+}
+
 /// Adds up `width` numbers of the leaves, which `for_each(tree, leaf, use)` gives by slot, and has
-/// `finish(sums, out)` make values of them.
+/// `finish(sums)` make values of them.
 template <class ForEach, class Finish>
 PartialDependence depend_on_grid(const Forest& forest, const TableView& X, const Grid& grid,
                                  std::size_t width, const ForEach& for_each, const Finish& finish,
                                  const Execution& execution) {
-  constexpr std::size_t kMostSums = std::size_t{1} << 18;  // Of one block, to stay in the cache.
-  constexpr double kNanosecondsPerLeaf = 3;
+  constexpr std::size_t kMostSums = std::size_t{1} << 17;  // Of one block, to stay in the cache.
+  constexpr std::size_t kRowsPerFinish = 64;
+  constexpr double kNanosecondsPerLeaf = 2;
   check_features(forest.shape(), X.n_features());
   check_grid(grid, X);
   Job job(execution);
   const TableView table = X.by(Compressed::kRows);
   const std::size_t n_rows = X.n_rows();
-  const std::size_t n_points = grid.n_points();
-  const std::size_t row_size = n_points * forest.shape().n_values;
+  const std::size_t n_values = forest.shape().n_values;
+  const std::size_t row_size = grid.n_points() * n_values;
+  const auto n_cases = static_cast<double>(n_rows * grid.n_points());
   PartialDependence result{std::vector<double>(n_rows * row_size), std::vector<double>(row_size)};
-  std::vector walks(
-      job.workers_for(
-          n_rows, kNanosecondsPerLeaf * static_cast<double>(n_rows * n_points * forest.n_trees())),
-      GridWalk(X.n_features(), grid.features, grid.points));
+  std::vector<GridWalk> walks(job.workers_for(
+      n_rows, kNanosecondsPerLeaf * n_cases * static_cast<double>(forest.n_trees())));
+  std::vector<GridSums> sums_by_worker(walks.size());
 
-  const auto walk_block = [&](RowRange block, GridWalk& walk, const auto& read) {
-    std::vector<double> sums(block.size * n_points * width);
-    for (const SharedTree& tree : forest.trees()) {
-      const auto add = [&](LeafIndex leaf, GridWalk::Indices rows, GridWalk::Indices points) {
-        for_each(tree->compact(), leaf, [&](std::size_t slot, double number) {
-          for (const std::size_t row : rows) {
-            double* own = &sums[(row * n_points * width) + slot];
-            for (const std::size_t point : points) own[point * width] += number;
-          }
-        });
-      };
-      walk.walk(tree->compact(), block.size, read, add, job);
-      job.checkpoint();
-    }
-    std::ranges::copy(finish(std::move(sums)), &result.individual[block.first * row_size]);
-    job.advance(static_cast<double>(block.size) / static_cast<double>(n_rows));
-  };
-  const std::size_t most_rows = std::max<std::size_t>(kMostSums / (n_points * width), 64);
-  for_each_row_block(job, n_rows, most_rows, walks.size(), [&](RowRange block, std::size_t worker) {
-    if (const MatrixView* dense = table.dense()) {
-      dense->with_values([&](const auto* values) {
-        walk_block(block, walks[worker],
-                   [values, block, view = *dense](std::size_t row, std::size_t feature) {
-                     return double{values[view.offset(block.first + row, feature)]};
-                   });
+  for (std::size_t first = 0; first < grid.n_points(); first += PointSet::kMostPoints) {
+    const std::size_t n_points = std::min(PointSet::kMostPoints, grid.n_points() - first);
+    const GridPoints points(
+        X.n_features(), grid.features,
+        std::span(grid.points)
+            .subspan(first * grid.features.size(), n_points * grid.features.size()));
+    const auto do_block = [&](RowRange block, std::size_t worker) {
+      GridSums& sums = sums_by_worker[worker];
+      sums.reset(block.size, n_points, width);
+      with_reader(table, block.first, [&](const auto& read) {
+        for (const SharedTree& tree : forest.trees()) {
+          const auto add = [&](std::span<const GridVisit> leaves) {
+            sums.add(tree->compact(), leaves, for_each);
+            job.checkpoint();
+          };
+          walks[worker].walk(tree->compact(), points, static_cast<std::uint32_t>(block.size), read,
+                             add);
+        }
       });
-    } else {
-      walk_block(block, walks[worker], [&](std::size_t row, std::size_t feature) {
-        return table(block.first + row, feature);
-      });
-    }
-  });
+      for (std::size_t row = 0; row < block.size; row += kRowsPerFinish) {
+        const std::vector<double> values =
+            finish(sums.of({row, std::min(kRowsPerFinish, block.size - row)}));
+        double* to = &result.individual[((block.first + row) * row_size) + (first * n_values)];
+        for (std::size_t at = 0, i = 0; at < values.size(); at += n_points * n_values, ++i)
+          std::copy_n(&values[at], n_points * n_values, to + (i * row_size));
+      }
+      job.advance(static_cast<double>(block.size * n_points) / n_cases);
+    };
+    const std::size_t most_rows = kMostSums / (padded_to_lanes(n_points) * width);
+    for_each_row_block(job, n_rows, std::max(most_rows, kRowsPerFinish), walks.size(), do_block);
+  }
 
   for (std::size_t first = 0; first < result.individual.size(); first += row_size) {
     for (std::size_t i = 0; i < row_size; ++i) result.average[i] += result.individual[first + i];

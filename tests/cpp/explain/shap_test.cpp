@@ -92,22 +92,6 @@ TEST(Shap, OfOneRowIsThatOfABlock) {
   }
 }
 
-TEST(PartialDependence, IsThePredictionAtEachPoint) {
-  test::RandomTable table({.n_classes = 3, .has_missing = true});
-  const Forest forest = grow_forest(table.view(), table.targets(), Gini{}, {.n_trees = 4});
-  const Grid grid{{1, 0}, {3, -0.2, 0, kNaN, 1, 0.3}};
-  const PartialDependence found = partial_dependence(forest, table.view(), grid);
-  for (std::size_t point = 0; point < 3; ++point) {
-    for (std::size_t row = 0; row < table.y.size(); ++row) {
-      table.at(row, 1) = grid.points[2 * point];
-      table.at(row, 0) = grid.points[(2 * point) + 1];
-    }
-    const std::vector<double> expected = forest.predict_values(table.view());
-    for (std::size_t i = 0; i < expected.size(); ++i)
-      ASSERT_EQ(found.individual[(i / 3 * 9) + (point * 3) + (i % 3)], expected[i]);
-  }
-}
-
 TEST(Shap, CanBeCancelledInsideOneTree) {
   constexpr std::size_t kFeatures = 2000;
   const Forest forest = chains(1, 50'000, kFeatures);

@@ -1,120 +1,124 @@
 // Sends rows down a tree with some of their features set to every point of a grid.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <vector>
+#include <utility>
 
+#include "hornbeam/detail/explain/grid_points.hpp"
 #include "hornbeam/detail/model/compact_tree.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
-#include "hornbeam/detail/threads/job.hpp"
 
 namespace hornbeam::detail {
 
-/// A node is reached by some rows, each with the same points. A split on a feature of the grid
-/// divides the points, and any other the rows. So each node is visited once for all of them.
+/// A node, and the rows that reach it, each with the same points.
+struct GridVisit {
+  PointSet points;
+  const std::uint32_t* rows;
+  std::uint32_t n_rows;
+  Link node;
+};
+
+/// A split on a feature of the grid divides the points, and any other the rows. So each node is
+/// visited once for all of them.
+///
+/// The walk goes level by level. Most nodes see few rows, and depth first each would wait for its
+/// parent and for a mispredicted branch.
 class GridWalk {
  public:
-  using Indices = std::span<std::uint32_t>;
-
-  /// `points` has a row for each point, with a value for each of `features`.
-  GridWalk(std::size_t n_features, std::span<const std::size_t> features,
-           std::span<const double> points)
-      : place_of_(n_features, kFixed), points_(points), width_(features.size()) {
-    for (std::size_t place = 0; place < width_; ++place) place_of_[features[place]] = place;
-  }
-
-  /// Calls `use(leaf, rows, points)` for each leaf that is reached. `read(row, feature)` gives a
-  /// value.
+  /// Calls `use(visits of leaves)` for each level. `read(row, feature)` gives a value.
   template <class Read, class Use>
-  void walk(const CompactTree& tree, std::size_t n_rows, const Read& read, const Use& use,
-            Job& job) {
-    constexpr std::size_t kLeavesPerCheckpoint = 4096;
+  void walk(const CompactTree& tree, const GridPoints& grid, std::uint32_t n_rows, const Read& read,
+            const Use& use) {
     const Splits& splits = tree.splits;
-    fetch(std::as_bytes(splits.all()), n_rows);
-    fetch(tree.leaf_values.bytes(), n_rows);
-    Visit* waiting = waiting_.take(splits.size() + 1);
-    std::size_t n_waiting = 0;
-    std::size_t n_leaves = 0;
-    Visit at{splits.root(), numbered(rows_, n_rows), numbered(order_, points_.size() / width_)};
-    while (true) {
-      while (!is_leaf(at.node)) {
-        const Split& split = splits[at.node];
-        const std::size_t place = place_of_[splits.rule(split).feature];
-        Visit right = at;
-        if (place == kFixed) {
-          right.rows = divide(at.rows, [&](std::size_t row) {
-            return splits.sends_right(split,
-                                      [&](std::size_t feature) { return read(row, feature); });
-          });
+    load_into_cache(std::as_bytes(splits.all()), n_rows);
+    load_into_cache(tree.leaf_values.bytes(), n_rows);
+    std::uint32_t* all_rows = levels_[0].rows.take(n_rows);
+    std::iota(all_rows, all_rows + n_rows, 0U);
+    const GridVisit root{grid.all(), all_rows, n_rows, splits.root()};
+    std::span visits(&root, 1);
+    if (is_leaf(root.node)) return use(visits);
+    std::size_t n_visiting_rows = n_rows;
+    for (std::size_t depth = 1; !visits.empty(); ++depth) {
+      Level& next = levels_[depth % 2];
+      GridVisit* const first_inner = next.inner.take(2 * visits.size());
+      GridVisit* const first_leaf = leaves_.take(2 * visits.size());
+      GridVisit* inner = first_inner;
+      GridVisit* leaves = first_leaf;
+      std::uint32_t* rows = next.rows.take(2 * std::exchange(n_visiting_rows, 0));
+      // Writes the child to both lists, and keeps it in one or none: a branch would be a guess.
+      const auto add = [&](Link child, PointSet points, const std::uint32_t* first,
+                           std::uint32_t size, bool is_reached) {
+        const auto n_copies = static_cast<std::size_t>(is_reached);
+        const std::size_t n_leaves = n_copies & static_cast<std::size_t>(is_leaf(child));
+        __builtin_prefetch(splits.all().data() + std::max(child, 0));
+        *inner = {points, first, size, child};
+        *leaves = {points, first, size, child};
+        inner += n_copies - n_leaves;
+        leaves += n_leaves;
+        n_visiting_rows += size;
+      };
+      for (const GridVisit& at : visits) {
+        const Split split = splits[at.node];
+        if (grid.has(splits.feature(split))) {
+          const PointSet left = grid.left_of(splits, splits[at.node], at.points);
+          const PointSet right = at.points.without(left);
+          add(split.children[0], left, rows, at.n_rows, !left.is_empty());
+          add(split.children[1], right, rows, at.n_rows, !right.is_empty());
+          rows = std::copy_n(at.rows, at.n_rows, rows);
         } else {
-          right.points = divide(at.points, [&](std::size_t point) {
-            return splits.sends_right(split,
-                                      [&](auto) { return points_[(point * width_) + place]; });
-          });
+          std::uint32_t* right = rows + at.n_rows;
+          const std::uint32_t n_right =
+              divide(splits, split, {at.rows, at.n_rows}, read, rows, right);
+          add(split.children[0], at.points, rows, at.n_rows - n_right, n_right < at.n_rows);
+          add(split.children[1], at.points, right, n_right, n_right > 0);
+          rows = right + n_right;
         }
-        at.node = split.children[0];
-        right.node = split.children[1];
-        waiting[n_waiting] = right;
-        n_waiting += right.is_empty() ? 0U : 1U;
-        if (at.is_empty()) at = waiting[--n_waiting];
       }
-      use(leaf_of(at.node), at.rows, at.points);
-      if (++n_leaves % kLeavesPerCheckpoint == 0) job.checkpoint();
-      if (n_waiting == 0) return;
-      at = waiting[--n_waiting];
+      use(std::span<const GridVisit>(first_leaf, leaves));
+      visits = {first_inner, inner};
     }
   }
 
  private:
-  static constexpr std::size_t kFixed = ~std::size_t{0};
-
-  struct Visit {
-    Link node;
-    Indices rows;
-    Indices points;
-
-    [[nodiscard]] bool is_empty() const { return rows.size() * points.size() == 0; }
+  struct Level {
+    Scratch<GridVisit> inner;
+    Scratch<std::uint32_t> rows;
   };
 
-  /// Reading a tree in order is far faster than waiting for each node, if most will be visited.
-  static void fetch(std::span<const std::byte> bytes, std::size_t n_rows) {
+  /// Reading a tree in order is far faster than waiting for each node, if much of it will be
+  /// visited. These are real loads, as a processor drops most of a long run of prefetches.
+  static void load_into_cache(std::span<const std::byte> bytes, std::size_t n_rows) {
     constexpr std::size_t kLine = 64;
     constexpr std::size_t kMostLinesPerRow = 16;
     if (bytes.size() > kLine * kMostLinesPerRow * n_rows) return;
-    for (std::size_t at = 0; at < bytes.size(); at += kLine) __builtin_prefetch(&bytes[at], 0, 2);
+    const volatile std::byte* memory = bytes.data();
+    for (std::size_t at = 0; at < bytes.size(); at += kLine) [[maybe_unused]]
+      const std::byte loaded = memory[at];
   }
 
-  static Indices numbered(Scratch<std::uint32_t>& memory, std::size_t size) {
-    const Indices indices(memory.take(size), size);
-    std::iota(indices.begin(), indices.end(), 0U);
-    return indices;
-  }
-
-  /// Keeps those that go left, and returns the others. A list that a waiting node shares is only
-  /// reordered.
-  template <class GoesRight>
-  static Indices divide(Indices& indices, const GoesRight& goes_right) {
-    std::size_t n_left = 0;
-    for (std::uint32_t& index : indices) {
-      const std::uint32_t own = index;
-      index = indices[n_left];
-      indices[n_left] = own;
-      n_left += goes_right(own) ? 0U : 1U;
+  /// Returns how many went right.
+  template <class Read>
+  static std::uint32_t divide(const Splits& splits, const Split& split,
+                              std::span<const std::uint32_t> rows, const Read read,
+                              std::uint32_t* __restrict left, std::uint32_t* __restrict right) {
+    std::size_t n_right = 0;
+    for (const std::uint32_t row : rows) {
+      const auto goes_right = static_cast<std::size_t>(
+          splits.sends_right(split, [&](std::size_t feature) { return read(row, feature); }));
+      *left = right[n_right] = row;
+      left += 1 - goes_right;
+      n_right += goes_right;
     }
-    const Indices right = indices.subspan(n_left);
-    indices = indices.first(n_left);
-    return right;
+    return static_cast<std::uint32_t>(n_right);
   }
 
-  std::vector<std::size_t> place_of_;  ///< By feature, among those of the grid.
-  std::span<const double> points_;
-  std::size_t width_;
-  Scratch<std::uint32_t> rows_;
-  Scratch<std::uint32_t> order_;
-  Scratch<Visit> waiting_;
+  std::array<Level, 2> levels_;
+  Scratch<GridVisit> leaves_;
 };
 
 }  // namespace hornbeam::detail

@@ -59,11 +59,15 @@ class Splits {
     return rule.is_categorical() ? static_cast<std::uint32_t>(n_features + order) : rule.feature;
   }
 
+  [[nodiscard]] std::uint32_t feature(const Split& split) const {
+    const std::uint32_t input = split.input();
+    return input < n_features_ ? input : orders_[input - n_features_].feature();
+  }
+
   [[nodiscard]] SplitRule rule(const Split& split) const {
-    SplitRule rule{split.input(), split.threshold(), split.missing_left()};
+    SplitRule rule{feature(split), split.threshold(), split.missing_left()};
     if (split.input() >= n_features_) {
       rule.order = static_cast<std::int32_t>(split.input() - n_features_);
-      rule.feature = orders_[split.input() - n_features_].feature();
     }
     return rule;
   }

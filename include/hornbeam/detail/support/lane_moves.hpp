@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -76,14 +77,15 @@ HORNBEAM_FLATTEN inline std::uint32_t lanes_up_to(Baseline /*isa*/, const Vector
 template <class Isa>
 HORNBEAM_FLATTEN inline void add_where(Isa /*isa*/, std::uint32_t bits, double term,
                                        Doubles<Isa>& sums) {
-  static constexpr auto kFactors = [] {
-    std::array<std::array<double, 4>, 16> all{};
-    for (unsigned i = 0; i < 64; ++i) all[i / 4][i % 4] = (i / 4 >> (i % 4)) % 2;
+  using Masks = Lanes<std::int64_t, Isa>;
+  static constexpr auto kMasks = [] {
+    std::array<std::array<std::int64_t, 4>, 16> all{};
+    for (unsigned i = 0; i < 64; ++i) all[i / 4][i % 4] = (i / 4 >> (i % 4)) % 2 == 1 ? -1 : 0;
     return all;
   }();
-  Doubles<Isa> factors;
-  load_lanes(factors, kFactors[bits % 16].data());
-  sums += factors * term;
+  Masks masks;
+  load_lanes(masks, kMasks[bits % 16].data());
+  sums += reinterpret_cast<Doubles<Isa>>(masks & std::bit_cast<std::int64_t>(term));
 }
 
 /// Writes the lanes whose bit is set side by side. Up to a whole vector is written.
