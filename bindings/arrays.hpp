@@ -14,6 +14,7 @@
 
 #include "bindings.hpp"
 #include "hornbeam/data/table_view.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::python {
 
@@ -49,9 +50,9 @@ py::array_t<T> to_numpy(std::vector<T> values, std::vector<std::size_t> shape = 
 }
 
 /// A view of a float matrix or a CSR or CSC array, with the arrays that keep it valid.
-class Table {
+class HeldTable {
  public:
-  explicit Table(const py::object& X)
+  explicit HeldTable(const py::object& X)
       : view_(py::isinstance<py::array>(X) ? dense(X) : sparse(X)) {}
 
   [[nodiscard]] const TableView& view() const { return view_; }

@@ -32,10 +32,9 @@ py::tuple answers(const Criterion& criterion, const HeldTargets& y,
   const Rows rows = all.rows();
   std::vector<double> value(criterion.n_values(y.view()));
   NodeSummary node;
-  detail::GuardedBuffer buffer;
-  detail::collect_values(criterion, buffer, value, value.size(), [&](auto, std::span<double> own) {
-    node = criterion.summarize(rows, own);
-  });
+  GuardedBuffer buffer;
+  collect_values(criterion, buffer, value, value.size(),
+                 [&](auto, std::span<double> own) { node = criterion.summarize(rows, own); });
 
   const Cuts cuts = span_of(positions);
   std::vector<double> improvements;

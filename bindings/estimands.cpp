@@ -82,7 +82,7 @@ void bind_generalized(py::module_& module) {
       .def("predict",
            [](const GeneralizedForest& forest, const py::object& X, bool with_errors,
               std::size_t n_threads) {
-             const Table table(X);
+             const HeldTable table(X);
              Estimates found = run(n_threads, [&](const Execution& execution) {
                return with_errors ? forest.predict_with_errors(table.view(), execution)
                                   : Estimates{forest.predict(table.view(), execution), {}};
@@ -92,7 +92,7 @@ void bind_generalized(py::module_& module) {
            })
       .def("predict_out_of_bag", [](const GeneralizedForest& forest, const py::object& X,
                                     const Bagging& bagging, std::size_t n_threads) {
-        const Table table(X);
+        const HeldTable table(X);
         const auto predict = [&](const Execution& execution) {
           return forest.predict_out_of_bag(table.view(), bagging, execution);
         };
@@ -103,7 +103,7 @@ void bind_generalized(py::module_& module) {
 Residuals centre(const py::object& X, const HeldTargets& y, const std::array<Numbers, 3>& treatment,
                  const TreeOptions& options, std::size_t n_trees, std::uint64_t seed,
                  std::size_t n_threads, const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   const Treatment view{span_of(treatment[0]), span_of(treatment[1]), span_of(treatment[2])};
   return run(n_threads, on_progress, [&](const Execution& execution) {
     return Residuals(table.view(), y.view(), view, options, n_centring_trees(n_trees), seed,
@@ -113,7 +113,7 @@ Residuals centre(const py::object& X, const HeldTargets& y, const std::array<Num
 
 double loss(const py::object& X, const HeldTargets& y, const std::array<Numbers, 3>& treatment,
             const Array<double>& effects, const TreeOptions& options, std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   const Treatment view{span_of(treatment[0]), span_of(treatment[1]), span_of(treatment[2])};
   return run(n_threads, [&](const Execution& execution) {
     return r_loss(table.view(), y.view(), view, span_of(effects), options, execution);

@@ -55,7 +55,7 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
     require(node < n_nodes && !is_written[node], "the nodes do not form a tree: node ", index,
             " is missing or has two parents");
     is_written[node] = true;
-    const detail::ValueView value{span_of(values).subspan(node * width, width)};
+    const ValueView value{span_of(values).subspan(node * width, width)};
     const NodeStats stats{impurity[node], weight[node], n_rows[node]};
     if (left[node] < 0) {
       writer.add_leaf(stats, value);
@@ -78,7 +78,7 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
 py::tuple split_rules(const Tree& tree) {
   std::vector<std::int64_t> orders(tree.n_nodes(), SplitRule::kNumeric);
   std::vector<double> thresholds(tree.n_nodes());
-  const detail::NodeTable nodes = tree.compact().expand();
+  const NodeTable nodes = tree.compact().expand();
   for (NodeId node = 0; node < nodes.size(); ++node) {
     orders[node] = nodes[node].rule.order;
     thresholds[node] = nodes[node].rule.threshold;

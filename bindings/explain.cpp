@@ -20,7 +20,7 @@ namespace {
 
 py::array_t<double> shap(const Forest& forest, const py::object& X, std::size_t n_threads,
                          const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   py::array_t<double> values(
       {table.view().n_rows(), table.view().n_features(), forest.shape().n_values});
   const std::span<double> out(values.mutable_data(), static_cast<std::size_t>(values.size()));
@@ -33,7 +33,7 @@ template <class Model>
 py::tuple dependence(const Model& model, const py::object& X, std::vector<std::size_t> features,
                      const Array<double>& points, std::size_t n_threads,
                      const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   const Grid grid{std::move(features), vector_of(span_of(points))};
   PartialDependence found = run(n_threads, on_progress, [&](const Execution& execution) {
     return partial_dependence(model, table.view(), grid, execution);
@@ -44,7 +44,7 @@ py::tuple dependence(const Model& model, const py::object& X, std::vector<std::s
 py::array_t<double> permutation(const Forest& forest, const py::object& X, const HeldTargets& y,
                                 const Bagging& bagging, Scoring scoring, std::uint64_t seed,
                                 std::size_t n_threads, const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   std::vector<double> drops = run(n_threads, on_progress, [&](const Execution& execution) {
     return oob_permutation_importances(forest, table.view(), y.view(), bagging, seed, execution,
                                        scoring);
@@ -54,8 +54,8 @@ py::array_t<double> permutation(const Forest& forest, const py::object& X, const
 
 py::tuple weights(const Forest& forest, const py::object& X, const py::object& X_train,
                   const Bagging& bagging, std::size_t n_threads) {
-  const Table table(X);
-  const Table training(X_train);
+  const HeldTable table(X);
+  const HeldTable training(X_train);
   ForestWeights found = run(n_threads, [&](const Execution& execution) {
     return forest_weights(forest, table.view(), training.view(), bagging, execution);
   });
@@ -75,7 +75,7 @@ QuantileForest make_quantile_forest(const Forest& forest, const Array<NodeId>& l
 py::array_t<double> quantiles(const QuantileForest& forest, const py::object& X,
                               const Array<double>& levels, std::size_t n_threads,
                               const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
     return forest.predict(table.view(), span_of(levels), execution);
   });
@@ -101,7 +101,7 @@ Calibration calibrate(const QuantileForest& forest, const Bagging& bagging, std:
 py::array_t<double> interval(const QuantileForest& forest, const py::object& X,
                              const Calibration& calibration, double coverage, std::size_t n_threads,
                              const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   std::vector<double> found = run(n_threads, on_progress, [&](const Execution& execution) {
     return forest.predict_interval(table.view(), calibration, coverage, execution);
   });

@@ -8,6 +8,7 @@
 
 #include "arrays.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/train/grow.hpp"
 #include "hornbeam/train/out_of_bag.hpp"
 #include "runtime.hpp"
@@ -24,7 +25,7 @@ template <class Grow>
 Forest train(const ModelPlan& model, const py::object& X, const HeldTargets& y,
              const Criterion& criterion, bool is_random, const TreeOptions& options,
              std::size_t n_threads, const py::object& on_progress, const Grow& grow) {
-  const Table table(X);
+  const HeldTable table(X);
   return run(n_threads, on_progress, [&](const Execution& execution) {
     Job job(execution);
     const BestSplitter<Criterion> best;
@@ -52,7 +53,7 @@ Forest fit_forest(const py::object& X, const HeldTargets& y, const Criterion& cr
 
 py::array_t<double> out_of_bag(const Forest& forest, const py::object& X, const Bagging& bagging,
                                std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   std::vector<double> values = run(n_threads, [&](const Execution& execution) {
     return out_of_bag_values(forest, table.view(), bagging, execution);
   });
@@ -61,6 +62,7 @@ py::array_t<double> out_of_bag(const Forest& forest, const py::object& X, const 
 
 void bind_options(py::module_& module) {
   module.attr("NO_LIMIT") = kNoLimit;
+  module.attr("MOST_ROWS_OR_FEATURES") = kMostItems;
   py::native_enum<LeafContents>(module, "LeafContents", "enum.Enum")
       .value("NOTHING", LeafContents::kNothing)
       .value("MEANS", LeafContents::kMeans)
@@ -75,8 +77,8 @@ void bind_options(py::module_& module) {
   py::class_<ForestOptions>(module, "ForestOptions")
       .def(py::init<std::size_t, std::uint64_t, TreeOptions, bool, std::size_t, bool, bool, bool,
                     std::size_t>(),
-           "n_trees"_a, "seed"_a, "tree"_a, "bootstrap"_a, "max_samples"_a, "replace"_a, "honest"_a,
-           "balance_each_tree"_a, "first_tree"_a);
+           "n_trees"_a, "seed"_a, "tree"_a, "bootstrap"_a, "max_samples"_a = 0, "replace"_a = true,
+           "honest"_a = false, "balance_each_tree"_a = false, "first_tree"_a = 0);
 }
 
 void bind_weights(py::module_& module) {

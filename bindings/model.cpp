@@ -20,9 +20,9 @@ using namespace py::literals;
 
 /// With scikit-learn's names, and its marks for leaves.
 py::dict node_arrays(const Tree& tree) {
-  using Node = detail::NodeTable::Node;
+  using Node = NodeTable::Node;
   using Index = py::ssize_t;
-  const detail::NodeTable table = tree.compact().expand();
+  const NodeTable table = tree.compact().expand();
   const auto by_node = [&]<class T>(T /*type*/, const auto& get) {
     std::vector<T> column;
     column.reserve(table.size());
@@ -68,7 +68,7 @@ std::vector<std::uint32_t> left_levels(const Tree& tree, NodeId node) {
 
 py::array_t<double> predict_values(const Forest& forest, const py::object& X,
                                    std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   py::array_t<double> values({table.view().n_rows(), forest.shape().n_values});
   const std::span<double> out(values.mutable_data(), static_cast<std::size_t>(values.size()));
   run(n_threads,
@@ -104,7 +104,7 @@ py::object predict_row(const Forest& forest, py::handle X) {
 }
 
 py::array_t<NodeId> leaves(const Forest& forest, const py::object& X, std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   return to_numpy(
       run(n_threads,
           [&](const Execution& execution) { return forest.apply(table.view(), execution); }),
@@ -112,7 +112,7 @@ py::array_t<NodeId> leaves(const Forest& forest, const py::object& X, std::size_
 }
 
 py::tuple paths(const Forest& forest, const py::object& X, std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   DecisionPaths found = run(n_threads, [&](const Execution& execution) {
     return decision_paths(forest, table.view(), execution);
   });
@@ -129,8 +129,8 @@ Forest joined(const std::vector<Forest>& parts) {
 }  // namespace
 
 void bind_model(py::module_& module) {
-  module.attr("NEW_LEVEL") = detail::LevelOrder::kMissing;
-  module.attr("MOST_FEW_LEVELS") = detail::kMostFewLevels;
+  module.attr("NEW_LEVEL") = LevelOrder::kMissing;
+  module.attr("MOST_FEW_LEVELS") = kMostFewLevels;
   py::class_<Tree>(module, "Tree")
       .def_property_readonly("n_nodes", &Tree::n_nodes)
       .def_property_readonly("n_leaves", &Tree::n_leaves)
@@ -138,8 +138,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("seed", &Tree::seed)
       .def("node_arrays", &node_arrays)
       .def("left_levels", &left_levels)
-      .def("gain_by_feature",
-           [](const Tree& tree) { return to_numpy(detail::gain_by_feature(tree)); });
+      .def("gain_by_feature", [](const Tree& tree) { return to_numpy(gain_by_feature(tree)); });
 
   py::class_<Forest>(module, "Forest")
       .def_static("joined", &joined)
@@ -154,11 +153,11 @@ void bind_model(py::module_& module) {
              for (const SharedTree& tree : forest.trees()) singles.emplace_back(std::vector{tree});
              return singles;
            })
-      .def("ordered_levels", &detail::ordered_levels)
-      .def("recode_levels", &detail::recode_levels)
+      .def("ordered_levels", &ordered_levels)
+      .def("recode_levels", &recode_levels)
       .def("reorder_values",
            [](Forest& forest, const Array<std::uint32_t>& sources) {
-             detail::reorder_values(forest, span_of(sources));
+             reorder_values(forest, span_of(sources));
            })
       .def("predict_values", &predict_values)
       .def("predict_row", &predict_row)

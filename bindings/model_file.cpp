@@ -56,14 +56,12 @@ Forest described(const Forest& forest, const py::dict& parts) {
   for (auto& [name, type, size, shape, bytes] : parts["arrays"].cast<std::vector<Entry>>()) {
     description.arrays[name] = {type, size, std::move(shape), std::move(bytes)};
   }
-  return {{forest.trees().begin(), forest.trees().end()}, std::move(description)};
+  return with_description(forest, std::move(description));
 }
 
 /// Python keeps its own description. One that a file infers from its trees would miss the levels
 /// that only other trees split, and so keep forests from being joined.
-Forest bare(const Forest& forest) {
-  return Forest(std::vector(forest.trees().begin(), forest.trees().end()));
-}
+Forest bare(const Forest& forest) { return with_description(forest, {}); }
 
 /// The bare trees, and their description apart.
 py::tuple taken_apart(const Forest& forest) {

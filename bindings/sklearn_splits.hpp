@@ -114,7 +114,7 @@ inline std::vector<std::uint32_t> sklearn_bitsets(
     const Tree& tree, const std::vector<std::vector<std::uint32_t>>& listed) {
   require(listed.size() == tree.shape().n_features, "each feature needs a list of levels");
   std::vector<std::uint32_t> words(tree.n_nodes() * SklearnSplit::kWords);
-  const detail::NodeTable nodes = tree.compact().expand();
+  const NodeTable nodes = tree.compact().expand();
   for (NodeId node = 0; node < nodes.size(); ++node) {
     const SplitRule& rule = nodes[node].rule;
     if (!rule.is_categorical()) continue;

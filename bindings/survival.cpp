@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/explain/concordance.hpp"
 #include "hornbeam/train/grow_survival.hpp"
 #include "runtime.hpp"
@@ -18,20 +19,20 @@ namespace {
 Forest fit(const py::object& X, const HeldTargets& y, const Array<double>& times,
            const Array<std::uint8_t>& is_event_time, std::size_t n_causes, bool is_random,
            ForestOptions options, std::size_t n_threads, const py::object& on_progress) {
-  const Table table(X);
+  const HeldTable table(X);
   const Timeline timeline{vector_of(span_of(times)), vector_of(span_of(is_event_time)), n_causes};
   return run(n_threads, on_progress, [&](const Execution& execution) {
     options.execution = execution;
     const auto grow =
         is_random ? grow_survival_trees<RandomSplitter> : grow_survival_trees<BestSplitter>;
-    const Forest forest = grow(table.view(), y.view(), timeline, options);
-    return Forest(vector_of(forest.trees()));  // Python keeps its own description.
+    // Python keeps its own description.
+    return with_description(grow(table.view(), y.view(), timeline, options), {});
   });
 }
 
 py::array_t<double> curves(const Forest& forest, const Array<double>& timeline, const py::object& X,
                            Curve curve, const Array<double>& times, std::size_t n_threads) {
-  const Table table(X);
+  const HeldTable table(X);
   std::vector<double> found = run(n_threads, [&](const Execution& execution) {
     return predict_curves(forest.trees(), span_of(timeline), table.view(), curve, span_of(times),
                           execution);

@@ -251,6 +251,7 @@ def plugin_offers(address: int, /) -> list[PluginOffer]: ...
 # growth.cpp
 
 NO_LIMIT: int
+MOST_ROWS_OR_FEATURES: int
 
 class LeafContents(Enum):
     NOTHING = 0
@@ -291,11 +292,11 @@ class ForestOptions:
         seed: int,
         tree: TreeOptions,
         bootstrap: bool,
-        max_samples: int,
-        replace: bool,
-        honest: bool,
-        balance_each_tree: bool,
-        first_tree: int,
+        max_samples: int = 0,
+        replace: bool = True,
+        honest: bool = False,
+        balance_each_tree: bool = False,
+        first_tree: int = 0,
     ) -> None: ...
 
 class Bagging:

@@ -49,7 +49,7 @@ class CutScorer {
                                std::span<double> right) = 0;
 
   /// Lets this job stop the scorer in the middle of a scan.
-  void serve(Job& job) { job_ = &job; }
+  void set_job(Job& job) { job_ = &job; }
 
  protected:
   void checkpoint() const {

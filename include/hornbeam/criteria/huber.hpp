@@ -16,10 +16,12 @@ struct Huber final : GradientCriterion<Huber, kDynamic> {
 
   double delta;
 
-  [[nodiscard]] double gradient(const Row& row, double value) const { return pull(value - row.y); }
+  [[nodiscard]] double gradient(const Row& row, double value) const {
+    return clipped(value - row.y);
+  }
 
   void gradient(const Row& row, std::span<const double> value, std::span<double> out) const {
-    for (std::size_t j = 0; j < out.size(); ++j) out[j] = pull(value[j] - row.targets[j]);
+    for (std::size_t j = 0; j < out.size(); ++j) out[j] = clipped(value[j] - row.targets[j]);
   }
 
   [[nodiscard]] Task task() const override { return Task::kRegression; }
@@ -30,7 +32,9 @@ struct Huber final : GradientCriterion<Huber, kDynamic> {
   }
 
  private:
-  [[nodiscard]] double pull(double miss) const { return std::min(std::max(miss, -delta), delta); }
+  [[nodiscard]] double clipped(double miss) const {
+    return std::min(std::max(miss, -delta), delta);
+  }
 };
 
 }  // namespace hornbeam

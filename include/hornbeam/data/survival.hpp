@@ -14,6 +14,7 @@
 #include "hornbeam/data/rows.hpp"
 #include "hornbeam/data/special_values.hpp"
 #include "hornbeam/detail/support/count_while.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam {
 

@@ -13,17 +13,6 @@ namespace hornbeam {
 
 using RowIndex = std::uint32_t;
 
-namespace detail {
-
-/// The most rows, features, or levels of one feature that a model is fitted on. With it, the nodes
-/// of a tree can be numbered in 31 bits.
-inline constexpr std::size_t kMostItems = std::size_t{1} << 30;
-
-/// The most competing causes of an event. Each costs a split two statistics.
-inline constexpr std::size_t kMostCauses = 32;
-
-}  // namespace detail
-
 /// A dense or a sparse table. Either converts to it, so callers seldom name this type.
 class TableView {
  public:

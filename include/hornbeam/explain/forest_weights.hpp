@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/answers/leaves_by_row.hpp"
 #include "hornbeam/detail/answers/weighted_rows.hpp"
 #include "hornbeam/detail/bags/stored_bagging.hpp"
 #include "hornbeam/detail/bags/training_leaves.hpp"
@@ -55,37 +56,6 @@ inline LeafLists<WeightedRow> rows_of_leaves(const SharedTree& tree, const Table
           [&](std::size_t i) { return filling[i]; }};
 }
 
-/// A Combiner that lists each row's weights.
-class WeightsOfRows {
- public:
-  static constexpr CombinerCosts kCosts{.most_rows = 512, .nanoseconds_per_leaf = 100};
-
-  WeightsOfRows(std::span<const LeafLists<WeightedRow>> lists, std::size_t n_training_rows,
-                std::span<std::vector<WeightedRow>> out, Job& job)
-      : lists_(lists), out_(out), job_(&job), weighted_(n_training_rows) {}
-
-  void add(RowRange rows, std::size_t tree, std::span<const LeafIndex> leaves) {
-    leaves_.resize(rows.size * lists_.size());
-    std::ranges::copy(leaves, &leaves_[tree * rows.size]);
-  }
-
-  void finish(RowRange rows) {
-    for (std::size_t i = 0; i < rows.size; ++i) {
-      for (std::size_t tree = 0; tree < lists_.size(); ++tree)
-        weighted_.add(lists_[tree][leaves_[(tree * rows.size) + i]]);
-      out_[rows.first + i] = weighted_.take_shares();
-      job_->checkpoint();
-    }
-  }
-
- private:
-  std::span<const LeafLists<WeightedRow>> lists_;
-  std::span<std::vector<WeightedRow>> out_;
-  Job* job_;
-  WeightedRows weighted_;
-  std::vector<LeafIndex> leaves_;  ///< By tree and row.
-};
-
 }  // namespace detail
 
 /// Each training row's weight in the prediction for each row of `X`: the mean over the trees of its
@@ -105,8 +75,16 @@ inline ForestWeights forest_weights(const Forest& forest, const TableView& X,
   });
 
   std::vector<std::vector<detail::WeightedRow>> by_row(X.n_rows());
-  const detail::WeightsOfRows combiner(lists, training.n_rows(), by_row, job);
-  detail::combine_leaves(forest.trees(), X, job, combiner, detail::WeightsOfRows::kCosts);
+  const auto list_weights = [&, weighted = detail::WeightedRows(training.n_rows())](
+                                std::size_t row,
+                                std::span<const detail::LeafIndex> leaves) mutable {
+    for (std::size_t tree = 0; tree < leaves.size(); ++tree)
+      weighted.add(lists[tree][leaves[tree]]);
+    by_row[row] = weighted.take_shares();
+  };
+  const detail::LeavesByRow combiner(X.n_rows(), lists.size(), list_weights, job);
+  detail::combine_leaves(forest.trees(), X, job, combiner, combiner.kCosts);
+
   ForestWeights matrix{{0}, {}, {}};
   for (std::vector<detail::WeightedRow>& own : by_row) {
     for (const auto& [row, weight] : std::exchange(own, {})) {

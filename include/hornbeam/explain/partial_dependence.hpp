@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hornbeam/detail/explain/grid_sums.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/detail/threads/row_blocks.hpp"
 #include "hornbeam/model/generalized_forest.hpp"
 

@@ -21,19 +21,12 @@
 namespace hornbeam {
 namespace detail {
 
-inline std::vector<RowIndex> shuffled(std::vector<RowIndex> rows, Random random) {
-  for (auto n_left = static_cast<std::uint32_t>(rows.size()); n_left > 1; --n_left) {
-    std::swap(rows[n_left - 1], rows[random.below(n_left)]);
-  }
-  return rows;
-}
-
 /// Calls `use(feature, leaf)` for each feature that leads `row` to another leaf when it has the
 /// value of `donor`. Only the way below the first split that parts them is walked again.
 /// `last_moved` holds, by feature, the last row that was led away.
 template <class Use>
-void for_each_detour(const Splits& splits, const TableView& X, RowIndex row, RowIndex donor,
-                     std::span<RowIndex> last_moved, const Use& use) {
+void for_each_move(const Splits& splits, const TableView& X, RowIndex row, RowIndex donor,
+                   std::span<RowIndex> last_moved, const Use& use) {
   for (Link at = splits.root(); !is_leaf(at);) {
     std::size_t asked = 0;
     const auto swapped = [&](std::size_t feature) {
@@ -43,10 +36,10 @@ void for_each_detour(const Splits& splits, const TableView& X, RowIndex row, Row
       asked = feature;
       return X(row, feature);
     });
-    const Link detour = last_moved[asked] == row ? next : splits.next(at, swapped);
-    if (detour != next) {
+    const Link moved = last_moved[asked] == row ? next : splits.next(at, swapped);
+    if (moved != next) {
       last_moved[asked] = row;
-      use(asked, splits.find_leaf(detour, swapped));
+      use(asked, splits.find_leaf(moved, swapped));
     }
     at = next;
   }
@@ -69,20 +62,21 @@ inline void permute_in_tree(const SharedTree& shared, const TableView& X, const 
   if (!scorer.start(tree, rows, std::move(leaves)))
     return std::fill(drops.begin(), drops.end(), kNaN);
   // Features are shuffled one at a time, so one permutation serves them all.
-  const std::vector<RowIndex> donors = shuffled(rows, random);
+  std::vector<RowIndex> donors = rows;
+  shuffle(donors, random);
   std::vector<RowIndex> last_moved(X.n_features(), ~RowIndex{0});
-  std::vector<std::vector<Detour>> detours(X.n_features());
+  std::vector<std::vector<MovedRow>> moves(X.n_features());
   const std::size_t rows_per_checkpoint =
       1 + (kStepsPerCheckpoint / (1 + (tree.depth * tree.depth)));
   for (std::uint32_t i = 0; i < rows.size(); ++i) {
-    for_each_detour(
+    for_each_move(
         tree.splits, X, rows[i], donors[i], last_moved,
-        [&](std::size_t feature, LeafIndex leaf) { detours[feature].push_back({i, leaf}); });
+        [&](std::size_t feature, LeafIndex leaf) { moves[feature].push_back({i, leaf}); });
     if (i % rows_per_checkpoint == 0) job.checkpoint();
   }
   for (std::size_t feature = 0; feature < drops.size(); ++feature) {
-    drops[feature] = scorer.drop(detours[feature]);
-    if (!detours[feature].empty()) job.checkpoint();
+    drops[feature] = scorer.drop(moves[feature]);
+    if (!moves[feature].empty()) job.checkpoint();
   }
 }
 

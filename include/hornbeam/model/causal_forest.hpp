@@ -83,8 +83,8 @@ class CausalForest : public GeneralizedForest {
         scores_{
             detail::items_of<double>(forest.description(), detail::EffectScores::kScores),
             detail::items_of<std::uint8_t>(forest.description(), detail::EffectScores::kIsClipped),
-            detail::items_of<double>(forest.description(), "bags.weights"),
-            detail::items_of<std::uint32_t>(forest.description(), "bags.groups")} {}
+            detail::items_of<double>(forest.description(), detail::kStoredWeights),
+            detail::items_of<std::uint32_t>(forest.description(), detail::kStoredGroups)} {}
 
   /// The doubly robust estimate over the training rows, with errors clustered by their groups.
   [[nodiscard]] AverageEffect average_effect() const {

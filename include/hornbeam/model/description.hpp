@@ -47,9 +47,9 @@ class ColumnCoding {
     const auto key = [this](std::uint32_t code) { return key_of(levels_[code]); };
     std::iota(by_label_.begin(), by_label_.end(), 0U);
     std::ranges::sort(by_label_, {}, key);
-    const auto twin = std::ranges::adjacent_find(by_label_, {}, key);
-    if (twin != by_label_.end()) {
-      detail::refuse("a category has the level ", levels_[*twin].text, " twice");
+    const auto repeated = std::ranges::adjacent_find(by_label_, {}, key);
+    if (repeated != by_label_.end()) {
+      detail::refuse("a category has the level ", levels_[*repeated].text, " twice");
     }
   }
 
@@ -178,8 +178,8 @@ struct Description {
     }
     std::vector<std::string_view> names(feature_names.begin(), feature_names.end());
     std::ranges::sort(names);
-    const auto twin = std::ranges::adjacent_find(names);
-    if (twin != names.end()) detail::refuse("two features are named ", *twin);
+    const auto repeated = std::ranges::adjacent_find(names);
+    if (repeated != names.end()) detail::refuse("two features are named ", *repeated);
   }
 };
 

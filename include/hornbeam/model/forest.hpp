@@ -85,16 +85,7 @@ class Forest {
                                             const Execution& execution = {}) const {
     std::vector<double> values = predict_values(X, execution);
     if (!shape().is_classifier()) return values;
-    std::vector<double> classes;
-    classes.reserve(X.n_rows() * shape().n_outputs());
-    for (auto shares = values.begin(); shares != values.end();) {
-      for (const std::uint32_t n_classes : shape().n_classes) {
-        const auto likeliest = std::max_element(shares, shares + n_classes);
-        classes.push_back(static_cast<double>(likeliest - shares));
-        shares += n_classes;
-      }
-    }
-    return classes;
+    return detail::likeliest_classes(shape(), values);
   }
 
   /// For each row, `shape().n_values` numbers: a classifier's probabilities, output after output.
@@ -166,5 +157,14 @@ class Forest {
   std::vector<detail::SharedTree> trees_;
   std::shared_ptr<const Description> description_;
 };
+
+namespace detail {
+
+/// The same trees, with the description that they were grown or stored with.
+inline Forest with_description(const Forest& forest, Description description) {
+  return {{forest.trees().begin(), forest.trees().end()}, std::move(description)};
+}
+
+}  // namespace detail
 
 }  // namespace hornbeam

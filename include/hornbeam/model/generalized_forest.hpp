@@ -47,7 +47,7 @@ class GeneralizedForest {
   GeneralizedForest(Forest forest, detail::Estimand estimand)
       : forest_(std::move(forest)),
         estimand_(std::move(estimand)),
-        twins_(detail::find_twins(forest_.trees())) {}
+        paired_(detail::paired_trees(forest_.trees())) {}
 
   [[nodiscard]] const detail::Estimand& estimand() const { return estimand_; }
 
@@ -71,10 +71,10 @@ class GeneralizedForest {
     require(std::ranges::all_of(forest_.trees(), draws_half),
             "standard errors need trees that draw at most half of the rows, without replacement: "
             "see max_samples and replace");
-    require(twins_.size() >= kFewestTrees, "standard errors need at least ", kFewestTrees,
-            " trees, in the pairs that they were grown in, but this forest has ", twins_.size(),
+    require(paired_.size() >= kFewestTrees, "standard errors need at least ", kFewestTrees,
+            " trees, in the pairs that they were grown in, but this forest has ", paired_.size(),
             "; a thousand or more give steady ones");
-    return pool(X, twins_, execution);
+    return pool(X, paired_, execution);
   }
 
   /// Predicts each row of the training table from the trees that left it out; NaN if none did, or
@@ -102,12 +102,12 @@ class GeneralizedForest {
     return detail::StoredEstimand::in(forest.description()).open(forest, supply);
   }
 
-  [[nodiscard]] Estimates pool(const TableView& X, std::span<const std::size_t> twins,
+  [[nodiscard]] Estimates pool(const TableView& X, std::span<const std::size_t> paired,
                                const Execution& execution) const {
     const std::size_t size = X.n_rows() * shape().n_values;
-    Estimates estimates{std::vector<double>(size), std::vector<double>(twins.empty() ? 0 : size)};
+    Estimates estimates{std::vector<double>(size), std::vector<double>(paired.empty() ? 0 : size)};
     detail::Job job(execution);
-    const detail::ValueOfMeans combiner(forest_.trees(), estimand_, estimates.values, twins,
+    const detail::ValueOfMeans combiner(forest_.trees(), estimand_, estimates.values, paired,
                                         estimates.standard_errors, job);
     detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.costs());
     return estimates;
@@ -115,7 +115,7 @@ class GeneralizedForest {
 
   Forest forest_;
   detail::Estimand estimand_;
-  std::vector<std::size_t> twins_;
+  std::vector<std::size_t> paired_;
 };
 
 }  // namespace hornbeam

@@ -56,13 +56,7 @@ class QuantileForest {
   /// `levels` lie from 0 to 1, in any order.
   [[nodiscard]] std::vector<double> predict(const TableView& X, std::span<const double> levels,
                                             const Execution& execution = {}) const {
-    std::vector<double> quantiles = room_for(X.n_rows(), levels);
-    detail::Job job(execution);
-    with_answer(levels, nullptr, quantiles, job, [&](const auto& answer) {
-      const detail::LeavesByRow combiner(X.n_rows(), lists_.size(), answer, job);
-      detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.kCosts);
-    });
-    return quantiles;
+    return predict_at(X, for_each_output(levels), execution);
   }
 
   /// Predicts each training row from the trees that left it out, without its own target or those
@@ -70,10 +64,11 @@ class QuantileForest {
   [[nodiscard]] std::vector<double> predict_out_of_bag(const Bagging& bagging,
                                                        std::span<const double> levels,
                                                        const Execution& execution = {}) const {
-    std::vector<double> quantiles = room_for(n_rows(), levels);
+    const std::vector<double> all_levels = for_each_output(levels);
+    std::vector<double> quantiles(n_rows() * all_levels.size());
     detail::Job job(execution);
     const detail::Lazy<Sorted> by_group;
-    with_answer(levels, &by_group, quantiles, job,
+    with_answer(all_levels, &by_group, quantiles, job,
                 [&](const auto& answer) { answer_out_of_bag(bagging, answer, job); });
     return quantiles;
   }
@@ -84,12 +79,12 @@ class QuantileForest {
     detail::Job job(execution);
     const detail::Lazy<Sorted> by_group;
     const Sorted& all = sorted(job);
-    const Sorted& kin = sorted_by_kin(by_group, job);
+    const Sorted& excluded = sorted_by_group(by_group, job);
     std::vector found(n_outputs(), std::vector<Calibration::Row>(n_rows()));
     const auto answer = [&, mixture = detail::LeafMixture()](std::size_t row,
                                                              Leaves leaves) mutable {
       for (std::size_t output = 0; output < n_outputs(); ++output) {
-        mixture.assign(all[output], leaves, &kin[output], row);
+        mixture.assign(all[output], leaves, &excluded[output], row);
         if (mixture.empty()) return;
         found[output][row] = {mixture.depth(rows_.y[(row * n_outputs()) + output]),
                               rows_.weights[row]};
@@ -109,16 +104,24 @@ class QuantileForest {
       const double level = calibration.lower_level(coverage, output);
       levels.insert(levels.end(), {level, 1 - level});
     }
-    const std::vector<double> all = predict(X, levels, execution);
-    std::vector<double> ends(2 * X.n_rows() * n_outputs());
-    for (std::size_t i = 0; i < ends.size(); ++i)
-      ends[i] = all[(i / 2 * levels.size()) + (i % levels.size())];
-    return ends;
+    return predict_at(X, levels, execution);
   }
 
  private:
   using Leaves = std::span<const detail::LeafIndex>;
   using Sorted = std::vector<detail::SortedLeaves>;  ///< By output.
+
+  /// Here and below, `levels` has as many for each output.
+  [[nodiscard]] std::vector<double> predict_at(const TableView& X, std::span<const double> levels,
+                                               const Execution& execution) const {
+    std::vector<double> quantiles(X.n_rows() * levels.size());
+    detail::Job job(execution);
+    with_answer(levels, nullptr, quantiles, job, [&](const auto& answer) {
+      const detail::LeavesByRow combiner(X.n_rows(), lists_.size(), answer, job);
+      detail::combine_leaves(forest_.trees(), X, job, combiner, combiner.kCosts);
+    });
+    return quantiles;
+  }
 
   /// Calls `use` with the faster of two ways to answer a row. `by_group` is null unless the rows
   /// are the training rows, out of bag.
@@ -126,11 +129,12 @@ class QuantileForest {
   void with_answer(std::span<const double> levels, const detail::Lazy<Sorted>* by_group,
                    std::span<double> out, detail::Job& job, const Use& use) const {
     constexpr double kRowsPerBisection = 20;
-    const std::size_t width = n_outputs() * levels.size();
-    if (usual_leaf_size_ <= kRowsPerBisection * static_cast<double>(levels.size())) {
+    const std::size_t width = levels.size();
+    const std::size_t n_levels = width / n_outputs();
+    if (usual_leaf_size_ <= kRowsPerBisection * static_cast<double>(n_levels)) {
       use([&, weighted = detail::WeightedRows(n_rows())](std::size_t row, Leaves leaves) mutable {
-        const auto weight_of = [&](std::size_t member) {
-          return by_group != nullptr && rows_.are_kin(member, row) ? 0 : rows_.weights[member];
+        const auto weight_of = [&](std::size_t other) {
+          return by_group != nullptr && rows_.share_group(other, row) ? 0 : rows_.weights[other];
         };
         for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
           if (leaves[tree] != detail::kNoLeaf) weighted.add(lists_[tree][leaves[tree]], weight_of);
@@ -140,18 +144,20 @@ class QuantileForest {
       return;
     }
     const Sorted& all = sorted(job);
-    const Sorted* kin = by_group == nullptr ? nullptr : &sorted_by_kin(*by_group, job);
+    const Sorted* excluded = by_group == nullptr ? nullptr : &sorted_by_group(*by_group, job);
     use([&, mixture = detail::LeafMixture(), seen = detail::SeenLeaves()](std::size_t row,
                                                                           Leaves leaves) mutable {
       double* to = out.data() + (row * width);
-      if (const std::size_t twin = kin == nullptr ? seen.first_row(leaves, row) : row;
-          twin != row) {
-        std::copy_n(out.data() + (twin * width), width, to);
+      if (const std::size_t earlier = excluded == nullptr ? seen.first_row(leaves, row) : row;
+          earlier != row) {
+        std::copy_n(out.data() + (earlier * width), width, to);
         return;
       }
       for (std::size_t output = 0; output < n_outputs(); ++output) {
-        mixture.assign(all[output], leaves, kin == nullptr ? nullptr : &(*kin)[output], row);
-        for (const double level : levels) *to++ = mixture.quantile(level);
+        mixture.assign(all[output], leaves, excluded == nullptr ? nullptr : &(*excluded)[output],
+                       row);
+        for (const double level : levels.subspan(output * n_levels, n_levels))
+          *to++ = mixture.quantile(level);
       }
     });
   }
@@ -184,7 +190,7 @@ class QuantileForest {
     return sorted_.get([&] { return sort_leaves(false, job); });
   }
 
-  const Sorted& sorted_by_kin(const detail::Lazy<Sorted>& by_group, detail::Job& job) const {
+  const Sorted& sorted_by_group(const detail::Lazy<Sorted>& by_group, detail::Job& job) const {
     return rows_.groups.empty() ? sorted(job)
                                 : by_group.get([&] { return sort_leaves(true, job); });
   }
@@ -246,12 +252,14 @@ class QuantileForest {
     return leaves;
   }
 
-  [[nodiscard]] std::vector<double> room_for(std::size_t n_asked,
-                                             std::span<const double> levels) const {
+  [[nodiscard]] std::vector<double> for_each_output(std::span<const double> levels) const {
     for (const double level : levels) {
       require(level >= 0 && level <= 1, "quantiles must lie from 0 to 1, but one is ", level);
     }
-    return std::vector<double>(n_asked * n_outputs() * levels.size());
+    std::vector<double> repeated;
+    for (std::size_t output = 0; output < n_outputs(); ++output)
+      repeated.insert(repeated.end(), levels.begin(), levels.end());
+    return repeated;
   }
 
   Forest forest_;

@@ -7,9 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -114,10 +116,14 @@ template <class Items, class NameOf>
 std::vector<std::size_t> match_names(const Description& about, const Items& items,
                                      const NameOf& name_of) {
   require(!about.feature_names.empty(), "the model's features have no names");
+  std::unordered_map<std::string_view, std::size_t> feature_of;
+  for (const std::string& name : about.feature_names) feature_of.emplace(name, feature_of.size());
   std::vector<std::size_t> features;
   std::vector<bool> is_given(about.feature_names.size());
   for (const auto& item : items) {
-    const std::size_t feature = features.emplace_back(about.feature(name_of(item)));
+    const auto found = feature_of.find(name_of(item));
+    require(found != feature_of.end(), "the model has no feature named ", name_of(item));
+    const std::size_t feature = features.emplace_back(found->second);
     require(!is_given[feature], "the feature ", name_of(item), " is given twice");
     is_given[feature] = true;
   }
@@ -128,9 +134,10 @@ std::vector<std::size_t> match_names(const Description& about, const Items& item
   return features;
 }
 
-/// The labels of the classes with these indices.
-inline std::vector<Label> labels_of(const Forest& forest, const std::vector<double>& indices) {
+/// The label of each row's likeliest class.
+inline std::vector<Label> likeliest_labels(const Forest& forest, std::span<const double> shares) {
   require(forest.shape().n_classes.size() == 1, "only a classifier of one output predicts a label");
+  const std::vector<double> indices = likeliest_classes(forest.shape(), shares);
   const std::vector<Classes>& classes = forest.description().classes;
   std::vector<Label> labels;
   labels.reserve(indices.size());
@@ -162,9 +169,7 @@ inline std::vector<double> predict_values(const Forest& forest, const Record& re
 
 /// The likeliest class.
 inline Label predict_label(const Forest& forest, const Record& record) {
-  const std::vector<double> shares = predict_values(forest, record);
-  const auto likeliest = std::ranges::max_element(shares) - shares.begin();
-  return detail::labels_of(forest, {static_cast<double>(likeliest)}).front();
+  return detail::likeliest_labels(forest, predict_values(forest, record)).front();
 }
 
 }  // namespace hornbeam

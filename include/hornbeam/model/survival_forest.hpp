@@ -17,6 +17,7 @@ namespace hornbeam {
 class SurvivalForest {
  public:
   static constexpr const char* kTimes = "survival.times";
+  static constexpr const char* kIsEventTime = "survival.is_event_time";
 
   explicit SurvivalForest(Forest forest)
       : forest_(std::move(forest)),

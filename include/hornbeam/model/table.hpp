@@ -147,8 +147,7 @@ inline std::vector<double> predict_values(const Forest& forest, const Table& tab
 /// For each row, the likeliest class.
 inline std::vector<Label> predict_labels(const Forest& forest, const Table& table,
                                          const Execution& execution = {}) {
-  const Table coded = encode(forest.description(), table);
-  return detail::labels_of(forest, forest.predict(coded.view(), execution));
+  return detail::likeliest_labels(forest, predict_values(forest, table, execution));
 }
 
 }  // namespace hornbeam

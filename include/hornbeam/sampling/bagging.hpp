@@ -16,6 +16,7 @@
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/sampling/set_aside.hpp"
 #include "hornbeam/detail/sampling/subsample.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/model/tree.hpp"
 #include "hornbeam/sampling/random.hpp"
 

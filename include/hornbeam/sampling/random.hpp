@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include "hornbeam/detail/support/no_contraction.hpp"
 
@@ -52,6 +54,12 @@ class QuickRandom {
  private:
   std::uint64_t state_;
 };
+
+/// Fisher and Yates. std::shuffle differs between standard libraries.
+inline void shuffle(std::span<std::uint32_t> items, Random random) {
+  for (auto n_left = static_cast<std::uint32_t>(items.size()); n_left > 1; --n_left)
+    std::swap(items[n_left - 1], items[random.below(n_left)]);
+}
 
 /// The key of an independent stream: a tree's within a forest, or a child's under its parent.
 inline std::uint64_t derive_key(std::uint64_t parent, std::uint64_t branch) {

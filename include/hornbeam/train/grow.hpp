@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include "hornbeam/detail/grower/describe_training.hpp"
+#include "hornbeam/detail/train/describe_training.hpp"
 #include "hornbeam/detail/train/grow_trees.hpp"
 #include "hornbeam/splitters/built_in_splitters.hpp"
 
@@ -24,9 +24,8 @@ Forest grow_forest(const TableView& X, const Targets& y, const Criterion& criter
   detail::Job job(options.execution);
   const detail::Training training(detail::plan_of(options), X, y, criterion,
                                   detail::plan_search(splitter, criterion), options.tree, job);
-  const Forest forest = detail::grow_forest(training, options);
-  return {{forest.trees().begin(), forest.trees().end()},
-          detail::describe_forest(training, options, y)};
+  return detail::with_description(detail::grow_forest(training, options),
+                                  detail::describe_forest(training, options, y));
 }
 
 /// Grows a random forest.
@@ -44,8 +43,8 @@ Forest grow_tree(const TableView& X, const Targets& y, const Criterion& criterio
   detail::Job job(execution);
   const detail::Training training({}, X, y, criterion, detail::plan_search(splitter, criterion),
                                   options, job);
-  const Forest tree = detail::grow_tree(training, seed);
-  return {{tree.trees().begin(), tree.trees().end()}, detail::describe_tree(training, seed)};
+  return detail::with_description(detail::grow_tree(training, seed),
+                                  detail::describe_tree(training, seed));
 }
 
 /// Grows one tree with the best splits.

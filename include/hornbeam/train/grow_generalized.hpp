@@ -46,8 +46,7 @@ GeneralizedForest grow_generalized_forest(const TableView& X, const Targets& y, 
   detail::Estimand estimand = detail::Estimand::of(std::make_shared<const C>(criterion));
   Description description = detail::describe_forest(training, own, y);
   detail::StoredEstimand::of(estimand, trees).add_to(description);
-  return {Forest({trees.trees().begin(), trees.trees().end()}, std::move(description)),
-          std::move(estimand)};
+  return {detail::with_description(trees, std::move(description)), std::move(estimand)};
 }
 
 }  // namespace hornbeam

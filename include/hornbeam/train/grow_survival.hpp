@@ -40,8 +40,7 @@ Forest grow_survival_trees(const TableView& X, const Targets& y, const Timeline&
     const Training training(plan, sorted.table(), sorted.targets(), criterion,
                             plan_search(splitter, criterion), options.tree, job);
     const Forest trees = grow_forest(training, options, TreeRows(training, options, y, order));
-    return Forest({trees.trees().begin(), trees.trees().end()},
-                  describe_forest(training, options, y));
+    return with_description(trees, describe_forest(training, options, y));
   };
   return timeline.n_causes == 1 ? grow(LogRank<>(timeline)) : grow(LogRank<true>(timeline));
 }
@@ -67,7 +66,8 @@ inline SurvivalForest grow_survival_forest(const TableView& X, const Targets& y,
   Forest forest = detail::grow_survival_trees<BestSplitter>(X, y, timeline, options);
   Description description = forest.description();
   detail::add_array<double>(description, SurvivalForest::kTimes, timeline.times);
-  detail::add_array<std::uint8_t>(description, "survival.is_event_time", timeline.is_event_time);
+  detail::add_array<std::uint8_t>(description, SurvivalForest::kIsEventTime,
+                                  timeline.is_event_time);
   forest.describe(std::move(description));
   return SurvivalForest(std::move(forest));
 }

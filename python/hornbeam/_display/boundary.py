@@ -76,7 +76,7 @@ def plot_decision_boundary(
     if output >= n_outputs:
         raise ValueError(f"output must be below {n_outputs}, the number of outputs; got {output}.")
     names, labels = name_features(fitted, feature_names), name_classes(fitted, class_names)
-    fitted, table = _with_labels_of(X, fitted, type(model).__name__)
+    fitted, table = _read_with_all_labels(X, fitted, type(model).__name__)
     if fitted.schema.names and set(names) == set(fitted.schema.names):
         names = fitted.schema.names
     else:
@@ -115,7 +115,7 @@ def plot_decision_boundary(
     return ax
 
 
-def _with_labels_of(X: Any, fitted: Fitted, estimator_name: str) -> tuple[Fitted, Any]:
+def _read_with_all_labels(X: Any, fitted: Fitted, estimator_name: str) -> tuple[Fitted, Any]:
     """Read X, and give the labels that the model has left out a place on their axis again."""
     if not any(column.omits_labels for column in fitted.schema.columns):
         return fitted, fitted.read(X, estimator_name)

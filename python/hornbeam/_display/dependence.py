@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from .._fitted.dependence import grids_of, predict_on_grid
 from .._fitted.state import Fitted, state_of
-from .._intake import Column
 from .._intake.grids import FeatureGrid
 from . import colors
 from .arguments import checked
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 
 _MOST_CURVES = 12
-_BOOLEAN = Column("category", ("false", "true"))
 
 
 @checked(output=[int, np.integer, None])
@@ -67,11 +65,8 @@ def plot_partial_dependence(
     axes, codes, places = [], {}, []
     for own in grids:
         positions, codes[own.feature] = _in_order(own)
-        name, is_boolean = (
-            name_features(fitted, None)[own.feature],
-            own.feature in fitted.schema.booleans,
-        )
-        column = _BOOLEAN if is_boolean and not own.column.levels else own.column
+        name = name_features(fitted, None)[own.feature]
+        column = fitted.schema.as_shown(own.feature, own.column)
         axes.append(axis := FeatureAxis(name, column, positions))
         places.append(np.nan_to_num(positions, nan=(axis.start + axis.low) / 2))
     individual, average = predict_on_grid(model, fitted, matrix, codes)

@@ -36,8 +36,7 @@ def explanation_of(
             # The model may not know all labels, and keeps none of a feature that it does not use.
             column = with_labels_of(cells := table.column(index), column, name)
             data[:, index] = encode(cells, column, name)
-        if feature in schema.booleans and not column.levels:
-            column = Column("category", ("false", "true"))
+        column = schema.as_shown(feature, column)
         data[:, index], shown[:, index] = _placed_and_shown(data[:, index], column)
 
     outputs = [x for own in name_classes(fitted, None) for x in own] or name_values(fitted)
@@ -62,7 +61,7 @@ class _Time(float):
 
 def _placed_and_shown(numbers: NDArray[np.float64], column: Column) -> tuple[Any, Any]:
     if column.levels:
-        numbers, column = column.narrowed_to(numbers)  # A colour bar expects no gaps.
+        numbers, column = column.narrowed_to(numbers)  # A colour bar expects consecutive codes.
         codes = np.nan_to_num(numbers, nan=len(column.levels)).astype(np.intp)
         return codes, np.array([*map(str, column.levels), "missing"], object)[codes]
     if column.kind not in ("date", "duration"):

@@ -8,7 +8,6 @@ from narwhals.dependencies import is_pandas_dataframe
 from .. import _core
 from .._fitted import survival
 from .._fitted.state import state_of
-from .._threads import n_threads
 from . import colors
 from .arguments import checked
 from .axes import axes_or_current, named_legend, soften_frame
@@ -59,7 +58,7 @@ def plot_survival(
         0, times if len(times) <= _MOST_TIMES else np.linspace(0, times[-1], _MOST_TIMES)
     )
     curve = _core.Curve.SURVIVAL if cause is None else _core.Curve.CUMULATIVE_INCIDENCE
-    values = _core.survival_curves(fitted.forest, times, matrix, curve, shown, n_threads(None))
+    values = _core.survival_curves(fitted.forest, times, matrix, curve, shown, model._n_threads())
     title = "Time"
     if survival.has_durations(fitted):
         unit = next((name for name, size in _UNITS.items() if times[-1] >= 3 * size), "seconds")

@@ -39,7 +39,7 @@ class Forest(Model):
     max_samples: int | float | None = None
     replace: bool = True
     honest: bool = False
-    oob_score: bool | Callable[..., float] = False
+    oob_score: bool | str | Callable[..., float] = False
     warm_start: bool = False
     n_jobs: int | None = None
     verbose: int = 0

@@ -13,13 +13,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from .. import _core
 from .._fitted import survival
 from .._fitted.state import Fitted, forget_unsorted_levels, squeezed
-from .._intake import (
-    Problem,
-    parameters,
-    read_outcomes,
-    read_times,
-    refuse_unmatched_rows,
-)
+from .._intake import Problem, parameters, read_outcomes_and_entries, refuse_unmatched_rows
 from . import constraints, methods
 from .declaration import public
 from .forest_base import Forest
@@ -61,11 +55,6 @@ class SurvivalTree(Survival, Tree):
             seed=parameters.seed(self.random_state),
             tree=self._tree_options(problem),
             bootstrap=False,
-            max_samples=0,
-            replace=True,
-            honest=False,
-            balance_each_tree=False,
-            first_tree=0,
         )
         forest = self._grow_trees(problem, options, self.splitter == "random")
         arrays = survival.EventLeaves().filled(forest, problem, None)
@@ -125,8 +114,7 @@ class RandomSurvivalForest(Survival, Forest):
         `X`, `y` and `entry` are those of the fit. The result is as for `RandomForestRegressor`.
         """
         fitted = self._state()
-        values, are_durations = read_outcomes(y, len(y))
-        entries = None if entry is None else read_times(entry, "entry", are_durations, len(y))
+        values, entries = read_outcomes_and_entries(y, entry, len(y))
         survival.check_entries(fitted, entries)
         return methods.permutation_importance(
             self, fitted, X, values, "concordance", random_state, entries

@@ -15,6 +15,7 @@ from .._intake import (
     Problem,
     Targets,
     read_outcomes,
+    read_outcomes_and_entries,
     read_times,
     read_weights,
     refuse_unmatched_rows,
@@ -115,8 +116,7 @@ class Survival(Model):
         """
         refuse_unmatched_rows(X=X, y=y, sample_weight=sample_weight, entry=entry)
         risks = self.predict(X)
-        values, are_durations = read_outcomes(y, len(risks))
-        entries = None if entry is None else read_times(entry, "entry", are_durations, len(risks))
+        values, entries = read_outcomes_and_entries(y, entry, len(risks))
         targets = _core.Targets(values, [], read_weights(sample_weight, len(risks)), entries)
         if np.isnan(concordance := _core.concordance(targets, risks)):
             raise ValueError(

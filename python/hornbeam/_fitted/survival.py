@@ -42,8 +42,6 @@ class StepFunction:
             map(np.array_equal, astuple(self), astuple(other))
         )
 
-    __hash__ = None  # type: ignore[assignment]
-
     def __call__(self, x: ArrayLike) -> Any:
         are_durations = self.x.dtype.kind == "m"
         steps = read_times(self.x, "x", True) if are_durations else self.x

@@ -7,7 +7,7 @@ from .blank_lines import refuse_blank_lines
 from .dask_graphs import refuse_unmatched_rows
 from .features import features_as_passed
 from .merging import merge_schemas
-from .outcomes import Outcomes, as_durations, read_outcomes, read_times
+from .outcomes import Outcomes, as_durations, read_outcomes, read_outcomes_and_entries, read_times
 from .problem import Problem
 from .readings import refuse_respelt_classes
 from .schema import Column, Matrix, Schema

@@ -8,9 +8,9 @@ import numpy as np
 
 from .identity import Label, identity
 from .misread import quote_misfit, refuse_misread_text
-from .readings import check_unseen_labels, refuse_rounded_labels, refuse_twin_levels
+from .readings import check_unseen_labels, refuse_lookalike_levels, refuse_rounded_labels
 from .schema import Array, Column, sorted_levels
-from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, may_merge, spread, to_floats
+from .values import EXACT_INTEGER_LIMIT, Labels, Values, as_labels, by_row, may_merge, to_floats
 
 _FEWEST_ROWS_OF_BATCH = 20
 _FEWEST_IDS = 10
@@ -32,7 +32,7 @@ def learn_column(values: Values, name: str) -> Column:
         is_ordered=values.order is not None,
         levels_recur=len(values.labels) < max(_FEWEST_IDS, values.n_labelled() / 2 + 1),
     )
-    refuse_twin_levels(column, name)
+    refuse_lookalike_levels(column, name)
     return column.spelt_also(labels) if len(levels) < len(labels) else column
 
 
@@ -61,7 +61,7 @@ def encode(values: Values, column: Column, name: str) -> Array:
         )
     if column.levels_recur and len(unseen) == len(codes):
         _warn_of_no_known_level(labels, column, name)
-    return spread(codes, labels.positions, np.float32 if len(column.levels) <= 2**24 else float)
+    return by_row(codes, labels.positions, np.float32 if len(column.levels) <= 2**24 else float)
 
 
 def with_labels_of(values: Values, column: Column, name: str) -> Column:

@@ -110,9 +110,9 @@ def _lookalike_names(now: Sequence[str], then: Sequence[str]) -> str:
     """Explain why one name seems to be listed as both unseen and missing, if any is."""
     missing = {identity(name): name for name in sorted({*then} - {*now})}
     for name in sorted({*now} - {*then}):
-        if (twin := missing.get(identity(name))) is not None:
+        if (known := missing.get(identity(name))) is not None:
             return (
-                f"{name!a:.80} and {twin!a:.80} differ only by the spaces around them or by the "
+                f"{name!a:.80} and {known!a:.80} differ only by the spaces around them or by the "
                 "encoding of their accents. Spell the names as in feature_names_in_.\n"
             )
     return ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .identity import Label, identity
-from .readings import refuse_twin_levels
+from .readings import refuse_lookalike_levels
 from .schema import Column, Schema, sorted_levels
 
 
@@ -51,7 +51,7 @@ def merge_columns(columns: Sequence[Column], name: str) -> Column:
         omits_numbers=any(column.omits_numbers for column in columns),
     )
     if len(merged.levels) > len(first.levels):
-        refuse_twin_levels(merged, name)
+        refuse_lookalike_levels(merged, name)
     return merged.spelt_also(label for column in filled for label in column.labels)
 
 

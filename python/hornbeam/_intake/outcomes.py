@@ -138,6 +138,11 @@ def read_outcomes(y: Any, n_rows: int) -> tuple[Array, bool]:
     return outcomes.in_order(), outcomes.has_durations
 
 
+def read_outcomes_and_entries(y: Any, entry: Any, n_rows: int) -> tuple[Array, Array | None]:
+    values, are_durations = read_outcomes(y, n_rows)
+    return values, None if entry is None else read_times(entry, "entry", are_durations, n_rows)
+
+
 def read_times(times: Any, name: str, are_durations: bool, n_rows: int | None = None) -> Array:
     """Read times, which must be durations if those of y were, and else numbers."""
     if np.ndim(times) == 0:

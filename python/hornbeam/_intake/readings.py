@@ -26,34 +26,36 @@ def refuse_lookalike_classes(labels: Iterable[Any]) -> None:
 
 def refuse_respelt_classes(y: Any, classes: Sequence[Array]) -> None:
     """Raise if y spells one of a model's classes otherwise, which would count as a wrong answer."""
-    for output, known in enumerate(classes):
-        texts = {label for label in known.tolist() if isinstance(label, str)}
+    for output, own in enumerate(classes):
+        texts = {label for label in own.tolist() if isinstance(label, str)}
         by_identity = {identity(text): text for text in texts if text.strip()}
         given = np.asarray(y).reshape(-1, len(classes))[:, output].tolist() if texts else ()
         for label in dict.fromkeys(given):
-            if label not in texts and (twin := by_identity.get(identity(label))):
+            if label not in texts and (known := by_identity.get(identity(label))):
                 raise ValueError(
-                    f"At fit time y held {twin!a:.80}, but now it holds {label!a:.80}. They differ "
-                    "only by the spaces around them or by the encoding of their accents. Spell the "
-                    "classes as in classes_ (pandas: str.strip, str.normalize)."
+                    f"At fit time y held {known!a:.80}, but now it holds {label!a:.80}. They "
+                    "differ only by the spaces around them or by the encoding of their accents. "
+                    "Spell the classes as in classes_ (pandas: str.strip, str.normalize)."
                 )
 
 
-def refuse_twin_levels(column: Column, name: str) -> None:
+def refuse_lookalike_levels(column: Column, name: str) -> None:
     """Raise if a column holds what may be one level in two types."""
     for level in column.levels:
-        if not isinstance(level, str) and (twin := _twin_of(level, column)) is not None:
-            raise ValueError(f"Found both {twin!r} and {level!r} in {name}. {_cause(twin, level)}")
+        if not isinstance(level, str) and (other := _lookalike_of(level, column)) is not None:
+            raise ValueError(
+                f"Found both {other!r} and {level!r} in {name}. {_cause(other, level)}"
+            )
 
 
 def check_unseen_labels(labels: Iterable[Label], column: Column, name: str) -> None:
     """Raise if an unseen label may be a level in another type, and warn of another spelling."""
     for label in labels:
-        if (twin := _twin_of(label, column)) is None:
+        if (known := _lookalike_of(label, column)) is None:
             continue
-        change = f"At fit time {name} held {twin!r:.80}, but now it holds {label!r:.80}."
-        if not (isinstance(label, str) and isinstance(twin, str)):
-            raise ValueError(f"{change} {_cause(twin, label)}")
+        change = f"At fit time {name} held {known!r:.80}, but now it holds {label!r:.80}."
+        if not (isinstance(label, str) and isinstance(known, str)):
+            raise ValueError(f"{change} {_cause(known, label)}")
         # Versions such as "1.1" and "1.10" do differ.
         warnings.warn(
             f"{change} It counts as an unseen label. If it is the same number, spell it as you "
@@ -77,13 +79,13 @@ def refuse_rounded_labels(
             )
 
 
-def _twin_of(label: Label, column: Column) -> Label | None:
+def _lookalike_of(label: Label, column: Column) -> Label | None:
     """Find another level that stands for the same number."""
     if isinstance(label, str):
         number = number_in(label) if column.levels_by_number else None
         return None if number is None else column.levels_by_number.get(number)
-    if isinstance(twin := column.levels_by_number.get(label), str):
-        return twin
+    if isinstance(text := column.levels_by_number.get(label), str):
+        return text
     if isinstance(label, bool) and str(label) in column.codes:
         return str(label)
     if not isinstance(label, float):

@@ -14,7 +14,7 @@ from .values import Values, from_array
 
 def are_records(X: Any) -> bool:
     first = X[0] if isinstance(X, list | tuple) and X else X
-    return type(first) is not np.ndarray and isinstance(first, Mapping) and not hasattr(X, "shape")
+    return isinstance(first, Mapping) and not hasattr(X, "shape")
 
 
 def keys_of(X: Any) -> list[Any]:

@@ -166,6 +166,11 @@ class Schema:
     booleans: frozenset[int] = frozenset()
     with_missing: frozenset[int] | None = None  # The features that had missing values, if known.
 
+    def as_shown(self, feature: int, column: Column) -> Column:
+        """Give a feature of booleans, which the model reads as numbers, its two labels."""
+        is_boolean = feature in self.booleans and not column.levels
+        return Column("category", ("false", "true")) if is_boolean else column
+
     def position(self, feature: Any, subject: str) -> int:
         """Find a feature by its name, or by its position in the table of the fit."""
         if isinstance(feature, str) and feature in (self.names or ()):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._core import MOST_ROWS_OR_FEATURES
 from .coding import encode, learn_column, refuse_changed_kind, refuse_merged_integers
 from .containers import Table, compress, is_frame, open_table, with_float_data
 from .features import listed_columns, match_columns
@@ -18,7 +19,6 @@ from .records import RecordTable, are_records
 from .schema import Array, Column, Matrix, Schema
 from .values import as_labels, may_merge, to_floats
 
-_MOST_ROWS_OR_FEATURES = 2**30
 _FLOAT_DTYPES = (np.dtype(np.float64), np.dtype(np.float32))
 _NUMBER, _EMPTY = Column("number"), Column("empty")
 
@@ -86,9 +86,9 @@ def open_for(X: Any, schema: Schema) -> Table:
 def _check_size(table: Table) -> None:
     """Refuse what the core would, before gigabytes are spent on converting it."""
     for size, unit in zip(table.shape, ("rows", "features"), strict=True):
-        if size > _MOST_ROWS_OR_FEATURES:
+        if size > MOST_ROWS_OR_FEATURES:
             raise ValueError(
-                f"X has {size:,} {unit}, but one fit takes at most {_MOST_ROWS_OR_FEATURES:,}."
+                f"X has {size:,} {unit}, but one fit takes at most {MOST_ROWS_OR_FEATURES:,}."
             )
 
 

@@ -64,7 +64,7 @@ def may_merge(numbers: Array) -> bool:
     return numbers.dtype == object and bool((abs(to_floats(numbers)) >= EXACT_INTEGER_LIMIT).any())
 
 
-def spread(distinct: Collection[Any], positions: Array, dtype: type) -> Array:
+def by_row(distinct: Collection[Any], positions: Array, dtype: type) -> Array:
     """Give each row its entry of `distinct`, or NaN at position -1 and for None."""
     return np.array([*distinct, np.nan], dtype)[positions]
 
@@ -175,7 +175,7 @@ def _from_cells(cells: list[Any], name: str) -> Values:
 def _from_distinct(distinct: list[Any], positions: Array, is_declared: bool, name: str) -> Values:
     kinds = {kind_of(cell_type) for cell_type in set(map(type, distinct))}
     if kinds in ({"date"}, {"duration"}):
-        seconds = spread(list(map(cell_seconds, distinct)), positions, float)
+        seconds = by_row(list(map(cell_seconds, distinct)), positions, float)
         if kinds == {"duration"}:
             return Quantities("duration", seconds)
         zones = {getattr(cell, "tzinfo", None) is not None for cell in distinct}
@@ -186,5 +186,5 @@ def _from_distinct(distinct: list[Any], positions: Array, is_declared: bool, nam
             )
         return Quantities("date", seconds, has_zone=zones.pop())
     if kinds == {"number"} and not is_declared:
-        return Quantities("number", spread(distinct, positions, object))
+        return Quantities("number", by_row(distinct, positions, object))
     return Labels(list(map(to_label, distinct)), positions, is_declared)

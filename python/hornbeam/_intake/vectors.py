@@ -50,11 +50,7 @@ class Vectors:
             shape, columns = array.shape, list(np.atleast_2d(array.T))
         if len(shape) > 2 or not columns:
             raise ValueError(f"{name} must be 1-D, or 2-D with a column, but has shape {shape}.")
-        if shape[0] != n_rows:
-            raise ValueError(
-                f"Found input variables with inconsistent numbers of samples: [{n_rows}, "
-                f"{shape[0]}]. {name} needs an entry for each row of X."
-            )
+        check_length(name, shape[0], n_rows)
         return cls(name, columns, is_flat=len(shape) == 1)
 
     def floats(self, allow_times: bool = False) -> Array:
@@ -150,9 +146,21 @@ def read_classes(y: Any, n_rows: int) -> Targets:
     return Targets(values, classes)
 
 
-def _open_y(y: Any, n_rows: int) -> Vectors:
+def require_y(y: Any) -> None:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+
+
+def check_length(name: str, length: int, n_rows: int) -> None:
+    if length != n_rows:
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: [{n_rows}, {length}]. "
+            f"{name} needs an entry for each row of X."
+        )
+
+
+def _open_y(y: Any, n_rows: int) -> Vectors:
+    require_y(y)
     return Vectors.open(y, "y", n_rows)
 
 

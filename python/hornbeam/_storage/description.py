@@ -22,7 +22,6 @@ from .labels import (
 )
 from .parameters import encode_parameters
 
-_MOST_ROWS = 2**30
 _KINDS: tuple[Kind, ...] = ("number", "category", "date", "duration", "empty")
 """In the order of their codes in a file."""
 Facts: TypeAlias = dict[bytes, bytes]
@@ -73,7 +72,7 @@ def fitted_of(forest: _core.Forest, description: "_core.Description") -> Fitted:
         for name, kind, size, shape, data in description["arrays"]
     }
     n_rows = _take_count(arrays, "n_rows") or None
-    if n_rows and n_rows > _MOST_ROWS:
+    if n_rows and n_rows > _core.MOST_ROWS_OR_FEATURES:
         raise ValueError(f"no model is fitted on {n_rows} rows")
     fitted = Fitted(
         forest,

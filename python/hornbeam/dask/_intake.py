@@ -40,7 +40,7 @@ from .._intake.merging import merge_columns, merge_notes
 from .._intake.misread import refuse_misread_text, refuse_unsplit_header
 from .._intake.schema import Array
 from .._intake.values import Labels, Values, as_labels, has_missing_values
-from .._intake.vectors import Vectors
+from .._intake.vectors import Vectors, check_length, require_y
 from ._collections import Partitions, shared
 from ._growth import template_of
 from ._row_order import matched_plan
@@ -96,8 +96,7 @@ def _with_timeline(
 
 
 def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions]:
-    if arguments["y"] is None:
-        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    require_y(arguments["y"])
     given = {
         name: Partitions.of(client, futures or [shared(client, arguments[name])])
         for name, futures in matched_plan(arguments).start(client).items()
@@ -106,11 +105,7 @@ def _computed(client: Client, arguments: dict[str, Any]) -> dict[str, Partitions
     if not lengths:
         raise ValueError("X has no rows in any of its partitions.")
     for name, partitions in given.items():
-        if (n_rows := sum(partitions.lengths)) != sum(lengths):
-            raise ValueError(
-                f"Found input variables with inconsistent numbers of samples: "
-                f"[{sum(lengths)}, {n_rows}]. {name} needs an entry for each row of X."
-            )
+        check_length(name, sum(partitions.lengths), sum(lengths))
     if isinstance(weight := arguments["sample_weight"], Real):
         weights = client.map(np.full, lengths, fill_value=float(weight), pure=False)
         given["sample_weight"] = Partitions(client, weights, lengths)
@@ -168,7 +163,7 @@ _OPTIONAL_READERS = {
 
 
 @dataclass(frozen=True)
-class _Finding:
+class _ColumnSummary:
     """What one partition holds in one column."""
 
     name: str
@@ -184,15 +179,17 @@ def _agree_on_schema(
     if earlier is not None:
         schemas = X.map(_extended, categorical_features, estimator_name, earlier).gather()
         return merge_schemas(schemas)
-    surveys: list[tuple[Schema, Any]]
-    surveys = X.map(_survey, categorical_features, estimator_name).gather()
-    template, first = surveys[0]
+    by_partition: list[tuple[Schema, Any]]
+    by_partition = X.map(_summarize, categorical_features, estimator_name).gather()
+    template, first = by_partition[0]
     layout = template.names, template.headers, len(first)
-    if any((other.names, other.headers, len(findings)) != layout for other, findings in surveys):
+    if any(
+        (other.names, other.headers, len(summaries)) != layout for other, summaries in by_partition
+    ):
         raise ValueError("The partitions of X do not all have the same columns in the same order.")
-    by_column = zip(*(findings for _, findings in surveys), strict=True)
+    by_column = zip(*(summaries for _, summaries in by_partition), strict=True)
     return replace(
-        merge_notes([other for other, _ in surveys]), columns=tuple(map(_merged, by_column))
+        merge_notes([other for other, _ in by_partition]), columns=tuple(map(_merged, by_column))
     )
 
 
@@ -200,9 +197,9 @@ def _extended(X: Any, categorical_features: Any, estimator_name: str, earlier: S
     return learn_table(X, categorical_features, estimator_name, earlier)[0]
 
 
-def _survey(
+def _summarize(
     X: Any, categorical_features: Any, estimator_name: str
-) -> tuple[Schema, list[_Finding]]:
+) -> tuple[Schema, list[_ColumnSummary]]:
     table = open_table(X)
     template = Schema(
         table.names, (), table.other_headers, frozenset(table.booleans()), frozenset()
@@ -210,46 +207,48 @@ def _survey(
     names = list(map(table.column_name, range(table.shape[1])))
     if sparse.issparse(X):
         learn_table(X, categorical_features, estimator_name)
-        return template, [_Finding(name, Column(), table.shape[0]) for name in names]
+        return template, [_ColumnSummary(name, Column(), table.shape[0]) for name in names]
     refuse_unsplit_header(table.names or ())
     listed = listed_columns(categorical_features, table, estimator_name)
-    findings, with_missing = [], set()
+    summaries, with_missing = [], set()
     for index, name in enumerate(names):
         values = table.column(index)
         values = as_labels(values, name) if index in listed else values
-        findings.append(_finding(values, name, 0 if values.is_empty() else table.shape[0]))
+        summaries.append(
+            _summarize_column(values, name, 0 if values.is_empty() else table.shape[0])
+        )
         if has_missing_values(values):
             with_missing.add(index)
-    return replace(template, with_missing=frozenset(with_missing)), findings
+    return replace(template, with_missing=frozenset(with_missing)), summaries
 
 
-def _finding(values: Values, name: str, n_rows: int) -> _Finding:
+def _summarize_column(values: Values, name: str, n_rows: int) -> _ColumnSummary:
     if not isinstance(values, Labels) or values.is_declared or values.is_empty():
-        return _Finding(name, learn_column(values, name), n_rows)
+        return _ColumnSummary(name, learn_column(values, name), n_rows)
     column = learn_column(as_labels(values, name), name)
     try:
         refuse_misread_text(values, name)
     except ValueError as error:  # Not yet a fault: sorting can leave a partition only "2" and "3".
-        return _Finding(name, column, n_rows, misreading=error)
-    return _Finding(name, column, n_rows)
+        return _ColumnSummary(name, column, n_rows, misreading=error)
+    return _ColumnSummary(name, column, n_rows)
 
 
-def _merged(findings: tuple[_Finding, ...]) -> Column:
-    name = findings[0].name
-    filled = [finding for finding in findings if finding.n_rows] or [findings[0]]
-    kinds = sorted({finding.column.kind for finding in filled})
+def _merged(summaries: tuple[_ColumnSummary, ...]) -> Column:
+    name = summaries[0].name
+    filled = [summary for summary in summaries if summary.n_rows] or [summaries[0]]
+    kinds = sorted({summary.column.kind for summary in filled})
     if len(kinds) > 1:
         raise ValueError(
             f"The partitions of X disagree on {name}: it is a {kinds[0]} in one and a {kinds[1]} "
             "in another. Give it one dtype, with astype or the reader's dtype=."
         )
-    misread = [finding for finding in filled if finding.misreading]
+    misread = [summary for summary in filled if summary.misreading]
     if misread and _n_rows(misread) >= _MISREAD_SHARE * _n_rows(filled):
         raise ValueError(f"{misread[0].misreading} (Rows count from the start of a partition.)")
-    merged = merge_columns([finding.column for finding in filled], name)
+    merged = merge_columns([summary.column for summary in filled], name)
     # The spelling that a local fit shows, rather than that of the first partition.
     return replace(merged, levels=tuple(one_spelling_each(merged.labels))).spelt_also(merged.labels)
 
 
-def _n_rows(findings: list[_Finding]) -> int:
-    return sum(finding.n_rows for finding in findings)
+def _n_rows(summaries: list[_ColumnSummary]) -> int:
+    return sum(summary.n_rows for summary in summaries)

@@ -1,4 +1,6 @@
 #include "hornbeam/explain/partial_dependence.hpp"
+#include "hornbeam/criteria/gini.hpp"
+#include "hornbeam/train/grow.hpp"
 
 #include <gtest/gtest.h>
 
@@ -21,7 +23,7 @@ TEST(PartialDependence, IsThePredictionAtEachPoint) {
   Grid grid{{1, 0}, {}};
   for (std::size_t i = 0; i < 2 * kPoints; ++i)
     grid.points.push_back(table.at(random.below(table.y.size()), grid.features[i % 2]));
-  grid.points[3] = detail::kNaN;
+  grid.points[3] = kNaN;
 
   test::RandomTable changed = table;
   std::vector<double> expected(table.y.size() * kPoints * kClasses);

@@ -1,4 +1,8 @@
 #include "hornbeam/explain/shap.hpp"
+#include "helpers/checks.hpp"
+#include "helpers/random_table.hpp"
+#include "hornbeam/criteria/gini.hpp"
+#include "hornbeam/train/grow.hpp"
 
 #include <gtest/gtest.h>
 

@@ -91,7 +91,7 @@ TEST(Bagging, WithoutReplacementAllRowsThatHaveWeightAreAsLikely) {
   }
 }
 
-TEST(Bagging, TwinsShareAHalfAndDivideItInTheirOwnWays) {
+TEST(Bagging, PairedTreesShareAHalfAndDivideItInTheirOwnWays) {
   const Bagging bagging(100, {}, {}, 50);
   const auto bag = [](std::uint32_t seed) { return BagKey{seed, BagRule::kWithinHalf, true}; };
   EXPECT_EQ(bagging.counts(bag(6)), bagging.counts(bag(7)));

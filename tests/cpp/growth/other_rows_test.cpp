@@ -29,7 +29,7 @@ BothTrees grow_both(const TableView& X, const Targets& y, const C& criterion,
   const BestSplitter<C> splitter;
   const Training training({kind}, X, y, criterion, plan_search(splitter, criterion), options, job);
   const auto keep = [](const auto& is_kept) {
-    return Weigher{[is_kept](std::span<double> weights) {
+    return RowWeighting{[is_kept](std::span<double> weights) {
       for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = is_kept(row) ? 1 : 0;
     }};
   };

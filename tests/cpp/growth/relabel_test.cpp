@@ -40,7 +40,7 @@ struct ClippedResiduals : AdditiveCriterion<ClippedResiduals<IsQuadratic>, 1> {
 /// Expects each split to be the one that squared error makes of its node's residuals alone.
 void expect_splits_of_residuals(const RandomTable& table, const Forest& model) {
   const Tree& tree = model.tree(0);
-  const std::size_t n_features = table.recipe.n_features;
+  const std::size_t n_features = table.spec.n_features;
   std::vector<std::vector<std::size_t>> rows_of(tree.n_nodes());
   for (std::size_t row = 0; row < table.y.size(); ++row) rows_of[0].push_back(row);
   for (NodeId node = 0; node < tree.n_nodes(); ++node) {

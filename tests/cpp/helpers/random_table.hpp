@@ -16,7 +16,7 @@ namespace hornbeam::test {
 
 enum class Weights : std::uint8_t { kNone, kInteger, kFractional, kSkewed, kSomeZero };
 
-struct Recipe {
+struct TableSpec {
   std::uint64_t seed = 0;
   std::size_t n_rows = 200;
   std::size_t n_features = 6;
@@ -32,44 +32,42 @@ struct Recipe {
 /// every cut), mostly zero, many-valued with ties, and binary. A float holds each value exactly.
 class RandomTable {
  public:
-  explicit RandomTable(const Recipe& wanted) : recipe(wanted), random_(wanted.seed) {
-    for (std::size_t row = 0; row < recipe.n_rows; ++row) {
+  explicit RandomTable(const TableSpec& wanted) : spec(wanted), random_(wanted.seed) {
+    for (std::size_t row = 0; row < spec.n_rows; ++row) {
       const double first = static_cast<float>(random_.uniform() - 0.5);
       double signal = 0;
-      for (std::size_t feature = 0; feature < recipe.n_features; ++feature) {
+      for (std::size_t feature = 0; feature < spec.n_features; ++feature) {
         const double value = draw_value(feature, first);
         if (feature < 2) signal += feature == 0 ? value + 0.5 : value / 5;
         values.push_back(spoil(feature, value));
       }
-      for (std::size_t output = 0; output < recipe.n_outputs; ++output) y.push_back(draw_y(signal));
-      if (recipe.weights != Weights::kNone) weights.push_back(row == 0 ? 1 : draw_weight());
+      for (std::size_t output = 0; output < spec.n_outputs; ++output) y.push_back(draw_y(signal));
+      if (spec.weights != Weights::kNone) weights.push_back(row == 0 ? 1 : draw_weight());
     }
   }
 
-  [[nodiscard]] MatrixView view() const {
-    return {values.data(), recipe.n_rows, recipe.n_features};
-  }
+  [[nodiscard]] MatrixView view() const { return {values.data(), spec.n_rows, spec.n_features}; }
 
   [[nodiscard]] Targets targets() const {
-    Targets targets(y, recipe.n_outputs);
+    Targets targets(y, spec.n_outputs);
     targets.weights = weights;
-    if (recipe.n_classes > 0) targets.n_classes.assign(recipe.n_outputs, recipe.n_classes);
+    if (spec.n_classes > 0) targets.n_classes.assign(spec.n_outputs, spec.n_classes);
     return targets;
   }
 
   double& at(std::size_t row, std::size_t feature) {
-    return values[(row * recipe.n_features) + feature];
+    return values[(row * spec.n_features) + feature];
   }
 
   /// Replaces a column by level codes that say something of y, and leaves its missing values.
   void make_categorical(std::size_t feature, std::uint32_t n_levels) {
-    for (std::size_t row = 0; row < recipe.n_rows; ++row) {
+    for (std::size_t row = 0; row < spec.n_rows; ++row) {
       const auto code = random_.below((n_levels / 2) + 1) + static_cast<std::uint32_t>(y[row]);
       if (!std::isnan(at(row, feature))) at(row, feature) = (7 * code) % n_levels;
     }
   }
 
-  Recipe recipe;
+  TableSpec spec;
   std::vector<double> values;
   std::vector<double> y;
   std::vector<double> weights;
@@ -86,29 +84,29 @@ class RandomTable {
       case 3:
         return random_.below(5) == 0 ? random_.below(40) - 10.0 : 0.0;
       case 4:
-        return random_.below(static_cast<std::uint32_t>(recipe.n_rows / 2) + 2);
+        return random_.below(static_cast<std::uint32_t>(spec.n_rows / 2) + 2);
       default:
         return random_.below(2);
     }
   }
 
   double spoil(std::size_t feature, double value) {
-    if (recipe.has_missing && feature % 3 != 2 && random_.below(8) == 0) return kNaN;
-    if (recipe.has_infinities && random_.below(16) == 0) return value > 0 ? kInfinity : -kInfinity;
+    if (spec.has_missing && feature % 3 != 2 && random_.below(8) == 0) return kNaN;
+    if (spec.has_infinities && random_.below(16) == 0) return value > 0 ? kInfinity : -kInfinity;
     return value;
   }
 
   double draw_y(double signal) {
     const double level = (signal + (2 * random_.uniform())) / 3.8;  // In [0, 1).
-    if (recipe.n_classes > 0) return std::floor(level * recipe.n_classes);
-    return 1 + (recipe.has_coarse_y ? std::floor(4 * level) : 9 * level * level);
+    if (spec.n_classes > 0) return std::floor(level * spec.n_classes);
+    return 1 + (spec.has_coarse_y ? std::floor(4 * level) : 9 * level * level);
   }
 
   double draw_weight() {
-    if (recipe.weights == Weights::kInteger) return 1 + random_.below(4);
-    if (recipe.weights == Weights::kSomeZero) return 0.1 * random_.below(3);
+    if (spec.weights == Weights::kInteger) return 1 + random_.below(4);
+    if (spec.weights == Weights::kSomeZero) return 0.1 * random_.below(3);
     const double weight = 0.1 + random_.uniform();
-    return recipe.weights == Weights::kSkewed ? weight * (1U << random_.below(12)) / 64 : weight;
+    return spec.weights == Weights::kSkewed ? weight * (1U << random_.below(12)) / 64 : weight;
   }
 
   Random random_;

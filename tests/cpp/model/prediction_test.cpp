@@ -124,16 +124,16 @@ TEST(Prediction, FollowsTheRulesOfAChainAndOfManyTreesWithoutASplit) {
 
 TEST(Prediction, FollowsTheRulesForAnyCountAndLayoutOfRows) {
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
-    Recipe recipe{.seed = seed,
-                  .n_classes = std::array{2U, 3U, 9U}[seed % 3],
-                  .has_missing = seed % 2 == 0,
-                  .has_infinities = seed % 4 < 2};
-    const RandomTable table(recipe);
+    TableSpec spec{.seed = seed,
+                   .n_classes = std::array{2U, 3U, 9U}[seed % 3],
+                   .has_missing = seed % 2 == 0,
+                   .has_infinities = seed % 4 < 2};
+    const RandomTable table(spec);
     const Forest forest = grow_forest(table.view(), table.targets(), Gini{},
                                       {.n_trees = 3, .tree = {.min_samples_leaf = 1 + (seed / 6)}});
-    recipe.seed += 100;
-    recipe.has_missing = seed % 4 != 1;
-    const RandomTable unseen(recipe);
+    spec.seed += 100;
+    spec.has_missing = seed % 4 != 1;
+    const RandomTable unseen(spec);
     const std::vector<float> floats(unseen.values.begin(), unseen.values.end());
     for (const std::size_t n_rows : {1U, 3U, 4U, 8U, 9U, 200U}) {
       expect_walks_by_rules(forest, {floats.data(), n_rows, 6});

@@ -79,7 +79,7 @@ void expect_paths_agree(const RandomTable& table, const Reference& oracle, const
     EXPECT_TRUE(are_same(usual, grow(sparse.view(), Search())));
     EXPECT_TRUE(are_same(
         usual,
-        grow(MatrixView(floats.data(), table.recipe.n_rows, table.recipe.n_features), Search())));
+        grow(MatrixView(floats.data(), table.spec.n_rows, table.spec.n_features), Search())));
     on_each_path(
         [&](ForcedPath path) { EXPECT_TRUE(are_same(usual, grow(table.view(), Search(path)))); });
   });
@@ -107,8 +107,8 @@ class Oracle : public testing::TestWithParam<Subject> {
   }
 
   static void expect_all_scans_agree(const RandomTable& table, const TreeOptions& options) {
-    const auto seed = static_cast<std::uint32_t>(table.recipe.seed);
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << table.recipe.n_rows << " rows");
+    const auto seed = static_cast<std::uint32_t>(table.spec.seed);
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << table.spec.n_rows << " rows");
     const Criterion& criterion = *GetParam().criterion;
     const auto grow = [&](const TableView& X, const auto& splitter) {
       return grow_tree(X, table.targets(), criterion, splitter, options, seed, {.n_threads = 1});

@@ -137,6 +137,23 @@ def test_probabilities_sum_to_one_and_decide_the_class(rng):
     assert_array_equal(forest.predict(X), forest.classes_[shares.argmax(axis=1)])
 
 
+@pytest.mark.parametrize("n_outputs", [1, 2])
+def test_log_probabilities_are_the_logarithms_of_the_shares(n_outputs):
+    X, y = np.zeros((4, 1)), np.tile([[0], [1], [1], [1]], n_outputs).squeeze()
+    logs = hb.DecisionTreeClassifier().fit(X, y).predict_log_proba(X[:1])
+    assert_allclose(np.reshape(logs, (n_outputs, 2)), [np.log([0.25, 0.75])] * n_outputs)
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_importances_of_a_tree_view_are_scikit_learns(normalize):
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 4, 5]
+    ours, theirs = (
+        library.DecisionTreeRegressor().fit(X, y).tree_.compute_feature_importances(normalize)
+        for library in (hb, sklearn.tree)
+    )
+    assert_allclose(ours, theirs)
+
+
 def test_copies_of_a_column_get_equal_importance(rng):
     X = np.tile(rng.random((60, 1)), 3)
     forest = small(hb.RandomForestRegressor, n_estimators=300).fit(X, X[:, 0])

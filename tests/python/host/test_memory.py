@@ -79,7 +79,7 @@ def test_views_outlive_their_estimator(end):
     def fit(model, sign=1):
         return model.set_params(n_estimators=3, random_state=0).fit(X[:500], sign * y[:500])
 
-    twin, forest = fit(hb.RandomForestRegressor()), fit(hb.RandomForestRegressor())
+    reference, forest = fit(hb.RandomForestRegressor()), fit(hb.RandomForestRegressor())
     member, view, thresholds = forest[0], forest[1].tree_, forest[2].tree_.threshold
     if end == "refit":
         fit(forest, -1)
@@ -89,9 +89,9 @@ def test_views_outlive_their_estimator(end):
         gc.collect()
         assert reference() is None
     fit(hb.RandomForestRegressor(), -2)  # Takes over any memory that was freed.
-    assert_array_equal(member.predict(X), twin[0].predict(X))
-    assert_array_equal(view.predict(X), twin[1].tree_.predict(X))
-    assert_array_equal(thresholds, twin[2].tree_.threshold)
+    assert_array_equal(member.predict(X), reference[0].predict(X))
+    assert_array_equal(view.predict(X), reference[1].tree_.predict(X))
+    assert_array_equal(thresholds, reference[2].tree_.threshold)
 
 
 @needs_glibc

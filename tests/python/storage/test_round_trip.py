@@ -169,9 +169,9 @@ def test_subclasses_and_added_attributes(duplicate, saved):
     model = Tagged(tag="yours").fit(X, y)
     model.note_ = {"checked": True}
     model.feature_names_in_[0] = "size"
-    twin = duplicate(model)
-    assert_same_model(twin, model, X)
-    assert twin.note_ == model.note_
+    copied = duplicate(model)
+    assert_same_model(copied, model, X)
+    assert copied.note_ == model.note_
     assert type(saved(model)) is hb.RandomForestRegressor
 
 

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "hornbeam/detail/traversal/combine_leaves.hpp"
 
@@ -33,5 +35,18 @@ class MeanOfValues {
   std::span<const SharedTree> trees_;
   std::span<double> out_;
 };
+
+/// For each row and output of a classifier's row-major `values`, the index of its largest share.
+inline std::vector<double> likeliest_classes(const Shape& shape, std::span<const double> values) {
+  std::vector<double> classes;
+  classes.reserve(values.size() / shape.n_values * shape.n_outputs());
+  for (auto shares = values.begin(); shares != values.end();) {
+    for (const std::uint32_t n_classes : shape.n_classes) {
+      classes.push_back(static_cast<double>(std::max_element(shares, shares + n_classes) - shares));
+      shares += n_classes;
+    }
+  }
+  return classes;
+}
 
 }  // namespace hornbeam::detail

@@ -27,7 +27,7 @@ struct TrainingRows {
   [[nodiscard]] std::size_t n_outputs() const { return y.size() / size(); }
 
   /// A row says nothing of itself, nor of its group, out of bag.
-  [[nodiscard]] bool are_kin(std::size_t a, std::size_t b) const {
+  [[nodiscard]] bool share_group(std::size_t a, std::size_t b) const {
     return groups.empty() ? a == b : groups[a] == groups[b];
   }
 };
@@ -82,7 +82,7 @@ class SortedLeaves {
   }
 
   /// A row that has weight: with the others of its group in the leaf, or else alone.
-  [[nodiscard]] RankRun kin(std::size_t tree, LeafIndex leaf, std::size_t row) const {
+  [[nodiscard]] RankRun group_of(std::size_t tree, LeafIndex leaf, std::size_t row) const {
     if (groups_.empty()) return {{&rank_of_[row], 1}, &weights_[rank_of_[row]]};
     const std::span<const std::uint32_t> ranks = trees_[tree].ranks[leaf];
     const std::uint32_t group = groups_[rank_of_[row]];
@@ -141,18 +141,18 @@ class SortedLeaves {
 /// The distribution that WeightedRows adds up, asked by bisection instead.
 class LeafMixture {
  public:
-  /// Unless `kin` is null, it gives the rows that are left out for this training row.
+  /// Unless `excluded` is null, it gives the rows that are left out for this training row.
   void assign(const SortedLeaves& sorted, std::span<const LeafIndex> leaves,
-              const SortedLeaves* kin, std::size_t row) {
+              const SortedLeaves* excluded, std::size_t row) {
     values_ = sorted.values();
     parts_.clear();
     for (std::size_t tree = 0; tree < leaves.size(); ++tree) {
       if (leaves[tree] == kNoLeaf) continue;
       Part part{sorted.leaf(tree, leaves[tree]),
-                kin == nullptr ? RankRun{} : kin->kin(tree, leaves[tree], row), 0};
+                excluded == nullptr ? RankRun{} : excluded->group_of(tree, leaves[tree], row), 0};
       part.weight = part.all.weight_of_first(part.all.ranks.size()) -
-                    part.kin.weight_of_first(part.kin.ranks.size());
-      if (part.all.ranks.size() > part.kin.ranks.size()) parts_.push_back(part);
+                    part.excluded.weight_of_first(part.excluded.ranks.size());
+      if (part.all.ranks.size() > part.excluded.ranks.size()) parts_.push_back(part);
     }
   }
 
@@ -177,21 +177,21 @@ class LeafMixture {
  private:
   struct Part {
     RankRun all;
-    RankRun kin;
+    RankRun excluded;
     double weight;
   };
 
   [[nodiscard]] double share_below(std::size_t rank) const {
     double sum = 0;
-    for (const auto& [all, kin, weight] : parts_) {
+    for (const auto& [all, excluded, weight] : parts_) {
       const std::size_t n_all = all.count_below(rank);
-      const std::size_t n_kin = kin.count_below(rank);
+      const std::size_t n_excluded = excluded.count_below(rank);
       // The counts settle both ends, which a difference of weights could miss.
-      if (n_all - n_kin == all.ranks.size() - kin.ranks.size()) {
+      if (n_all - n_excluded == all.ranks.size() - excluded.ranks.size()) {
         sum += 1;
-      } else if (n_all > n_kin && weight > 0) {
-        sum += std::clamp((all.weight_of_first(n_all) - kin.weight_of_first(n_kin)) / weight, 0.0,
-                          1.0);
+      } else if (n_all > n_excluded && weight > 0) {
+        sum += std::clamp(
+            (all.weight_of_first(n_all) - excluded.weight_of_first(n_excluded)) / weight, 0.0, 1.0);
       }
     }
     return sum / static_cast<double>(parts_.size());

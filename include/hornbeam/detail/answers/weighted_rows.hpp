@@ -47,10 +47,11 @@ class WeightedRows {
     return shares;
   }
 
-  /// For each column of `y` and each level, writes the least value with that share of the weight
-  /// at or below it, or NaN if no row has weight. Then starts afresh.
+  /// For each column of `y` and its own run of `levels`, writes the least value with that share of
+  /// the weight at or below it, or NaN if no row has weight. Then starts afresh.
   void take_quantiles(std::span<const double> y, std::span<const double> levels, double* out) {
     const std::size_t n_outputs = y.size() / weights_.size();
+    const std::size_t n_levels = levels.size() / n_outputs;
     for (std::size_t output = 0; output < n_outputs; ++output) {
       steps_.clear();
       for (const RowIndex row : weighted_) {
@@ -59,7 +60,7 @@ class WeightedRows {
       std::ranges::sort(steps_);
       double total = 0;
       for (Step& step : steps_) step.second = total += step.second;
-      for (const double level : levels) {
+      for (const double level : levels.subspan(output * n_levels, n_levels)) {
         const auto step =
             std::ranges::lower_bound(steps_, level * total * kNearlyAll, {}, &Step::second);
         *out++ = step == steps_.end() ? kNaN : step->first;

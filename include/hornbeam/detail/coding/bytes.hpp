@@ -11,10 +11,9 @@
 #include <utility>
 
 #include "hornbeam/data/require.hpp"
+#include "hornbeam/detail/support/compiler.hpp"
 
 namespace hornbeam::detail {
-
-static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
 
 /// Folds the sign into the lowest bit, so that a small difference is a small number either way.
 inline std::uint64_t zigzag(std::uint64_t difference) {

@@ -14,9 +14,9 @@ static_assert(FLT_EVAL_METHOD == 0 || FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD ==
 
 namespace hornbeam::detail {
 
-/// Zero in place of a number too large, too small or NaN. Arithmetic on tame numbers meets no NaN
+/// Zero in place of a number too large, too small or NaN. Arithmetic on the others meets no NaN
 /// and no subnormal, which are where processors and their settings disagree.
-inline double tame(double number) {
+inline double zero_if_extreme(double number) {
   constexpr auto kLeast = std::bit_cast<std::uint64_t>(0x1p-128) << 1;
   constexpr auto kMost = std::bit_cast<std::uint64_t>(0x1p128) << 1;
   const auto bits = std::bit_cast<std::uint64_t>(number);
@@ -30,7 +30,7 @@ inline double tame(double number) {
 /// What the writer and the reader both know of the next double.
 struct Hint {
   double guess = 0;
-  double denominator = 1;  ///< Tame and positive.
+  double denominator = 1;  ///< Positive, and not extreme.
 };
 
 /// The lowest two bits of the varint that starts a double. The others are its payload.

@@ -12,6 +12,7 @@
 #include "hornbeam/data/require.hpp"
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/data/targets.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {

@@ -17,7 +17,7 @@
 namespace hornbeam::detail {
 
 /// The row at a position goes to another leaf.
-struct Detour {
+struct MovedRow {
   std::uint32_t position;
   LeafIndex leaf;
 };
@@ -66,11 +66,11 @@ class TreeScorer {
   }
 
   /// By how much the score drops.
-  double drop(std::span<Detour> detours) {
-    if (detours.empty()) return 0;
+  double drop(std::span<MovedRow> moves) {
+    if (moves.empty()) return 0;
     if (scoring_ == Scoring::kConcordance || scoring_ == Scoring::kRocAuc) {
       const auto exchange = [&] {
-        for (Detour& detour : detours) std::swap(detour.leaf, leaves_[detour.position]);
+        for (MovedRow& moved : moves) std::swap(moved.leaf, leaves_[moved.position]);
       };
       exchange();
       const double score = rank_score();
@@ -78,7 +78,7 @@ class TreeScorer {
       return score_ - score;
     }
     double sum = 0;
-    for (const auto [position, leaf] : detours)
+    for (const auto [position, leaf] : moves)
       sum += rows_[position].weight * (loss(rows_[position], leaf) - losses_[position]);
     return sum / weight_;
   }

@@ -28,8 +28,8 @@ class SplitGuess {
   /// Starts on another split.
   void combine(const NodeStats& left, ValueView left_value, const NodeStats& right,
                ValueView right_value) {
-    left_ = {tame(left.impurity), tame(left.weight), left.n_rows};
-    right_ = {tame(right.impurity), tame(right.weight), right.n_rows};
+    left_ = {zero_if_extreme(left.impurity), zero_if_extreme(left.weight), left.n_rows};
+    right_ = {zero_if_extreme(right.impurity), zero_if_extreme(right.weight), right.n_rows};
     const double total = divisor(weight());
     const double spread_divisor = total * total * n_outputs_;
     impurity_ = (left_.impurity * left_.weight / total) + (right_.impurity * right_.weight / total);
@@ -39,8 +39,8 @@ class SplitGuess {
     Mean* mean = means_.data();
     for_each_slot_of_both(left_value, right_value, [&](std::uint32_t slot, double a, double b) {
       if (omits_zeros_ && !is_listed(a) && !is_listed(b)) return;
-      a = tame(a);
-      b = tame(b);
+      a = zero_if_extreme(a);
+      b = zero_if_extreme(b);
       *mean++ = {slot, (a * left_.weight / total) + (b * right_.weight / total)};
       impurity_ += (a - b) * (a - b) * left_.weight * right_.weight / spread_divisor;
     });
@@ -60,7 +60,7 @@ class SplitGuess {
 
   [[nodiscard]] double gain(const NodeStats& split, double root_weight) const {
     const double total = divisor(root_weight);
-    return (tame(split.impurity) * tame(split.weight) / total) -
+    return (zero_if_extreme(split.impurity) * zero_if_extreme(split.weight) / total) -
            (left_.impurity * left_.weight / total) - (right_.impurity * right_.weight / total);
   }
 

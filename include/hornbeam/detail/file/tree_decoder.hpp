@@ -13,6 +13,7 @@
 #include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/detail/file/split_guess.hpp"
 #include "hornbeam/detail/model/tree_writer.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 
 namespace hornbeam::detail {
@@ -41,7 +42,7 @@ class TreeDecoder {
   static constexpr bool kHasSlots = kIsSparse && kWidth == 0;
 
   /// A node whose parent is yet to come.
-  struct Orphan {
+  struct PendingNode {
     NodeStats stats;
     Link link;
     std::uint32_t height;
@@ -77,22 +78,22 @@ class TreeDecoder {
     tree.splits.resize(n_nodes / 2);
     tree.split_statistics.reserve(n_nodes / 2, derived);
     SplitGuess guess(tree.shape);
-    std::size_t n_orphans = 0;
+    std::size_t n_pending = 0;
     std::size_t n_values = 0;
     for (std::size_t i = 0; i < n_nodes; ++i) {
       const std::uint64_t head = in.varint();
       if (head % 2 == 0) {
         require(leaf > 0, "the tree goes on after its last leaf");
-        Orphan& node = orphans_.extend(n_orphans, n_orphans + 64)[n_orphans];
+        PendingNode& node = pending_.extend(n_pending, n_pending + 64)[n_pending];
         node = {{}, link_to_leaf(--leaf), 0, n_values, 0};
         read_statistics(in, head >> 1, nullptr, node);
-        tree.add_leaf(node.stats, value_of(node), n_orphans++);
+        tree.add_leaf(node.stats, value_of(node), n_pending++);
         n_values += node.n_values;
         continue;
       }
-      require(n_orphans >= 2, "a split lacks a child");
-      const Orphan& left = orphans_[--n_orphans];
-      Orphan& node = orphans_[n_orphans - 1];  // It takes the place of its right child.
+      require(n_pending >= 2, "a split lacks a child");
+      const PendingNode& left = pending_[--n_pending];
+      PendingNode& node = pending_[n_pending - 1];  // It takes the place of its right child.
       if (derived == kAllColumns) {
         skip_statistics(in, head);
       } else {
@@ -114,12 +115,12 @@ class TreeDecoder {
       tree.split_statistics.push_back(node.stats, value_of(node), gain);
     }
     in.finish();
-    require(n_orphans == 1, "the tree goes on after its last leaf");
-    tree.depth = orphans_[0].height;
+    require(n_pending == 1, "the tree goes on after its last leaf");
+    tree.depth = pending_[0].height;
   }
 
   /// A leaf has no guess.
-  void read_statistics(ByteReader& in, std::uint64_t n_rows, SplitGuess* guess, Orphan& node) {
+  void read_statistics(ByteReader& in, std::uint64_t n_rows, SplitGuess* guess, PendingNode& node) {
     require(n_rows <= kMostItems, "a node has more rows than a table can");
     const double weight = read_real(in, {guess != nullptr ? guess->weight() : 0});
     const double impurity = read_real(in, {guess != nullptr ? guess->impurity() : 0});
@@ -149,13 +150,13 @@ class TreeDecoder {
     }
   }
 
-  [[nodiscard]] ValueView value_of(const Orphan& node) const {
+  [[nodiscard]] ValueView value_of(const PendingNode& node) const {
     return {{numbers_.data() + node.first_value, kWidth > 0 ? kWidth : node.n_values},
             kHasSlots ? slots_.data() + node.first_value : nullptr};
   }
 
   std::size_t width_;
-  Scratch<Orphan> orphans_;  ///< A stack, as are their values.
+  Scratch<PendingNode> pending_;  ///< A stack, as are their values.
   Scratch<double> numbers_;
   Scratch<std::uint32_t> slots_;  ///< Of a classifier's numbers.
 };

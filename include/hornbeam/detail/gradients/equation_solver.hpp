@@ -66,7 +66,7 @@ class EquationSolver {
   }
 
  private:
-  enum class Outcome : std::uint8_t { kSettled, kMoved, kAsymptote };
+  enum class Progress : std::uint8_t { kSettled, kMoved, kAsymptote };
 
   void start(const Criterion& criterion, const GradientSource& source) {
     source.write_start(gradients_.rows(), value_);
@@ -99,13 +99,13 @@ class EquationSolver {
     share_left_ = share_left;
     roots_.assign(value_.size(), {kNaN});
     sizes_.assign(value_.size(), 0.0);
-    if (value_.size() == 1) return solve_for(0) != Outcome::kAsymptote;
+    if (value_.size() == 1) return solve_for(0) != Progress::kAsymptote;
     int n_newton_steps = 0;
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-      Outcome outcome = Outcome::kSettled;
-      for (std::size_t j = 0; j < value_.size(); ++j) outcome = std::max(outcome, solve_for(j));
-      if (outcome == Outcome::kAsymptote) return false;
-      if (outcome == Outcome::kSettled && sweep > 0) return true;
+      Progress progress = Progress::kSettled;
+      for (std::size_t j = 0; j < value_.size(); ++j) progress = std::max(progress, solve_for(j));
+      if (progress == Progress::kAsymptote) return false;
+      if (progress == Progress::kSettled && sweep > 0) return true;
       if (n_newton_steps == kMostNewtonSteps) return false;
       if (sweep == 0)
         std::ranges::transform(gradients_.at(value_), sizes_.begin(), &Residual::size);
@@ -140,9 +140,9 @@ class EquationSolver {
   }
 
   /// Moves one parameter to its root, if it has one, and updates its slope.
-  Outcome solve_for(std::size_t j) {
+  Progress solve_for(std::size_t j) {
     const Residual start = residual_of(j);
-    if (start.size == 0) return Outcome::kSettled;
+    if (start.size == 0) return Progress::kSettled;
     RootFinder finder([this, j](double at) {
       value_[j] = at;
       return residual_of(j);
@@ -168,10 +168,10 @@ class EquationSolver {
                                : std::copysign(near, slope);
     }
     value_[j] = roots_[j].at;
-    if (!root && finder.has_approached()) return Outcome::kAsymptote;
+    if (!root && finder.has_approached()) return Progress::kAsymptote;
     const double scale = (start.size / std::abs(slope)) + std::abs(start.at - inherited_[j].at);
     const bool has_moved = std::abs(step) > (0x1p-26 * scale) + (0x1p-50 * std::abs(start.at));
-    return has_moved ? Outcome::kMoved : Outcome::kSettled;
+    return has_moved ? Progress::kMoved : Progress::kSettled;
   }
 
   bool find_inverse(InverseJacobian::Reach reach) {

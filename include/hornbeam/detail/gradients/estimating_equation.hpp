@@ -14,8 +14,9 @@
 namespace hornbeam::detail {
 
 /// Adds up a node's statistics, which come row after row, from the first row's.
-struct Spread {
-  Spread(const Rows& rows, const double* statistics, std::size_t k, std::size_t n_left = 0) {
+struct GradientVariance {
+  GradientVariance(const Rows& rows, const double* statistics, std::size_t k,
+                   std::size_t n_left = 0) {
     weight = rows.weight();
     const double left_weight = rows.before(n_left).weight();
     for (std::size_t j = 0; j < k; ++j) {
@@ -63,8 +64,8 @@ class EstimatingEquation : public AdditiveCriterion<EstimatingEquation, kDynamic
   [[nodiscard]] NodeSummary summarize(const Rows& rows, std::span<double> value) const final {
     std::vector<double> statistics(rows.size() * value.size());
     solve(rows, value, statistics.data());
-    const Spread spread(rows, statistics.data(), value.size());
-    return {spread.weight, spread.variance, spread.variance == 0};
+    const GradientVariance found(rows, statistics.data(), value.size());
+    return {found.weight, found.variance, found.variance == 0};
   }
 
   [[nodiscard]] double node_impurity(const Rows& rows) const final {

@@ -28,7 +28,7 @@ struct Residual {
   [[nodiscard]] bool cancels() const {
     return std::abs(mean) <= kTolerance * size && size > 0 && size < kInfinity;
   }
-  [[nodiscard]] bool is_unanimous() const { return std::abs(mean) >= size; }
+  [[nodiscard]] bool has_one_sign() const { return std::abs(mean) >= size; }
   [[nodiscard]] bool opposes(const Residual& other) const {
     return (mean < 0 && other.mean > 0) || (mean > 0 && other.mean < 0);
   }
@@ -65,7 +65,7 @@ class RootFinder {
       }
       if (!low.opposes(high)) continue;
       slope = std::copysign(slope, high.mean);
-      if (!std::isnan(slope) && low.is_unanimous() && high.is_unanimous()) break;
+      if (!std::isnan(slope) && low.has_one_sign() && high.has_one_sign()) break;
     }
     return slope;
   }

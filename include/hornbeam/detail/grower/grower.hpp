@@ -73,7 +73,7 @@ class Grower {
   }
 
   /// Joins in the tree that another grower started.
-  void assist(const Grower& other) {
+  void join_tree(const Grower& other) {
     RowLists* own = context_.lists;
     context_ = other.context_;
     context_.lists = own;
@@ -187,7 +187,7 @@ class Grower {
   }
 
   LevelOrder place_levels(const OpenNode& node, std::uint32_t feature) {
-    settings().stay_responsive(node.size);
+    settings().checkpoint_after(node.size);
     LevelOrder order = ordering_.order(context_.rows(node), feature, node.key);
     sample_->place_levels(context_.rows(node), feature,
                           [&](Rank level) { return order.rank_of_level(level); });

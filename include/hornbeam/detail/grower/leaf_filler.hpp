@@ -61,7 +61,7 @@ class LeafFiller {
     static constexpr double kAll = 1;
     const std::uint32_t n_rows = end - begin;
     const Rows leaf = sample_->rows(begin, n_rows);
-    stay_responsive(n_rows);
+    checkpoint_after(n_rows);
     if (has_classes_ && sample_->has_counts() && leaf.targets().n_outputs == 1 &&
         weights_->has_one_class(begin, end)) {
       const std::uint32_t label = class_of(*sample_->tags(leaf));
@@ -109,7 +109,7 @@ class LeafFiller {
     return values;
   }
 
-  void stay_responsive(std::size_t n_rows) {
+  void checkpoint_after(std::size_t n_rows) {
     constexpr std::size_t kRowsPerCheckpoint = 1 << 12;
     work_ += n_rows;
     if (work_ < kRowsPerCheckpoint) return;

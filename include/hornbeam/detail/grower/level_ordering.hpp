@@ -70,7 +70,7 @@ class LevelOrdering {
   /// In a random order of many levels, smaller ones go as unseen ones do: IDs then cost no memory.
   static constexpr std::size_t kFewestRowsAtRandom = 5;
 
-  struct Cut {
+  struct LevelCut {
     double score = -kInfinity;
     std::vector<RowIndex> rows{};  ///< Those on the left, and then the others.
     std::size_t n_left = 0;
@@ -79,7 +79,7 @@ class LevelOrdering {
   struct Best {
     std::vector<double> positions;  ///< Of the best candidate that is trusted, by level.
     double score = -kInfinity;      ///< Of that candidate's best cut.
-    Cut cut;                        ///< The best of any candidate.
+    LevelCut cut;                   ///< The best of any candidate.
   };
 
   /// A bootstrap's counts are noise, and the chances that it drew by are spent.
@@ -167,7 +167,7 @@ class LevelOrdering {
   }
 
   void try_candidate(const Observations& observed, std::size_t n_searched) {
-    Cut cut = best_cut(observed.level_means());
+    LevelCut cut = best_cut(observed.level_means());
     if (best_.positions.empty() || exceeds(cut.score, best_.score)) {
       if (std::vector<double> positions = positions_by(observed, n_searched); !positions.empty()) {
         best_.positions = std::move(positions);
@@ -186,8 +186,8 @@ class LevelOrdering {
     return components.shrink(observed.level_means(), sample_.grouped.levels, key_);
   }
 
-  Cut best_cut(std::span<const double> means) {
-    Cut best;
+  LevelCut best_cut(std::span<const double> means) {
+    LevelCut best;
     std::vector<std::uint32_t> cuts;
     for (const auto& [key, level] : ascending(means)) {
       if (!best.rows.empty()) cuts.push_back(static_cast<std::uint32_t>(best.rows.size()));
@@ -206,7 +206,7 @@ class LevelOrdering {
 
   CutScorer& prepared_scorer() {
     if (!scorer_) scorer_ = training_->settings().criterion->make_scorer();
-    scorer_->serve(training_->job());
+    scorer_->set_job(training_->job());
     if (!std::exchange(is_scorer_prepared_, true)) scorer_->prepare(sample_.rows());
     return *scorer_;
   }

@@ -137,7 +137,7 @@ class NodeFiller {
           node.stats.impurity =
               classes_->impurity_of(mixture.value().numbers, training_->targets().n_outputs);
       } else {
-        leaves_.stay_responsive(ranges_[id].end - ranges_[id].begin);
+        leaves_.checkpoint_after(ranges_[id].end - ranges_[id].begin);
         leaves_.summarize(rows(ranges_[id]), keep);
       }
     }
@@ -234,7 +234,7 @@ class NodeFiller {
     std::vector<Bounds> bounds(is_monotonic ? table_.size() : 0);
     writer.reserve(table_.size());
     for (NodeId id = 0; id < table_.size(); ++id) {
-      leaves_.stay_responsive(1);
+      leaves_.checkpoint_after(1);
       const NodeTable::Node& node = table_[id];
       const ValueView value = is_monotonic ? within_bounds(id, bounds) : table_.value(id);
       if (node.is_leaf()) {

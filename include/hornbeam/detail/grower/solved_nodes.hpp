@@ -27,14 +27,14 @@ class SolvedNodes {
       NodeTable::Node& node = table.nodes[id];
       const std::uint32_t n_rows = runs[id].end - runs[id].begin;
       const Rows rows = sample.rows(runs[id].begin, n_rows);
-      leaves.stay_responsive(n_rows);
+      leaves.checkpoint_after(n_rows);
       solver_.solve(equation, equation, rows, estimate_of(id));
       solver_.write_statistics(statistics_.take(k * n_rows));
-      const Spread spread(rows, statistics_.data(), k,
-                          node.is_leaf() ? 0 : runs[id + 1].end - runs[id].begin);
-      node.stats = {leaves.checked_impurity(spread.variance), spread.weight, n_rows};
+      const GradientVariance found(rows, statistics_.data(), k,
+                                   node.is_leaf() ? 0 : runs[id + 1].end - runs[id].begin);
+      node.stats = {leaves.checked_impurity(found.variance), found.weight, n_rows};
       if (node.is_leaf()) continue;
-      if (std::isnan(node.gain)) node.gain = spread.gain;
+      if (std::isnan(node.gain)) node.gain = found.gain;
       for (const NodeId child : {id + 1, node.right})
         std::ranges::copy(estimate_of(id), estimate_of(child).begin());
     }

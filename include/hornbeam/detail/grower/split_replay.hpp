@@ -23,12 +23,12 @@ class SplitReplay {
         partitioner_(lists) {}
 
   /// Puts the splits of `grown` in the place of the tree's, and numbers its leaves.
-  void refill(const Tree& grown, bool keeps_gains, const Weigher& weigher, Job& job) {
+  void refill(const Tree& grown, bool keeps_gains, const RowWeighting& weighting, Job& job) {
     nodes_ = grown.compact().expand().nodes;
     tree_->clear_splits();
     tree_->clear_orders();
     for (const LevelOrder& order : grown.compact().splits.orders()) tree_->add_order(order);
-    sample_->draw(weigher);
+    sample_->draw(weighting);
     const double weight = sample_->rows().weight();
     const auto n_rows = static_cast<std::uint32_t>(sample_->rows().size());
     require(n_rows > 0, "a tree's leaves need rows to fill them");

@@ -24,6 +24,7 @@
 #include "hornbeam/detail/levels/lone_levels.hpp"
 #include "hornbeam/detail/levels/row_copies.hpp"
 #include "hornbeam/detail/ranks/ranked_table.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/detail/threads/job.hpp"
 #include "hornbeam/model/shape.hpp"
 #include "hornbeam/splitters/splitter.hpp"

@@ -28,8 +28,8 @@ class Workspace {
   }
 
   /// The tree makes up `share` of the job.
-  void grow_splits(const Weigher& weigher, BagKey bag, double share) {
-    sample_.draw(weigher);
+  void grow_splits(const RowWeighting& weighting, BagKey bag, double share) {
+    sample_.draw(weighting);
     bag_ = bag;
     const std::size_t max_leaves = training_->options().max_leaf_nodes;
     Grower& first = *growers_[0];
@@ -39,7 +39,7 @@ class Workspace {
     } else if (max_leaves != kNoLimit) {
       grow_best_first(first, root, sample_.rows().weight(), max_leaves);
     } else if (growers_.size() > 1) {
-      for (const auto& other : std::span(growers_).subspan(1)) other->assist(first);
+      for (const auto& other : std::span(growers_).subspan(1)) other->join_tree(first);
       grow_in_parallel(training_->job(), growers_, root);
     } else {
       depth_first_.grow(first, root);
@@ -50,8 +50,8 @@ class Workspace {
 
   /// Goes on with the splits of `grown`, and with other rows to fill its nodes. A gain that follows
   /// from no impurity stays what it was when the split was chosen: a few rows can make it anything.
-  void exchange_rows(const Tree& grown, const Weigher& weigher) {
-    replay_.refill(grown, !training_->settings().criterion->has_impurity(), weigher,
+  void exchange_rows(const Tree& grown, const RowWeighting& weighting) {
+    replay_.refill(grown, !training_->settings().criterion->has_impurity(), weighting,
                    training_->job());
   }
 

@@ -93,9 +93,7 @@ class ClassCountLanes final : public LaneKernel {
 
   [[gnu::noinline]] NodeScale load_any(std::span<const Tag> tags, std::size_t most_slots,
                                        LaneKey* payloads) {
-    Tag differences = 0;
-    for (const Tag tag : tags) differences |= tag ^ tags[0];
-    if (class_of(differences) == 0) return {.state = NodeScale::kPure};
+    if (have_one_class(tags)) return {.state = NodeScale::kPure};
     slots_.count(tags);
     if (slots_.size() <= most_slots) n_slots_ = std::max(n_slots_, slots_.size());
     std::ranges::transform(tags, payloads, [slots = slots_.slot_of_class()](Tag tag) {

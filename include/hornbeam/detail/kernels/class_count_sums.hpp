@@ -27,8 +27,8 @@ class ClassCountSums {
     n_slots_ = 2;
     padded_ = padded_to_lanes(nodes[0].size);
     pitch_ = std::min<std::size_t>(slots_.n_classes(), nodes[0].size);
-    n_held_.take(nodes.size());
-    held_.take(nodes.size() * pitch_);
+    n_present_.take(nodes.size());
+    present_.take(nodes.size() * pitch_);
     counts_.take(are_two_ ? 2 * nodes.size() * padded_ : 0);
     vectorized([=, this](auto isa) {
       for (std::size_t i = 0; i < nodes.size(); ++i)
@@ -46,19 +46,19 @@ class ClassCountSums {
     } else {
       count_two_by_rows(cuts);
     }
-    const std::span<const Held> held = held_by(cuts.node);
+    const std::span<const ClassCount> present = classes_in(cuts.node);
     cuts.for_each_vector([&](const CutLanes<Isa>& some) HORNBEAM_FLATTEN {
       Doubles<Isa> on_left{};
       double weight = 0;
       for (std::size_t slot = 0; slot < n_slots_; ++slot) {
-        const Held own = held[std::min(slot, held.size() - 1)];
-        const double is_held = slot < held.size() ? 1 : 0;
+        const ClassCount own = present[std::min(slot, present.size() - 1)];
+        const double is_present = slot < present.size() ? 1 : 0;
         Doubles<Isa> left;
         load_as_doubles(Isa{}, lefts_of(own.label) + (some.at - cuts.at), left);
-        left *= is_held;
-        some.store(1 + slot, left, (own.count * is_held) - left);
+        left *= is_present;
+        some.store(1 + slot, left, (own.count * is_present) - left);
         on_left += left;
-        weight += own.count * is_held;
+        weight += own.count * is_present;
       }
       some.store(0, on_left, weight - on_left);
     });
@@ -69,7 +69,7 @@ class ClassCountSums {
   static constexpr std::size_t kBanks = 4;
 
   /// A class of a node.
-  struct Held {
+  struct ClassCount {
     std::uint32_t label;
     std::int32_t count;
   };
@@ -77,8 +77,8 @@ class ClassCountSums {
   [[nodiscard]] std::span<const Tag> tags_of(std::size_t node) const {
     return {context_->sample->tags(context_->rows(nodes_[node])), nodes_[node].size};
   }
-  [[nodiscard]] std::span<const Held> held_by(std::size_t node) const {
-    return {&held_[node * pitch_], n_held_[node]};
+  [[nodiscard]] std::span<const ClassCount> classes_in(std::size_t node) const {
+    return {&present_[node * pitch_], n_present_[node]};
   }
   [[nodiscard]] std::int32_t* lefts_of(std::size_t label, std::size_t bank = 0) const {
     return &lefts_[((bank * slots_.n_classes()) + label) * kMostLanes];
@@ -100,23 +100,21 @@ class ClassCountSums {
       sums[0] += zeros;
       sums[1] += ones;
     }
-    Held* held = &held_[node * pitch_];
-    n_held_[node] = 2;
+    ClassCount* present = &present_[node * pitch_];
+    n_present_[node] = 2;
     for (std::uint32_t label = 0; label < 2; ++label)
-      held[label] = {label, static_cast<std::int32_t>(sum_of_lanes(sums[label]))};
-    return slots_.scale_of_two(held[0].count, held[1].count);
+      present[label] = {label, static_cast<std::int32_t>(sum_of_lanes(sums[label]))};
+    return slots_.scale_of_two(present[0].count, present[1].count);
   }
 
   HORNBEAM_FLATTEN NodeScale load_any(std::size_t node) {
     const std::span<const Tag> tags = tags_of(node);
-    Tag differences = 0;
-    for (const Tag tag : tags) differences |= tag ^ tags[0];
-    if (class_of(differences) == 0) return {.state = NodeScale::kPure};
+    if (have_one_class(tags)) return {.state = NodeScale::kPure};
     slots_.count(tags);
-    Held* held = &held_[node * pitch_];
-    n_held_[node] = slots_.size();
+    ClassCount* present = &present_[node * pitch_];
+    n_present_[node] = slots_.size();
     for (std::size_t slot = 0; slot < slots_.size(); ++slot)
-      held[slot] = {slots_.label(slot), static_cast<std::int32_t>(slots_.total(slot))};
+      present[slot] = {slots_.label(slot), static_cast<std::int32_t>(slots_.total(slot))};
     n_slots_ = std::max(n_slots_, slots_.size());
     return slots_.scale();
   }
@@ -165,9 +163,9 @@ class ClassCountSums {
   template <class Isa>
   HORNBEAM_FLATTEN void count_any(const CutLanes<Isa>& cuts) const {
     const std::span<const Tag> tags = tags_of(cuts.node);
-    const std::span<const Held> held = held_by(cuts.node);
-    const std::size_t n_banks = tags.size() < kBanks * held.size() ? 1 : kBanks;
-    for (const Held& own : held) {
+    const std::span<const ClassCount> present = classes_in(cuts.node);
+    const std::size_t n_banks = tags.size() < kBanks * present.size() ? 1 : kBanks;
+    for (const ClassCount& own : present) {
       for (std::size_t bank = 0; bank < n_banks; ++bank)
         store_lanes(lefts_of(own.label, bank), Ints<Isa>{});
     }
@@ -186,7 +184,7 @@ class ClassCountSums {
       for (std::size_t bank = 0; bank < kBanks; ++bank) add(i + bank, banks[bank]);
     }
     for (; i < tags.size(); ++i) add(i, banks[0]);
-    for (const Held& own : held.first(n_banks > 1 ? held.size() : 0)) {
+    for (const ClassCount& own : present.first(n_banks > 1 ? present.size() : 0)) {
       std::array<Ints<Isa>, kBanks> parts;  // NOLINT(*-member-init)
       for (std::size_t bank = 0; bank < kBanks; ++bank)
         load_lanes(parts[bank], lefts_of(own.label, bank));
@@ -201,8 +199,8 @@ class ClassCountSums {
 
   std::span<const OpenNode> nodes_;
   std::size_t n_slots_ = 0;  ///< The most that a node of the batch has.
-  Scratch<Held> held_;
-  Scratch<std::size_t> n_held_;
+  Scratch<ClassCount> present_;
+  Scratch<std::size_t> n_present_;
   std::size_t pitch_ = 0;
   Scratch<std::int32_t> counts_;  ///< With two classes: by node, by class and by row.
   std::size_t padded_ = 0;

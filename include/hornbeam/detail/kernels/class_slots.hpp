@@ -12,6 +12,7 @@
 
 #include "hornbeam/detail/criteria/slot_criterion.hpp"
 #include "hornbeam/detail/kernels/block_scorer.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::detail {
 

@@ -142,10 +142,7 @@ class DenseKernel : public HistogramKernel, public LaneKernel {
               sum_from_both_ends<n>(isa, terms() + j, offsets + lane, lanes.cuts_per_group(),
                                     block.left(j) + lane, block.right(j) + lane, block.pitch());
             };
-            with_constant<2, 3, 4>(std::clamp<std::size_t>(n_numbers_ - j, 2, kQuad),
-                                   [&](auto n) HORNBEAM_FLATTEN {
-                                     if constexpr (!std::is_integral_v<decltype(n)>) sum(n);
-                                   });
+            with_one_of<2, 3, 4>(std::clamp<std::size_t>(n_numbers_ - j, 2, kQuad), sum);
           }
         }
       });

@@ -122,18 +122,16 @@ HORNBEAM_FLATTEN inline void add_by_sources(std::span<const RowIndex> rows,
         add(cells + (bin_of(i, position, offset) * width), term);
     }
   };
-  with_constant<1, 2, 3, 4, 5>(sources.size, [&](auto n) HORNBEAM_FLATTEN {
-    if constexpr (!std::is_integral_v<decltype(n)>) {
-      if (sources.stride == 0) {
-        add_all(
-            n,
-            [bins = sources.by_position](std::size_t i, std::size_t position,
-                                         std::size_t) -> std::size_t { return bins[i][position]; });
-      } else {
-        add_all(n, [bins = sources.by_row](std::size_t i, std::size_t, std::size_t offset) {
-          return (i * BinSources::kSpacing) + bins[i][offset];
-        });
-      }
+  with_one_of<1, 2, 3, 4, 5>(sources.size, [&](auto n) HORNBEAM_FLATTEN {
+    if (sources.stride == 0) {
+      add_all(
+          n,
+          [bins = sources.by_position](std::size_t i, std::size_t position,
+                                       std::size_t) -> std::size_t { return bins[i][position]; });
+    } else {
+      add_all(n, [bins = sources.by_row](std::size_t i, std::size_t, std::size_t offset) {
+        return (i * BinSources::kSpacing) + bins[i][offset];
+      });
     }
   });
 }

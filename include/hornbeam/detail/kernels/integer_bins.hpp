@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -28,6 +29,7 @@ class IntegerBins : public HistogramKernel {
   }
 
   void clear_bins(std::size_t first, std::size_t end) final {
+    assert(first <= end && end + kMostLanes <= pitch_);
     for (std::size_t i = 0; i < n_all_lines(); ++i) std::fill(line(i) + first, line(i) + end, 0);
   }
 
@@ -52,6 +54,7 @@ class IntegerBins : public HistogramKernel {
     for (const SortKey key : keys) {
       Cell term;
       Cell* cells = line(term_of(position_of(key), term));
+      assert(rank_of(key) < pitch_);
       cells[rank_of(key)] += term;
     }
     if (!context_->counts_rows()) return;
@@ -59,6 +62,7 @@ class IntegerBins : public HistogramKernel {
   }
 
   void add_bins(std::size_t first, std::size_t end, std::size_t to) final {
+    assert(end <= pitch_ && to < pitch_);
     vectorized([=, this] {
       for (std::size_t i = 0; i < n_all_lines(); ++i) line(i)[to] += sum(i, first, end);
     });
@@ -92,7 +96,10 @@ class IntegerBins : public HistogramKernel {
   [[nodiscard]] std::size_t n_all_lines() const {
     return n_lines_ + (context_->counts_rows() ? 1 : 0);
   }
-  [[nodiscard]] Cell* line(std::size_t index) const { return cells_.data() + (index * pitch_); }
+  [[nodiscard]] Cell* line(std::size_t index) const {
+    assert(index < n_all_lines());
+    return cells_.data() + (index * pitch_);
+  }
   [[nodiscard]] Cell sum(std::size_t index, std::size_t first, std::size_t end) const {
     return std::accumulate(line(index) + first, line(index) + end, Cell{0});
   }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,6 +30,7 @@ class LaneScorer {
       for (; end < lanes.n_groups() && size < scorer.block_size(); ++end) {
         write_sides(end, places_);
         size = pack(lanes, end, n_numbers, size);
+        assert(size <= capacity);
       }
       if (size > 0) score(cuts_, size, scores);
       scorer.apply_constraints(cuts_, {scores, size},

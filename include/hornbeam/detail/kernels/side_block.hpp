@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 
 #include "hornbeam/criteria/totals.hpp"
@@ -34,18 +35,15 @@ class SideBlock {
 
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] std::size_t pitch() const { return pitch_; }
-  [[nodiscard]] double* left(std::size_t row) const { return left_ + (row * pitch_); }
-  [[nodiscard]] double* right(std::size_t row) const { return right_ + (row * pitch_); }
+  [[nodiscard]] double* left(std::size_t row) const { return left_ + offset_of(row); }
+  [[nodiscard]] double* right(std::size_t row) const { return right_ + offset_of(row); }
 
-  [[nodiscard]] TotalsBlock lefts(std::size_t size) const {
-    return {left_, size, pitch_, n_numbers_ - 1};
-  }
-  [[nodiscard]] TotalsBlock rights(std::size_t size) const {
-    return {right_, size, pitch_, n_numbers_ - 1};
-  }
+  [[nodiscard]] TotalsBlock lefts(std::size_t size) const { return block_at(left_, size); }
+  [[nodiscard]] TotalsBlock rights(std::size_t size) const { return block_at(right_, size); }
 
   /// Repeats the last of `size` candidates, so that a formula never sees impossible totals.
   void pad(std::size_t size) const {
+    assert(size > 0 && size + 8 <= pitch_);
     for (std::size_t row = 0; row < n_numbers_; ++row) {
       std::fill_n(left(row) + size, 8, left(row)[size - 1]);
       std::fill_n(right(row) + size, 8, right(row)[size - 1]);
@@ -53,6 +51,16 @@ class SideBlock {
   }
 
  private:
+  [[nodiscard]] std::size_t offset_of(std::size_t row) const {
+    assert(row <= n_numbers_);
+    return row * pitch_;
+  }
+
+  [[nodiscard]] TotalsBlock block_at(const double* side, std::size_t size) const {
+    assert(size <= pitch_);
+    return {side, size, pitch_, n_numbers_ - 1};
+  }
+
   Scratch<double> numbers_;
   double* left_ = nullptr;
   double* right_ = nullptr;

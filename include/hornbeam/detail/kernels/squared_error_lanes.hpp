@@ -135,19 +135,6 @@ class SquaredErrorLanes final : public LaneKernel {
     });
   }
 
-  /// Eight lanes on every instruction set, so that all add in the same order.
-  template <class Isa>
-  struct Sum {
-    std::array<Doubles<Isa>, 8 / kLanesOf<double, Isa>> parts{};
-
-    [[nodiscard]] HORNBEAM_FLATTEN double total() {
-      for (std::size_t half = parts.size() / 2; half > 0; half /= 2) {
-        for (std::size_t i = 0; i < half; ++i) parts[i] += parts[half + i];
-      }
-      return sum_of_lanes(parts[0]);
-    }
-  };
-
   template <class Isa>
   HORNBEAM_FLATTEN NodeScale write_terms(Isa isa, const OpenNode& node, std::size_t index,
                                          std::size_t n_rows) const {
@@ -172,8 +159,8 @@ class SquaredErrorLanes final : public LaneKernel {
     const double* values = &values_[index * n_rows];
     double* terms = &terms_[2 * index * n_rows];
     Doubles<Isa> weights{};
-    Sum<Isa> sums;
-    Sum<Isa> squares;
+    EightLaneSum<Isa> sums;
+    EightLaneSum<Isa> squares;
     for (std::size_t first = 0; first < n_rows;) {
 #pragma GCC unroll 4
       for (std::size_t part = 0; part < sums.parts.size(); ++part, first += kLanesOf<double, Isa>) {

@@ -51,8 +51,7 @@ class WideSquares final : public OrderScorer {
   }
 
  private:
-  /// Adds a row to the side, and returns the sum of its sums' squares. Every instruction set adds
-  /// those in the same order.
+  /// Adds a row to the side, and returns the sum of its sums' squares.
   template <class Isa>
   HORNBEAM_FLATTEN double add(Isa /*isa*/, std::size_t position, std::size_t coming) const {
     constexpr std::size_t kLanes = kLanesOf<double, Isa>;
@@ -60,24 +59,21 @@ class WideSquares final : public OrderScorer {
     const double* ahead = terms_ + (coming * width_);
     const double* factors = factors_.data();
     double* sums = sums_.data();
-    std::array<Doubles<Isa>, kWidthUnit / kLanes> squares{};
+    EightLaneSum<Isa> squares;
     for (std::size_t j = 0, width = width_; j < width;) {
       __builtin_prefetch(ahead + j);
 #pragma GCC unroll 4
-      for (std::size_t part = 0; part < squares.size(); ++part, j += kLanes) {
+      for (std::size_t part = 0; part < squares.parts.size(); ++part, j += kLanes) {
         Doubles<Isa> sum;
         Doubles<Isa> other;
         load_lanes(sum, sums + j);
         load_lanes(other, terms + j);
         store_lanes(sums + j, sum += other);
         load_lanes(other, factors + j);
-        squares[part] += sum * other * sum;
+        squares.parts[part] += sum * other * sum;
       }
     }
-    for (std::size_t half = squares.size() / 2; half > 0; half /= 2) {
-      for (std::size_t i = 0; i < half; ++i) squares[i] += squares[half + i];
-    }
-    return sum_of_lanes(squares[0]);
+    return squares.total();
   }
 
   [[nodiscard]] double scaled(double squares) const {

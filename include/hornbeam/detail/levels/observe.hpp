@@ -130,7 +130,7 @@ class ObservedSummaries {
     for (std::size_t level = 0; level < sample.grouped.levels.size(); ++level) {
       positions.resize(sample.grouped.of(level).size());
       std::iota(positions.begin(), positions.end(), sample.grouped.starts[level]);
-      if (in_parts) shuffle(sample.rows(), positions, Random(derive_key(key, level)));
+      if (in_parts) shuffle_rows(sample.rows(), positions, Random(derive_key(key, level)));
       add_parts(sample, positions, in_parts ? count_parts(positions.size()) : 1, parts);
     }
     value_ = impurity_ = {starts_, weights_, n_rows_};
@@ -156,13 +156,11 @@ class ObservedSummaries {
   }
 
   /// Sorting comes first, so that the order of the table's rows does not matter.
-  static void shuffle(const Rows& rows, std::span<std::uint32_t> positions, Random random) {
+  static void shuffle_rows(const Rows& rows, std::span<std::uint32_t> positions, Random random) {
     std::ranges::stable_sort(positions, {}, [&](std::size_t position) {
       return std::pair(rows[position].y, rows[position].weight);
     });
-    for (auto n_left = static_cast<std::uint32_t>(positions.size()); n_left > 1; --n_left) {
-      std::swap(positions[n_left - 1], positions[random.below(n_left)]);
-    }
+    shuffle(positions, random);
   }
 
   void add_parts(const LevelSample& sample, std::span<const std::uint32_t> positions,

@@ -68,9 +68,9 @@ class VarianceComponents {
   [[nodiscard]] std::vector<double> shrink(std::vector<double> means, std::span<const Rank> levels,
                                            std::uint64_t key) const {
     for (std::size_t i = 0; i < means.size(); ++i) {
-      const double doubt = within_ / ((sizes_[i] * spread_) + within_);
+      const double shrinkage = within_ / ((sizes_[i] * spread_) + within_);
       const double noise = draw_normal(Random(derive_key(key, levels[i])));
-      means[i] = ((1 - doubt) * means[i]) + (0.5 * std::sqrt(spread_ * doubt) * noise);
+      means[i] = ((1 - shrinkage) * means[i]) + (0.5 * std::sqrt(spread_ * shrinkage) * noise);
     }
     return means;
   }

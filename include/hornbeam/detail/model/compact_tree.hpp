@@ -23,7 +23,7 @@ enum class BagRule : std::uint8_t {
   kAnyTenth,    ///< With replacement, after setting any tenth of unequal weights aside.
   kHeavyUnits,  ///< With replacement, after setting some heavy units aside.
   kSubsample,   ///< Without replacement.
-  kWithinHalf,  ///< The same, from a half that the tree shares with its twin.
+  kWithinHalf,  ///< The same, from a half that the tree shares with the other of its pair.
 };
 
 /// With the weights and groups of the fit, this gives a tree's rows.
@@ -34,7 +34,7 @@ struct BagKey {
 
   [[nodiscard]] bool replaces() const { return rule <= BagRule::kHeavyUnits; }
 
-  [[nodiscard]] bool is_twin_of(const BagKey& other) const {
+  [[nodiscard]] bool is_paired_with(const BagKey& other) const {
     return rule == BagRule::kWithinHalf && other.rule == rule && (seed ^ other.seed) == 1;
   }
 };

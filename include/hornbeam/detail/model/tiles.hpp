@@ -61,15 +61,15 @@ class TileCutter {
   /// The tiles, and the splits in the order that they refer to.
   [[gnu::flatten]] std::pair<Tiles, std::vector<Split>> cut() && {
     Link root = 0;
-    Scratch<Seat> waiting;
+    Scratch<Subtree> waiting;
     *waiting.take(256) = {&root, 0, static_cast<std::uint32_t>(splits_.size()), 0, 1, 0, 0, 0, 0};
     // Alone, each split would wait for its parent. Many at once would scatter a subtree.
-    std::array<Seat, 4> batch{};
+    std::array<Subtree, 4> batch{};
     for (std::size_t n_waiting = 1; n_waiting > 0;) {
       const std::size_t size = std::min(n_waiting, batch.size());
-      Seat* next = waiting.extend(n_waiting, n_waiting + batch.size()) + n_waiting - size;
+      Subtree* next = waiting.extend(n_waiting, n_waiting + batch.size()) + n_waiting - size;
       std::memcpy(batch.data(), next, sizeof batch);
-      for (const Seat& seat : std::span(batch).first(size)) add(seat, next);
+      for (const Subtree& subtree : std::span(batch).first(size)) add(subtree, next);
       n_waiting = static_cast<std::size_t>(next - waiting.data());
     }
     // The last tile's thresholds are read as a whole vector.
@@ -81,8 +81,9 @@ class TileCutter {
   using Layout = TileLayout<Input>;
   static constexpr std::uint32_t kLanes = Layout::kLanes;
 
-  /// A subtree, and what it gets in its parent's tile. Without lanes it starts a tile of its own.
-  struct Seat {
+  /// One that is yet to be cut, and what it gets in its parent's tile. Without lanes it starts a
+  /// tile of its own.
+  struct Subtree {
     Link* link;  ///< Its parent's, among the ordered splits.
     Link top;
     std::uint32_t n_splits;
@@ -95,20 +96,20 @@ class TileCutter {
   };
 
   /// Nothing here branches, since the shape of a tree cannot be foreseen.
-  void add(const Seat& seat, Seat*& next) {
-    const std::uint32_t if_new = 0 - static_cast<std::uint32_t>(seat.n_lanes == 0);
-    const std::uint32_t size = std::min(seat.n_splits, kLanes) & if_new;
-    const std::uint32_t place = (seat.tile & ~if_new) | ((n_words_ + size + 1) & if_new);
-    const std::uint32_t lane = seat.lane & ~if_new;
+  void add(const Subtree& subtree, Subtree*& next) {
+    const std::uint32_t if_new = 0 - static_cast<std::uint32_t>(subtree.n_lanes == 0);
+    const std::uint32_t size = std::min(subtree.n_splits, kLanes) & if_new;
+    const std::uint32_t place = (subtree.tile & ~if_new) | ((n_words_ + size + 1) & if_new);
+    const std::uint32_t lane = subtree.lane & ~if_new;
     std::int32_t* tile = &words_[place];
-    words_[seat.tile - 1 - seat.first_exit] = static_cast<Link>(place);
+    words_[subtree.tile - 1 - subtree.first_exit] = static_cast<Link>(place);
     tile[Layout::kFirstSplit] |= static_cast<Link>(n_ordered_ & if_new);
-    *seat.link = tile[Layout::kFirstSplit] + static_cast<Link>(lane);
+    *subtree.link = tile[Layout::kFirstSplit] + static_cast<Link>(lane);
     n_words_ += (2 * size) + ((1 + std::uint32_t{Layout::kThresholds}) & if_new);
     n_ordered_ += size;
 
-    const Split& split = splits_[static_cast<std::size_t>(seat.top)];
-    Link* links = (ordered_[static_cast<std::size_t>(*seat.link)] = split).children.data();
+    const Split& split = splits_[static_cast<std::size_t>(subtree.top)];
+    Link* links = (ordered_[static_cast<std::size_t>(*subtree.link)] = split).children.data();
     const auto input =
         static_cast<Input>(split.input() | (split.missing_left() ? 0U : Layout::kMissingRight));
     std::memcpy(reinterpret_cast<std::byte*>(tile + Layout::kInputs) + (lane * sizeof input),
@@ -116,18 +117,18 @@ class TileCutter {
     tile[Layout::kThresholds + lane] = std::bit_cast<std::int32_t>(round_down(split.threshold()));
 
     // As unsigned, the link to a leaf is farther than any split.
-    const auto to_right = static_cast<std::uint32_t>(split.children[1] - seat.top);
-    const std::uint32_t n_left = std::min(seat.n_splits, to_right) - 1;
-    const std::uint32_t n_right = seat.n_splits - 1 - n_left;
-    const std::uint32_t n_lanes = seat.n_lanes + size - 1;
-    const std::uint32_t taken = lanes_for_left(n_lanes, seat.first_leaf, n_left, n_right);
+    const auto to_right = static_cast<std::uint32_t>(split.children[1] - subtree.top);
+    const std::uint32_t n_left = std::min(subtree.n_splits, to_right) - 1;
+    const std::uint32_t n_right = subtree.n_splits - 1 - n_left;
+    const std::uint32_t n_lanes = subtree.n_lanes + size - 1;
+    const std::uint32_t taken = lanes_for_left(n_lanes, subtree.first_leaf, n_left, n_right);
     // Each child counts as an exit until a split below it says otherwise. The ninth has no byte:
     // it writes that of the eighth, whose turn comes later.
     const auto add_child = [&](std::uint32_t side, std::uint32_t n_below, std::uint32_t share) {
       const Link child = split.children[side];
-      const LeafIndex leaf = seat.first_leaf + (side * (1 + n_left));
-      const std::uint32_t exit = (seat.first_exit & ~if_new) + (side * (1 + taken));
-      const std::uint32_t lefts = (seat.left_lanes & ~if_new) | ((1 - side) << lane);
+      const LeafIndex leaf = subtree.first_leaf + (side * (1 + n_left));
+      const std::uint32_t exit = (subtree.first_exit & ~if_new) + (side * (1 + taken));
+      const std::uint32_t lefts = (subtree.left_lanes & ~if_new) | ((1 - side) << lane);
       *(tile - 1 - exit) = child;
       reinterpret_cast<std::uint8_t*>(tile)[std::min(exit, 7U)] = static_cast<std::uint8_t>(lefts);
       *next = {links + side, child, n_below, leaf, place, lane + 1 + (side * taken),

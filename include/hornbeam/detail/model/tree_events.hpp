@@ -13,6 +13,7 @@
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/coding/reals.hpp"
 #include "hornbeam/detail/model/split.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::detail {
 

@@ -13,6 +13,7 @@
 
 #include "hornbeam/data/table_view.hpp"
 #include "hornbeam/detail/model/derivable_columns.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/model/tree.hpp"
 
 namespace hornbeam::detail {
@@ -150,7 +151,7 @@ class TreeWriter {
 
  private:
   /// A child that has yet to come.
-  struct Vacancy {
+  struct OpenChild {
     Link parent;
     std::uint32_t side;
     std::uint32_t depth;
@@ -184,7 +185,7 @@ class TreeWriter {
 
   TreeDraft tree_;
   std::optional<DerivableColumns> given_;
-  std::vector<Vacancy> waiting_{Vacancy{}};  ///< One for each left turn, and the next node's.
+  std::vector<OpenChild> waiting_{OpenChild{}};  ///< One for each left turn, and the next node's.
 };
 
 }  // namespace hornbeam::detail

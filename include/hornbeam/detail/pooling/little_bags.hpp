@@ -14,15 +14,15 @@
 
 namespace hornbeam::detail {
 
-/// The indices of the trees that stand beside their twins, pair after pair.
-inline std::vector<std::size_t> find_twins(std::span<const SharedTree> trees) {
-  std::vector<std::size_t> twins;
+/// The indices of the trees whose pairs are whole, pair after pair.
+inline std::vector<std::size_t> paired_trees(std::span<const SharedTree> trees) {
+  std::vector<std::size_t> paired;
   for (std::size_t i = 1; i < trees.size(); ++i) {
-    if (!trees[i]->compact().bag.is_twin_of(trees[i - 1]->compact().bag)) continue;
-    twins.insert(twins.end(), {i - 1, i});
+    if (!trees[i]->compact().bag.is_paired_with(trees[i - 1]->compact().bag)) continue;
+    paired.insert(paired.end(), {i - 1, i});
     ++i;
   }
-  return twins;
+  return paired;
 }
 
 /// The mean of a normal variable of mean z and variance 1, given that it is positive.
@@ -50,8 +50,8 @@ class LittleBags {
     within_ += (first - second) * (first - second);
   }
 
-  /// The pairs differ by their halves and by the chance within them, which twins show. What is left
-  /// may be negative by chance, so it is replaced by its posterior mean under a flat prior.
+  /// The pairs differ by their halves and by the chance within them, which their trees show. What
+  /// is left may be negative by chance, so it is replaced by its posterior mean under a flat prior.
   [[nodiscard]] double standard_error(std::size_t n_pairs) const {
     const auto n = static_cast<double>(n_pairs);
     const double noise = std::max(between_, within_) * std::sqrt(2 / n);

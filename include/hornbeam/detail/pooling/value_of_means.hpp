@@ -23,23 +23,23 @@ inline void add_leaf_totals(const CompactTree& tree, std::size_t width, LeafInde
 /// A Combiner that fills row-major arrays of (rows, values).
 class ValueOfMeans {
  public:
-  /// Without `twins`, there are no standard errors.
+  /// Without `paired`, there are no standard errors.
   ValueOfMeans(std::span<const SharedTree> trees, const Estimand& estimand,
-               std::span<double> values, std::span<const std::size_t> twins,
+               std::span<double> values, std::span<const std::size_t> paired,
                std::span<double> errors, Job& job)
       : trees_(trees),
         estimand_(&estimand),
         k_(trees.front()->compact().n_means()),
         width_(trees.front()->shape().n_values),
         values_(values),
-        twins_(twins),
+        paired_(paired),
         errors_(errors),
         job_(&job) {}
 
   [[nodiscard]] CombinerCosts costs() const {
     constexpr std::size_t kMostLeaves = 1 << 22;  // That wait for the second pass.
-    return {twins_.empty() ? 8192 : std::clamp<std::size_t>(kMostLeaves / trees_.size(), 64, 2048),
-            twins_.empty() ? 3.0 : 10.0};
+    return {paired_.empty() ? 8192 : std::clamp<std::size_t>(kMostLeaves / trees_.size(), 64, 2048),
+            paired_.empty() ? 3.0 : 10.0};
   }
 
   void add(RowRange rows, std::size_t tree, std::span<const LeafIndex> leaves) {
@@ -49,13 +49,13 @@ class ValueOfMeans {
     }
     for (std::size_t i = 0; i < rows.size; ++i)
       add_leaf_totals(trees_[tree]->compact(), 1 + k_, leaves[i], &pooled_[i * (1 + k_)]);
-    if (!twins_.empty()) leaves_.insert(leaves_.end(), leaves.begin(), leaves.end());
+    if (!paired_.empty()) leaves_.insert(leaves_.end(), leaves.begin(), leaves.end());
   }
 
   void finish(RowRange rows) {
     const std::vector<double> values = estimand_->values_of(pooled_, k_, width_);
     std::ranges::copy(values, &values_[rows.first * width_]);
-    if (twins_.empty()) return;
+    if (paired_.empty()) return;
     // From here on, each row has one over its leaves' mean weight, and then its means.
     for (double* own = pooled_.data(); own != pooled_.data() + pooled_.size(); own += 1 + k_) {
       for (std::size_t j = 1; j <= k_; ++j) own[j] /= own[0];
@@ -64,8 +64,8 @@ class ValueOfMeans {
     std::vector<LittleBags> bags(values.size());
     // A call to the formula is to cover many items, even for one row.
     const std::size_t n_at_once = 2 * std::max<std::size_t>(512 / rows.size, 1);
-    for (std::size_t first = 0; first < twins_.size(); first += n_at_once) {
-      const auto some = twins_.subspan(first, std::min(n_at_once, twins_.size() - first));
+    for (std::size_t first = 0; first < paired_.size(); first += n_at_once) {
+      const auto some = paired_.subspan(first, std::min(n_at_once, paired_.size() - first));
       const std::span<const double> stepped = step_towards_leaves(some, rows.size);
       for (std::size_t pair = 0; pair < stepped.size(); pair += 2 * values.size()) {
         for (std::size_t i = 0; i < values.size(); ++i) {
@@ -76,7 +76,7 @@ class ValueOfMeans {
       job_->checkpoint();
     }
     std::ranges::transform(bags, &errors_[rows.first * width_], [&](const LittleBags& own) {
-      return own.standard_error(twins_.size() / 2);
+      return own.standard_error(paired_.size() / 2);
     });
   }
 
@@ -108,7 +108,7 @@ class ValueOfMeans {
   std::size_t k_;
   std::size_t width_;
   std::span<double> values_;
-  std::span<const std::size_t> twins_;
+  std::span<const std::size_t> paired_;
   std::span<double> errors_;
   Job* job_;
   std::vector<double> pooled_;     ///< The totals, by row.

@@ -15,8 +15,6 @@
 
 namespace hornbeam::detail {
 
-static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
-
 /// Reads four bytes and masks them whatever the width, so that no caller branches on it.
 struct CodeView {
   const std::byte* bytes = nullptr;

@@ -20,6 +20,12 @@ inline constexpr Tag kMostCount = (Tag{1} << kCountBits) - 1;
 inline Tag count_of(Tag tag) { return tag & kMostCount; }
 inline Tag class_of(Tag tag) { return tag >> kCountBits; }
 
+inline bool have_one_class(std::span<const Tag> tags) {
+  Tag differences = 0;
+  for (const Tag tag : tags) differences |= tag ^ tags[0];
+  return class_of(differences) == 0;
+}
+
 /// The rows that have weight, each with its tag. Both lists can be read a vector past their end.
 class KeptRows {
  public:

@@ -16,6 +16,7 @@
 #include "hornbeam/detail/ranks/ranker.hpp"
 #include "hornbeam/detail/ranks/row_panels.hpp"
 #include "hornbeam/detail/ranks/transposed.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
 #include "hornbeam/detail/threads/row_blocks.hpp"
 

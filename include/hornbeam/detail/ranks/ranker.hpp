@@ -106,14 +106,14 @@ class Ranker {
 
   Ranking rank_by_sorting(std::span<const T> values, Rank* ranks) {
     const std::size_t n = values.size();
-    Rank* n_smaller = spread(values, ranks, true);
+    Rank* n_smaller = distribute(values, ranks, true);
     Rank* n_distinct = zeros(n + 1);
 #pragma GCC unroll 4
     for (const Rank place : std::span(n_smaller, n)) n_distinct[place + 1] = 1;
     std::partial_sum(n_distinct, n_distinct + n + 1, n_distinct);
     look_up(n_distinct, {n_smaller, n});
     look_up(n_smaller, {ranks, n});
-    const bool has_missing = std::isnan(spread_[kReach + n - 1]);
+    const bool has_missing = std::isnan(distributed_[kReach + n - 1]);
     return {n_distinct[n] - (has_missing ? 1 : 0), has_missing, values, ranks};
   }
 
@@ -128,34 +128,35 @@ class Ranker {
   Rank* zeros(std::size_t n) { return std::fill_n(counts_.take(n + kAhead), n, 0) - n; }
 
   /// A distribution sort. Gives each value a place in its bucket, and returns for each place the
-  /// count of smaller values. A long column gets few buckets, each of which is then spread again.
-  Rank* spread(std::span<const T> values, Rank* places, bool is_even) {  // NOLINT(*-recursion)
+  /// count of smaller values. A long column gets few buckets, each of which is then distributed
+  /// again.
+  Rank* distribute(std::span<const T> values, Rank* places, bool is_even) {  // NOLINT(*-recursion)
     const auto n = static_cast<Rank>(values.size());
     const bool is_short = n <= kMostShort;
     const Rank n_buckets = is_short ? (n / 2) + 2 : std::min(n / 512, 512U);
     vectorized([=] { choose_buckets(values, n_buckets, is_even, places); });
     Rank* starts = zeros(n_buckets + 3);
-    crowded_.assign(1, n_buckets);
+    large_buckets_.assign(1, n_buckets);
     for (const Rank bucket : std::span(places, n)) {
-      if (starts[bucket + 2]++ == (is_short ? kReach : 0)) crowded_.emplace_back() = bucket;
+      if (starts[bucket + 2]++ == (is_short ? kReach : 0)) large_buckets_.emplace_back() = bucket;
     }
     std::partial_sum(starts, starts + n_buckets + 3, starts);
-    T* spread = spread_.take(kReach + n + kAhead) + kReach;
+    T* by_bucket = distributed_.take(kReach + n + kAhead) + kReach;
     for (std::size_t i = 0; i < n; ++i) {
-      spread[places[i] = starts[places[i] + 1]++] = values[i];
-      __builtin_prefetch(spread + places[i] + kAhead);
+      by_bucket[places[i] = starts[places[i] + 1]++] = values[i];
+      __builtin_prefetch(by_bucket + places[i] + kAhead);
     }
 
     Rank* n_smaller = n_smaller_.take(n + kAhead);
-    if (is_short) vectorized([=] { compare_neighbours(spread, n, n_smaller); });
-    for (const Rank bucket : crowded_) {
+    if (is_short) vectorized([=] { compare_neighbours(by_bucket, n, n_smaller); });
+    for (const Rank bucket : large_buckets_) {
       const Rank first = starts[bucket];
-      const std::span<const T> own(spread + first, starts[bucket + 1] - first);
+      const std::span<const T> own(by_bucket + first, starts[bucket + 1] - first);
       if (std::ranges::all_of(own, [own](T x) { return key_of(x) == key_of(own[0]); })) {
         std::fill_n(n_smaller + first, own.size(), first);
       } else {
         if (!inner_) inner_ = std::make_unique<Ranker>();
-        const Rank* within = inner_->spread(own, n_smaller + first, 2 * own.size() < n);
+        const Rank* within = inner_->distribute(own, n_smaller + first, 2 * own.size() < n);
         look_up(within, {n_smaller + first, own.size()}, first);
       }
     }
@@ -202,11 +203,11 @@ class Ranker {
   std::vector<Rank> slots_;  ///< Of the distinct values.
   Scratch<Rank> distinct_ranks_;
   std::vector<T> distinct_;
-  Scratch<T> spread_;
+  Scratch<T> distributed_;
   Scratch<Rank> counts_;
-  std::vector<Rank> crowded_;
+  std::vector<Rank> large_buckets_;
   Scratch<Rank> n_smaller_;
-  std::unique_ptr<Ranker> inner_;  ///< For the buckets that are spread again.
+  std::unique_ptr<Ranker> inner_;  ///< For the buckets that are distributed again.
 };
 
 }  // namespace hornbeam::detail

@@ -21,7 +21,7 @@
 namespace hornbeam::detail {
 
 /// Gives each row of the table its weight in one tree; 0 leaves it out.
-struct Weigher {
+struct RowWeighting {
   std::function<void(std::span<double>)> weigh;
 
   /// The same in bytes, which is tried first. It returns false if they cannot hold the weights.
@@ -63,14 +63,14 @@ class Sample {
   Sample& operator=(const Sample&) = delete;
 
   /// Starts a tree.
-  void draw(const Weigher& weigher) {
+  void draw(const RowWeighting& weighting) {
     const std::size_t n = source_.targets->n_rows();
-    if (const std::span counts(counts_.take(n), n); weigher.count(counts)) {
+    if (const std::span counts(counts_.take(n), n); weighting.count(counts)) {
       source_.weights = {.counts = counts.data()};
       kept_.assign<std::uint8_t>(*source_.targets, counts);
     } else {
       const std::span weights(weights_.take(n), n);
-      weigher.weigh(weights);
+      weighting.weigh(weights);
       source_.weights = {.numbers = weights.data()};
       kept_.assign<double>(*source_.targets, weights);
     }

@@ -32,18 +32,18 @@ class BestByLanes {
   /// As `Search::split_batch`.
   void split(LaneKernel& kernel, std::span<const OpenNode> nodes, BatchResult& result) {
     find_cuts(kernel, nodes, result);
-    for (std::size_t i = 0; context_->keeps_gains && i < members_.size(); ++i)
-      result.gains.push_back(cut_of(members_[i]).gain);
+    for (std::size_t i = 0; context_->keeps_gains && i < batch_.size(); ++i)
+      result.gains.push_back(cut_of(batch_[i]).gain);
     if (nodes[0].size <= kMostRowsByBits) {
       return vectorized([&, payload_bits = payload_bits_of(context_->sample->table())](auto isa) {
-        for (const Member& member : members_)
-          divide(isa, payload_bits, member, nodes[member.index], result.add());
+        for (const BatchNode& entry : batch_)
+          divide(isa, payload_bits, entry, nodes[entry.index], result.add());
       });
     }
-    for (const Member& member : members_) {
-      Division& division = result.add() = partitioner_.apply(
-          *context_->sample, context_->rows(nodes[member.index]), cut_of(member));
-      division.node = member.index;
+    for (const BatchNode& entry : batch_) {
+      Division& division = result.add() =
+          partitioner_.apply(*context_->sample, context_->rows(nodes[entry.index]), cut_of(entry));
+      division.node = entry.index;
     }
   }
 
@@ -51,7 +51,7 @@ class BestByLanes {
   std::optional<Cut> search(LaneKernel& kernel, const OpenNode& node) {
     find_cuts(kernel, {&node, 1}, lone_result_);
     if (!lone_result_.left_over.empty()) return std::nullopt;
-    return members_.empty() ? Cut{} : cut_of(members_[0]);
+    return batch_.empty() ? Cut{} : cut_of(batch_[0]);
   }
 
  private:
@@ -65,7 +65,7 @@ class BestByLanes {
   };
 
   /// A node that has lanes.
-  struct Member {
+  struct BatchNode {
     std::uint32_t index;
     std::uint32_t first_lane;
     std::uint32_t end_lane;
@@ -74,7 +74,7 @@ class BestByLanes {
     Place place;
   };
 
-  /// Leaves the nodes that have one as members.
+  /// Leaves in `batch_` the nodes that have one.
   void find_cuts(LaneKernel& kernel, std::span<const OpenNode> nodes, BatchResult& result) {
     const std::size_t n_rows = nodes[0].size;
     const std::size_t n_wanted = features_->n_wanted();
@@ -89,7 +89,7 @@ class BestByLanes {
     keys_.start_batch(n_rows, 2 * n_wanted * nodes.size(), payload_bits);
     add_lanes(payloads, nodes, scales, result);
     if (keys_.size() == 0) {
-      members_ = {};
+      batch_ = {};
       return;
     }
 
@@ -97,50 +97,50 @@ class BestByLanes {
     kernel.score_lanes(lanes);
     vectorized([&](auto isa) {
       // Short loops, so that the processor can work on several nodes while each waits for itself.
-      Member* end = members_.data();
-      for (Member member : members_) {
-        const bool is_split = find_floor<decltype(isa)>(lanes, nodes[member.index],
-                                                        scales[member.index], member, result);
-        *end = member;
+      BatchNode* end = batch_.data();
+      for (BatchNode entry : batch_) {
+        const bool is_split = find_floor<decltype(isa)>(lanes, nodes[entry.index],
+                                                        scales[entry.index], entry, result);
+        *end = entry;
         end += is_split ? 1 : 0;
       }
-      const std::span splitting(members_.data(), end);
-      for (Member& member : splitting)
-        member.place.lane = member.first_lane + lanes_of(lanes, member).winner(isa, member.floor);
-      for (Member& member : splitting) {
-        member.place = first_cut_from(lanes, member.place.lane, member.floor);
-        if (keys_.trial(member.place.lane).has_missing())
-          member.place = against_missing_left(lanes, member);
+      const std::span splitting(batch_.data(), end);
+      for (BatchNode& entry : splitting)
+        entry.place.lane = entry.first_lane + lanes_of(lanes, entry).winner(isa, entry.floor);
+      for (BatchNode& entry : splitting) {
+        entry.place = first_cut_from(lanes, entry.place.lane, entry.floor);
+        if (keys_.trial(entry.place.lane).has_missing())
+          entry.place = against_missing_left(lanes, entry);
       }
-      members_ = splitting;
+      batch_ = splitting;
     });
   }
 
-  [[nodiscard]] Cut cut_of(const Member& member) const {
-    const LaneTrial trial = keys_.trial(member.place.lane);
-    return {scales_[member.index].gain(member.best), kNaN, member.place.last_left, trial.feature(),
+  [[nodiscard]] Cut cut_of(const BatchNode& entry) const {
+    const LaneTrial trial = keys_.trial(entry.place.lane);
+    return {scales_[entry.index].gain(entry.best), kNaN, entry.place.last_left, trial.feature(),
             trial.missing_left()};
   }
 
   void add_lanes(Payloads payloads, std::span<const OpenNode> nodes, const NodeScale* scales,
                  BatchResult& result) {
-    Member* members = member_room_.take(nodes.size());
+    BatchNode* batch = batch_room_.take(nodes.size());
     std::size_t size = 0;
     for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-      members[size].index = i;
+      batch[size].index = i;
       size += scales[i].state == NodeScale::kOpen ? 1 : 0;
       if (scales[i].state == NodeScale::kUnfit) result.left_over.push_back(i);
     }
-    members_ = {members, size};
+    batch_ = {batch, size};
     if (size == 0) return;
     vectorized([&, payloads](auto isa) {
-      for (Member& member : members_) {
-        const OpenNode& node = nodes[member.index];
-        member.first_lane = static_cast<std::uint32_t>(keys_.size());
-        keys_.add_node(isa, *features_, node, member.index, payloads.of(member.index));
-        member.end_lane = static_cast<std::uint32_t>(keys_.size());
+      for (BatchNode& entry : batch_) {
+        const OpenNode& node = nodes[entry.index];
+        entry.first_lane = static_cast<std::uint32_t>(keys_.size());
+        keys_.add_node(isa, *features_, node, entry.index, payloads.of(entry.index));
+        entry.end_lane = static_cast<std::uint32_t>(keys_.size());
       }
-      keys_.fill_last_group(members[0].index, payloads.of(members[0].index));
+      keys_.fill_last_group(batch[0].index, payloads.of(batch[0].index));
     });
   }
 
@@ -176,9 +176,9 @@ class BestByLanes {
             .tops = tops_.take((n_groups + 1) * kGroupLanes)};
   }
 
-  [[nodiscard]] NodeLanes lanes_of(const SortedLanes& lanes, const Member& member) const {
-    return {lanes.tops + member.first_lane, keys_.priorities() + member.first_lane,
-            member.end_lane - member.first_lane};
+  [[nodiscard]] NodeLanes lanes_of(const SortedLanes& lanes, const BatchNode& entry) const {
+    return {lanes.tops + entry.first_lane, keys_.priorities() + entry.first_lane,
+            entry.end_lane - entry.first_lane};
   }
 
   /// A lane's first cut that reaches the floor.
@@ -199,11 +199,11 @@ class BestByLanes {
   }
 
   /// The cut with the missing values on the left wins a tie only by a lower threshold.
-  [[nodiscard]] Place against_missing_left(const SortedLanes& lanes, const Member& member) const {
-    const Place place = member.place;
-    const double floor = member.floor;
+  [[nodiscard]] Place against_missing_left(const SortedLanes& lanes, const BatchNode& entry) const {
+    const Place place = entry.place;
+    const double floor = entry.floor;
     const std::uint32_t wanted = keys_.trial(place.lane).bits | LaneTrial::kMissingLeft;
-    std::uint32_t lane = member.end_lane - 1;
+    std::uint32_t lane = entry.end_lane - 1;
     while (keys_.trial(lane).bits != wanted) --lane;
     if (lanes.tops[lane] < floor) return place;
     const Place other = first_cut_from(lanes, lane, floor);
@@ -223,22 +223,22 @@ class BestByLanes {
   /// Returns whether the node is to be split here.
   template <class Isa>
   HORNBEAM_FLATTEN bool find_floor(const SortedLanes& lanes, const OpenNode& node,
-                                   const NodeScale& scale, Member& member,
+                                   const NodeScale& scale, BatchNode& entry,
                                    BatchResult& result) const {
-    const double best = member.best = lanes_of(lanes, member).best<Isa>();
+    const double best = entry.best = lanes_of(lanes, entry).best<Isa>();
     const double gain = best - scale.unsplit_score;
-    member.floor = tie_floor(best, scale.tie_band);
+    entry.floor = tie_floor(best, scale.tie_band);
     const bool is_clear =
         (gain > scale.tie_band) & (gain >= context_->least_gain) & (best < kInfinity);
-    return is_clear || is_accepted(best, scale, member.index, node, result);
+    return is_clear || is_accepted(best, scale, entry.index, node, result);
   }
 
   template <class Isa>
-  HORNBEAM_FLATTEN void divide(Isa isa, unsigned payload_bits, const Member& member,
+  HORNBEAM_FLATTEN void divide(Isa isa, unsigned payload_bits, const BatchNode& entry,
                                const OpenNode& node, Division& division) {
-    const Place place = member.place;
+    const Place place = entry.place;
     const LaneTrial trial = keys_.trial(place.lane);
-    division = {.node = member.index,
+    division = {.node = entry.index,
                 .feature = trial.feature(),
                 .missing = missing_side(trial.has_missing(), trial.missing_left())};
     find_threshold(place, node, payload_bits, division);
@@ -282,8 +282,8 @@ class BestByLanes {
   Scratch<NodeScale> scales_;
   Partitioner partitioner_;
   BatchResult lone_result_;
-  std::span<Member> members_;
-  Scratch<Member> member_room_;
+  std::span<BatchNode> batch_;
+  Scratch<BatchNode> batch_room_;
   std::vector<Constraint> constraints_;
   Scratch<LaneKey> sorted_;
   Scratch<double> scores_;

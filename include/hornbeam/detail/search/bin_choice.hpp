@@ -15,6 +15,7 @@
 #include "hornbeam/detail/search/refiner.hpp"
 #include "hornbeam/detail/splitters/forced_path.hpp"
 #include "hornbeam/detail/splitters/rank_range.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::detail {
 

@@ -107,7 +107,7 @@ class CutsByColumns {
     vectorized([=, this] {
       for (const Run& run : runs) add_cuts(run);
     });
-    settings_->stay_responsive(nodes_[0].size);
+    settings_->checkpoint_after(nodes_[0].size);
   }
 
   /// Goes through the rows in parts, so that each is fetched once for all features.
@@ -117,10 +117,9 @@ class CutsByColumns {
     for (std::size_t first = 0; first < node.size(); first += kRowsAtOnce) {
       const auto rows = node.indices().subspan(first, std::min(kRowsAtOnce, node.size() - first));
       for (std::size_t trial = run.first; trial < run.end; trial += 5) {
-        with_constant<1, 2, 3, 4, 5>(std::min<std::size_t>(run.end - trial, 5), [&](auto size) {
-          if constexpr (!std::is_integral_v<decltype(size)>)
-            copy_features<size>(*sample_, node, rows, &features_[trial], &values_of(trial)[first],
-                                cuts_->pitch);
+        with_one_of<1, 2, 3, 4, 5>(std::min<std::size_t>(run.end - trial, 5), [&](auto size) {
+          copy_features<size>(*sample_, node, rows, &features_[trial], &values_of(trial)[first],
+                              cuts_->pitch);
         });
       }
     }

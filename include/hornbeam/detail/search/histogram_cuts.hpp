@@ -12,6 +12,7 @@
 #include "hornbeam/detail/kernels/histogram_kernel.hpp"
 #include "hornbeam/detail/search/search.hpp"
 #include "hornbeam/detail/splitters/zero_gain.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::detail {
 
@@ -52,7 +53,7 @@ class HistogramCuts {
               .missing_left = has_missing_left(winner.id)};
       winning_trial_ = trial_of(winner.id);
       const bool gains_nothing = needs_balancing(best.gain, band, node.size);
-      if (scale_.error > 0 && (gains_nothing || has_rivals())) return std::nullopt;
+      if (scale_.error > 0 && (gains_nothing || has_other_near_best())) return std::nullopt;
       if (tied_from_ || !balances || !gains_nothing) return best;
       tied_from_ = selector_.floor();
     }
@@ -173,7 +174,7 @@ class HistogramCuts {
   }
 
   /// Whether the cuts that come near the best part the rows in more than one way.
-  bool has_rivals() {
+  bool has_other_near_best() {
     std::erase_if(near_best_,
                   [floor = selector_.floor()](const NearBest& cut) { return cut.score < floor; });
     return std::ranges::any_of(

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -92,6 +93,7 @@ class LaneKeys {
 
   /// Spare lanes get the rows of a node, and no cuts.
   void fill_last_group(std::uint32_t index, const LaneKey* payloads) {
+    assert(size_ + kGroupLanes <= pitch_);
     std::fill_n(&nodes_[size_], kGroupLanes, index);
     for (std::size_t i = 0; i < n_rows_; ++i)
       std::fill_n(&keys_[(i * pitch_) + size_], kGroupLanes, payloads[i]);
@@ -228,6 +230,7 @@ class LaneKeys {
     if (n_kept == 0) return;
     const std::size_t lane = std::exchange(size_, size_ + n_kept);
     const std::size_t pitch = pitch_;
+    assert(lane + kMostLanes <= pitch);
     const unsigned shift = payload_bits_;
     const LaneKey* payload = node.payloads;
     LaneKey* keys = keys_.data() + lane;

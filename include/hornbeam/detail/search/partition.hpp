@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -47,6 +48,7 @@ class Partitioner {
     }
     // The last vector must not reach into another thread's node.
     const std::size_t n_waiting = first - n_left;
+    assert(n_waiting + kLanes <= RowLists::pitch(n));
     mark_left(first, marks);
     number_lanes(some[0]);
     marks &= some[0] - static_cast<std::int32_t>(n - first);

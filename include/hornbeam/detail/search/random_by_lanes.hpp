@@ -51,20 +51,20 @@ class RandomByLanes {
     const std::size_t counts = sums.n_numbers();  // The row of the block that counts rows.
     block_.reserve(counts, cuts_.start_batch(nodes.size(), n_rows, n_wanted));
     add_lanes(nodes, result);
-    if (members_.empty()) return;
+    if (batch_.empty()) return;
 
     vectorized([=, this, &sums]<class Isa>(Isa) {
-      for (const Member& member : members_) {
-        for (std::uint32_t cut = 0; cut < member.cuts.size; cut += 2 * kLanesOf<double, Isa>) {
+      for (const BatchNode& entry : batch_) {
+        for (std::uint32_t cut = 0; cut < entry.cuts.size; cut += 2 * kLanesOf<double, Isa>) {
           const CutLanes<Isa> lanes{
-              {cuts_.words_of(member.cuts, cut), n_rows},
+              {cuts_.words_of(entry.cuts, cut), n_rows},
               cut % 32,
-              std::min<std::uint32_t>(member.cuts.size - cut, 2 * kLanesOf<double, Isa>),
-              member.index,
+              std::min<std::uint32_t>(entry.cuts.size - cut, 2 * kLanesOf<double, Isa>),
+              entry.index,
               block_,
-              member.cuts.first_lane + cut};
+              entry.cuts.first_lane + cut};
           sums.write_sides(lanes);
-          if (cut > 0) stay_responsive(n_rows);
+          if (cut > 0) checkpoint_after(n_rows);
           if (!context_->counts_rows()) continue;
           lanes.for_each_vector([&](const CutLanes<Isa>& some) HORNBEAM_FLATTEN {
             Doubles<Isa> n_left{};
@@ -81,15 +81,15 @@ class RandomByLanes {
 
  private:
   /// A node that has lanes.
-  struct Member {
+  struct BatchNode {
     std::uint32_t index;
     RandomCuts::OfNode cuts;
     std::uint32_t winner;
     double floor;  ///< The lowest score that ties with its best.
   };
 
-  [[gnu::noinline]] void stay_responsive(std::size_t n_rows) const {
-    context_->settings->stay_responsive(n_rows);
+  [[gnu::noinline]] void checkpoint_after(std::size_t n_rows) const {
+    context_->settings->checkpoint_after(n_rows);
   }
 
   void add_lanes(std::span<const OpenNode> nodes, BatchResult& result) {
@@ -101,9 +101,9 @@ class RandomByLanes {
       if (scales_[i].state == NodeScale::kUnfit) result.left_over.push_back(i);
     }
     add_cuts_(nodes, {open, size}, cuts_);
-    members_ = {member_room_.take(size), cuts_.n_ordered};
-    for (std::size_t i = 0; i < members_.size(); ++i)
-      members_[i] = {cuts_.order[i], cuts_.of_node[cuts_.order[i]], 0, 0};
+    batch_ = {batch_room_.take(size), cuts_.n_ordered};
+    for (std::size_t i = 0; i < batch_.size(); ++i)
+      batch_[i] = {cuts_.order[i], cuts_.of_node[cuts_.order[i]], 0, 0};
   }
 
   void score(std::span<const OpenNode> nodes, std::size_t n_numbers) {
@@ -131,10 +131,10 @@ class RandomByLanes {
     scorer_.apply_formula(block_, cuts_.size, scores);
     if (context_->is_monotonic()) {
       constraints_.resize(cuts_.size);
-      for (const Member& member : members_) {
-        for (std::size_t lane = member.cuts.first_lane;
-             lane < member.cuts.first_lane + member.cuts.size; ++lane)
-          constraints_[lane] = context_->constraint(nodes[member.index], cuts_.features[lane]);
+      for (const BatchNode& entry : batch_) {
+        for (std::size_t lane = entry.cuts.first_lane;
+             lane < entry.cuts.first_lane + entry.cuts.size; ++lane)
+          constraints_[lane] = context_->constraint(nodes[entry.index], cuts_.features[lane]);
       }
     }
     scorer_.apply_constraints(block_, {scores, cuts_.size},
@@ -149,34 +149,34 @@ class RandomByLanes {
 
   template <class Isa>
   HORNBEAM_FLATTEN void divide(Isa isa, std::span<const OpenNode> nodes, BatchResult& result) {
-    const auto lanes_of = [&](const Member& member) {
-      return NodeLanes{&scores_[member.cuts.first_lane],
-                       cuts_.priorities.data() + member.cuts.first_lane, member.cuts.size};
+    const auto lanes_of = [&](const BatchNode& entry) {
+      return NodeLanes{&scores_[entry.cuts.first_lane],
+                       cuts_.priorities.data() + entry.cuts.first_lane, entry.cuts.size};
     };
-    Member* end = members_.data();
-    for (Member member : members_) {
-      const NodeScale& scale = scales_[member.index];
-      const double best = lanes_of(member).template best<Isa>();
+    BatchNode* end = batch_.data();
+    for (BatchNode entry : batch_) {
+      const NodeScale& scale = scales_[entry.index];
+      const double best = lanes_of(entry).template best<Isa>();
       if (best == kInfinity) refuse_answer(context_->criterion(), Answer::kScore);
-      member.floor = tie_floor(best, scale.tie_band);
-      *end = member;
+      entry.floor = tie_floor(best, scale.tie_band);
+      *end = entry;
       end += scale.gain(best) >= context_->least_gain ? 1 : 0;
     }
-    const std::span splitting(members_.data(), end);
-    for (const Member& member : splitting.first(context_->keeps_gains ? splitting.size() : 0))
-      result.gains.push_back(scales_[member.index].gain(lanes_of(member).template best<Isa>()));
-    for (Member& member : splitting) member.winner = lanes_of(member).winner(isa, member.floor);
-    for (const Member& member : splitting) {
-      const auto mark_left = [words = cuts_.words_of(member.cuts, member.winner),
-                              shift = 31 - (member.winner % 32)](
-                                 std::size_t first, Ints<Isa>& marks) HORNBEAM_FLATTEN {
-        load_lanes(marks, words + first);
-        marks <<= shift;
-      };
+    const std::span splitting(batch_.data(), end);
+    for (const BatchNode& entry : splitting.first(context_->keeps_gains ? splitting.size() : 0))
+      result.gains.push_back(scales_[entry.index].gain(lanes_of(entry).template best<Isa>()));
+    for (BatchNode& entry : splitting) entry.winner = lanes_of(entry).winner(isa, entry.floor);
+    for (const BatchNode& entry : splitting) {
+      const auto mark_left = [words = cuts_.words_of(entry.cuts, entry.winner),
+                              shift = 31 - (entry.winner % 32)](std::size_t first, Ints<Isa>& marks)
+                                 HORNBEAM_FLATTEN {
+                                   load_lanes(marks, words + first);
+                                   marks <<= shift;
+                                 };
       const std::uint32_t n_left =
-          partitioner_.move(isa, *context_->sample, context_->rows(nodes[member.index]), mark_left);
-      const std::size_t lane = member.cuts.first_lane + member.winner;
-      result.add() = {member.index, n_left, cuts_.features[lane],
+          partitioner_.move(isa, *context_->sample, context_->rows(nodes[entry.index]), mark_left);
+      const std::size_t lane = entry.cuts.first_lane + entry.winner;
+      result.add() = {entry.index, n_left, cuts_.features[lane],
                       static_cast<MissingSide>(cuts_.missing[lane]), cuts_.thresholds.data()[lane]};
     }
   }
@@ -192,8 +192,8 @@ class RandomByLanes {
   Partitioner partitioner_;
   SideBlock block_;
   Scratch<NodeScale> scales_;
-  std::span<Member> members_;
-  Scratch<Member> member_room_;
+  std::span<BatchNode> batch_;
+  Scratch<BatchNode> batch_room_;
   Scratch<double> scores_;
   std::vector<Constraint> constraints_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,7 +28,7 @@ struct RandomCuts {
     for (auto* by_lane : {&features, &priorities, &missing}) by_lane->take(most_lanes + kMostLanes);
     thresholds.take(most_lanes + kMostLanes);
     pitch = padded_to_lanes(n_rows);
-    const std::size_t words_each = pitch * ((2 * n_wanted / 32) + 1);
+    words_each = pitch * ((2 * n_wanted / 32) + 1);
     words.take(n_nodes * words_each);
     of_node.take(n_nodes);
     for (std::size_t i = 0; i < n_nodes; ++i) of_node[i] = {0, 0, &words[i * words_each]};
@@ -37,6 +38,7 @@ struct RandomCuts {
   }
 
   [[nodiscard]] std::uint32_t* words_of(const OfNode& node, std::size_t cut) const {
+    assert(cut / 32 * pitch < words_each);
     return node.words + (cut / 32 * pitch);
   }
 
@@ -46,6 +48,7 @@ struct RandomCuts {
   Scratch<std::uint32_t> order;
   std::size_t n_ordered = 0;
   std::size_t pitch = 0;  ///< The rows of a node, padded to whole vectors.
+  std::size_t words_each = 0;
   Scratch<OfNode> of_node;
   Scratch<std::uint32_t> words;
 

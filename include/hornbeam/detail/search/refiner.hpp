@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -172,6 +173,7 @@ class Refiner {
     }
     merge_up_to(coarse.bins.size);
     kernel.add_bins(coarse.bins.missing(), coarse.bins.missing() + 1, first + size);
+    assert(size < most);
     kernel.add_listed_rows(keys);
     return {first, size};
   }

@@ -25,16 +25,16 @@ class OrderScorer {
 
 class RowScan {
  public:
-  /// `stand_in` takes the criterion's place, where there are no monotonic constraints.
+  /// `order_scorer` takes the criterion's place, where there are no monotonic constraints.
   void start_node(const SplitSettings& settings, const Sample& sample, const Rows& node,
-                  double min_weight_leaf, Bounds bounds, OrderScorer* stand_in = nullptr) {
-    stand_in_ = stand_in;
-    if (stand_in == nullptr) {
+                  double min_weight_leaf, Bounds bounds, OrderScorer* order_scorer = nullptr) {
+    order_scorer_ = order_scorer;
+    if (order_scorer == nullptr) {
       if (!scorer_) scorer_ = settings.criterion->make_scorer();
-      scorer_->serve(*settings.job);
+      scorer_->set_job(*settings.job);
       scorer_->prepare(node);
     }
-    settings.stay_responsive(node.size());
+    settings.checkpoint_after(node.size());
     settings_ = &settings;
     sample_ = &sample;
     node_ = node;
@@ -71,8 +71,8 @@ class RowScan {
   std::span<double> score(const OrderedCuts& arranged, int direction) {
     const std::size_t n = arranged.cuts.size();
     const std::span<double> scores(numbers_.take((3 * n) + CandidateSelector::kPadding), n);
-    if (stand_in_ != nullptr) {
-      stand_in_->score(arranged.order, arranged.cuts, scores);
+    if (order_scorer_ != nullptr) {
+      order_scorer_->score(arranged.order, arranged.cuts, scores);
       return scores;
     }
     const std::span<RowIndex> indices(rows_.data(), node_.size());
@@ -92,7 +92,7 @@ class RowScan {
   }
 
   std::shared_ptr<CutScorer> scorer_;  ///< Made at first use, so after this object was copied.
-  OrderScorer* stand_in_ = nullptr;
+  OrderScorer* order_scorer_ = nullptr;
   const SplitSettings* settings_ = nullptr;
   const Sample* sample_ = nullptr;
   Rows node_;

@@ -1,6 +1,8 @@
 // What Hornbeam needs of GCC and Clang beyond the standard.
 #pragma once
 
+#include <bit>
+
 // These flags would lose missing values, or read other numbers from a model file than were written.
 // The rest of -ffast-math, -fno-math-errno and -fno-trapping-math, changes no result.
 #if defined(__FAST_MATH__)
@@ -18,6 +20,8 @@
 #pragma float_control(pop)
 #pragma clang diagnostic pop
 #endif
+
+static_assert(std::endian::native == std::endian::little, "Hornbeam needs a little-endian target");
 
 /// For each function between `vectorized` and a formula. Clang's `flatten` reaches one call deep.
 /// GCC's reaches all the way unless it meets `always_inline`, below which it leaves clones

@@ -116,6 +116,19 @@ auto sum_of_lanes(const Vector& lanes) {
   return fold_lanes(lanes, [](auto& sum, const auto& other) { sum += other; });
 }
 
+/// Eight lanes on every instruction set, so that all add in the same order.
+template <class Isa>
+struct EightLaneSum {
+  std::array<Doubles<Isa>, 8 / kLanesOf<double, Isa>> parts{};
+
+  HORNBEAM_FLATTEN double total() {
+    for (std::size_t half = parts.size() / 2; half > 0; half /= 2) {
+      for (std::size_t i = 0; i < half; ++i) parts[i] += parts[half + i];
+    }
+    return sum_of_lanes(parts[0]);
+  }
+};
+
 /// Two doubles: the widest vector that every processor has, so it may be passed by value.
 using Pair = Lanes<double, Baseline>;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -9,10 +10,18 @@
 
 #include "hornbeam/detail/support/large_array.hpp"
 
+#ifdef HORNBEAM_POISON_SCRATCH
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace hornbeam::detail {
 
 /// An array that only grows and is never cleared, so that reuse costs one comparison.
 /// A copy starts empty: copying the owner gives another thread memory of its own.
+///
+/// Its spare capacity would hide an overrun of the size that was last asked for. So an index is
+/// asserted, and with HORNBEAM_POISON_SCRATCH AddressSanitizer sees through pointers too. That is
+/// for programs whose every source is compiled so.
 template <class T>
 class Scratch {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -21,32 +30,49 @@ class Scratch {
   Scratch() = default;
   Scratch(const Scratch& /*other*/) {}
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() = default;
+  ~Scratch() { set_size(capacity_); }
 
   /// Room for `size` items, whose contents are unspecified.
   T* take(std::size_t size) { return extend(0, size); }
 
   /// Room for `size` items, of which the first `kept` stay as they are.
   T* extend(std::size_t kept, std::size_t size) {
+    assert(kept <= size && kept <= size_);
     if (size > capacity_) [[unlikely]] {
       grow(kept, size);
     }
+    set_size(size);
     return data();
   }
 
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(items_.data()); }
-  T& operator[](std::size_t index) const { return data()[index]; }
+
+  T& operator[](std::size_t index) const {
+    assert(index < size_);
+    return data()[index];
+  }
 
  private:
+  void set_size(std::size_t size) {
+#ifdef HORNBEAM_POISON_SCRATCH
+    const auto mark = size > size_ ? __asan_unpoison_memory_region : __asan_poison_memory_region;
+    const std::size_t first = std::min(size, size_);
+    mark(data() + first, (std::max(size, size_) - first) * sizeof(T));
+#endif
+    size_ = size;
+  }
+
   [[gnu::noinline]] void grow(std::size_t kept, std::size_t size) {
     const std::size_t capacity = std::max(size, capacity_ + (capacity_ / 2));
     LargeArray larger(capacity * sizeof(T));
     std::copy_n(data(), kept, reinterpret_cast<T*>(larger.data()));
+    set_size(capacity_);
     items_ = std::move(larger);
-    capacity_ = capacity;
+    size_ = capacity_ = capacity;
   }
 
   LargeArray items_;
+  std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };
 

@@ -122,7 +122,7 @@ class OpenMpRuntime final : public ThreadRuntime {
       if (room < 2) return nullptr;
       lent.emplace_back(room);
     }
-    return std::make_unique<Loan>(*this, std::move(lent), n_threads);
+    return std::make_unique<BorrowedTeam>(*this, std::move(lent), n_threads);
   }
 
  private:
@@ -131,13 +131,13 @@ class OpenMpRuntime final : public ThreadRuntime {
 
   static constexpr std::size_t kMostIdleRegions = 2;
 
-  class Loan final : public Team {
+  class BorrowedTeam final : public Team {
    public:
-    Loan(OpenMpRuntime& owner, Regions region, std::size_t n_asked)
+    BorrowedTeam(OpenMpRuntime& owner, Regions region, std::size_t n_asked)
         : owner_(&owner), region_(std::move(region)), n_asked_(n_asked) {}
 
     /// A region that is short of threads ends with its call: it may hold the last that there are.
-    ~Loan() override {
+    ~BorrowedTeam() override {
       if (region_.front().size() < n_asked_) return;
       const std::scoped_lock lock(owner_->mutex_);
       Regions& idle = owner_->idle_;

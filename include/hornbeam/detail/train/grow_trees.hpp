@@ -11,6 +11,7 @@
 
 #include "hornbeam/detail/grower/workspace.hpp"
 #include "hornbeam/detail/sampling/class_weights.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 #include "hornbeam/model/forest.hpp"
 #include "hornbeam/sampling/bagging.hpp"
 #include "hornbeam/sampling/random.hpp"
@@ -46,12 +47,12 @@ class TreeRows {
     const std::size_t n_units = bagging_.n_weighted_units();
     require(options.max_samples <= n_units, "max_samples is ", options.max_samples,
             ", but without replacement only ", n_units, " can be drawn");
-    const bool has_twins = training.plan().leaves == LeafContents::kMeans &&
+    const bool is_paired = training.plan().leaves == LeafContents::kMeans &&
                            bagging_.n_without_replacement() <= (n_units + 1) / 2;
-    rule_ = has_twins ? BagRule::kWithinHalf : BagRule::kSubsample;
+    rule_ = is_paired ? BagRule::kWithinHalf : BagRule::kSubsample;
   }
 
-  /// A seed has 31 bits, to serve as a `random_state` in Python. Twins' differ in the last.
+  /// A seed has 31 bits, to serve as a `random_state` in Python. Paired trees' differ in the last.
   [[nodiscard]] BagKey bag_of(std::size_t tree) const {
     const auto seed_of = [this](std::size_t index) { return derive_key(seed_, index) >> 33; };
     const std::uint64_t seed =
@@ -59,7 +60,7 @@ class TreeRows {
     return {static_cast<std::uint32_t>(seed), rule_, is_honest_};
   }
 
-  [[nodiscard]] Weigher weigher(BagKey bag, BagPart part) const {
+  [[nodiscard]] RowWeighting weighting(BagKey bag, BagPart part) const {
     const auto weigh = [=, this](std::span<double> weights) {
       bagging_.weigh(bag, weights, part);
       if (count_drawn(weights) == 0) weigh_one_row(bag, weights);
@@ -102,12 +103,12 @@ class TreeRows {
 inline Tree grow_one(const Training& training, Workspace& workspace, const TreeRows& rows,
                      BagKey bag) try {
   const double share = 1 / static_cast<double>(training.plan().n_trees);
-  workspace.grow_splits(rows.weigher(bag, BagPart::kSplitting), bag, share);
+  workspace.grow_splits(rows.weighting(bag, BagPart::kSplitting), bag, share);
   Tree tree = workspace.fill_nodes(/*is_final=*/!bag.is_honest);
   const double alpha = training.options().ccp_alpha;
   if (alpha > 0) tree = prune(tree, alpha);
   if (bag.is_honest || (alpha > 0 && training.plan().leaves != LeafContents::kNothing)) {
-    workspace.exchange_rows(tree, rows.weigher(bag, BagPart::kFilling));
+    workspace.exchange_rows(tree, rows.weighting(bag, BagPart::kFilling));
     tree = workspace.fill_nodes();
   }
   return workspace.complete(std::move(tree));

@@ -108,7 +108,7 @@ class LeafFinder {
     if (!std::exchange(has_floats_, true)) {
       floats_.load(*table_->dense(), first_row_, n_rows_, n_inputs_);
     }
-    const Hazards hazards = floats_.place_levels(own.splits.orders());
+    const SpecialValues special = floats_.place_levels(own.splits.orders());
     const TileRows rows{floats_.data(), floats_.width(), table_->dense(), first_row_};
 
     // A row meets about four tiles, and four rows move with each call.
@@ -118,12 +118,12 @@ class LeafFinder {
         2 * n_rows_);
     const ReadAhead values(own.leaf_values.bytes(), n_rows_);
     with_tile_step(own.splits.n_inputs(), [&]<class Step>(Step) {
-      if (hazards.is_rounded) {
-        TileWalk<Step, Care::kMissingAndTies>(own.splits, rows, tiles, values).run(leaves);
-      } else if (hazards.has_missing) {
-        TileWalk<Step, Care::kMissing>(own.splits, rows, tiles, values).run(leaves);
+      if (special.is_rounded) {
+        TileWalk<Step, Handling::kMissingAndTies>(own.splits, rows, tiles, values).run(leaves);
+      } else if (special.has_missing) {
+        TileWalk<Step, Handling::kMissing>(own.splits, rows, tiles, values).run(leaves);
       } else {
-        TileWalk<Step, Care::kNone>(own.splits, rows, tiles, values).run(leaves);
+        TileWalk<Step, Handling::kNone>(own.splits, rows, tiles, values).run(leaves);
       }
     });
     return true;

@@ -17,18 +17,18 @@ namespace hornbeam::detail {
 
 /// One walk is a chain of cache misses, each waiting for the last. So this many trees take one step
 /// each in turn, and a tree's next step is on its way from memory while the others move.
-inline constexpr std::size_t kTreesAbreast = 128;
+inline constexpr std::size_t kTreesInterleaved = 128;
 
 #ifdef HORNBEAM_X86_DISPATCH
 /// `staged` holds the only row of `X`. Returns false if a tree has no tiles, or has categories.
-template <class Step, Care kCare>
+template <class Step, Handling kHandling>
 [[HORNBEAM_AVX2]] bool walk_staged_row(std::span<const SharedTree> trees, const float* staged,
                                        const MatrixView& X, LeafIndex* leaves) {
   // NOLINTBEGIN(*-member-init)
-  std::array<const std::int32_t*, kTreesAbreast> words;
-  std::array<const std::int32_t*, kTreesAbreast + 1> tiles;
-  std::array<std::uint32_t, kTreesAbreast + 1> walking;
-  std::array<typename Step::Doubt, kTreesAbreast> doubts;
+  std::array<const std::int32_t*, kTreesInterleaved> words;
+  std::array<const std::int32_t*, kTreesInterleaved + 1> tiles;
+  std::array<std::uint32_t, kTreesInterleaved + 1> walking;
+  std::array<typename Step::TiedWalk, kTreesInterleaved> tied_walks;
   // NOLINTEND(*-member-init)
   const auto splits_of = [trees](std::size_t i) -> auto& { return trees[i]->compact().splits; };
   std::size_t n_walking = 0;
@@ -46,20 +46,19 @@ template <class Step, Care kCare>
     move(tree, own->root);
   }
   while (n_walking > 0) {
-    std::size_t n_doubts = 0;
+    std::size_t n_tied = 0;
     for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
       const std::int32_t* tile = tiles[i];
-      const typename Step::Answers answers = Step::template ask<kCare>(tile, staged);
+      const typename Step::Answers answers = Step::template ask<kHandling>(tile, staged);
       const std::size_t exit = Step::exit(tile, answers.rights);
-      if (Step::is_in_doubt(tile, exit, answers.ties)) [[unlikely]] {
-        doubts[n_doubts++] = Step::doubt(tile, exit, answers, splits_of(walking[i]), walking[i]);
+      if (Step::meets_tie(tile, exit, answers.ties)) [[unlikely]] {
+        tied_walks[n_tied++] = Step::defer(tile, exit, answers, splits_of(walking[i]), walking[i]);
       } else {
         move(walking[i], Step::link_at(tile, exit));
       }
     }
-    for (const auto& doubt : std::span(doubts).first(n_doubts)) {
-      move(static_cast<std::uint32_t>(doubt.walk),
-           Step::settle(doubt, splits_of(doubt.walk), X, 0));
+    for (const auto& tied : std::span(tied_walks).first(n_tied)) {
+      move(static_cast<std::uint32_t>(tied.walk), Step::resolve(tied, splits_of(tied.walk), X, 0));
     }
   }
   return true;
@@ -75,8 +74,8 @@ bool walk_row_by_tiles(std::span<const SharedTree> trees, std::span<const T> row
     return stage_numbers(row.data(), 1, row.size(), to).is_rounded;
   });
   return with_tile_step(row.size(), [&]<class Step>(Step) {
-    const auto walk = is_rounded ? walk_staged_row<Step, Care::kMissingAndTies>
-                                 : walk_staged_row<Step, Care::kMissing>;
+    const auto walk = is_rounded ? walk_staged_row<Step, Handling::kMissingAndTies>
+                                 : walk_staged_row<Step, Handling::kMissing>;
     return walk(trees, staged.data(), MatrixView(row.data(), 1, row.size()), leaves);
   });
 }
@@ -87,9 +86,9 @@ bool walk_row_by_tiles(const auto&... /*unused*/) { return false; }
 /// Adds the value of the row's leaf in each tree, in order.
 template <FeatureValue T>
 void add_values_of_row(std::span<const SharedTree> trees, std::span<const T> row, double* sums) {
-  std::array<LeafIndex, kTreesAbreast> leaves;  // NOLINT(*-member-init)
-  for (std::size_t first = 0; first < trees.size(); first += kTreesAbreast) {
-    const std::size_t size = std::min(kTreesAbreast, trees.size() - first);
+  std::array<LeafIndex, kTreesInterleaved> leaves;  // NOLINT(*-member-init)
+  for (std::size_t first = 0; first < trees.size(); first += kTreesInterleaved) {
+    const std::size_t size = std::min(kTreesInterleaved, trees.size() - first);
     const auto tree = [&](std::size_t i) -> auto& { return trees[first + i]->compact(); };
     if (!walk_row_by_tiles(trees.subspan(first, size), row, leaves.data())) {
       walk_splits<1>(

@@ -19,11 +19,11 @@ namespace hornbeam::detail {
 /// a deep walk holds up no other.
 template <std::size_t kSteps, class Start, class Next>
 void walk_splits(std::span<LeafIndex> leaves, const Start& start, const Next& next) {
-  constexpr std::size_t kAbreast = 4;
+  constexpr std::size_t kInterleaved = 4;
   constexpr std::size_t kListed = 128;
   // NOLINTBEGIN(*-member-init): clearing them would take as long as the walks of a small forest.
-  std::array<Link, kListed + kAbreast> links;
-  std::array<std::uint32_t, kListed + kAbreast> walks;
+  std::array<Link, kListed + kInterleaved> links;
+  std::array<std::uint32_t, kListed + kInterleaved> walks;
   // NOLINTEND(*-member-init)
   std::size_t n_listed = 0;
   const auto list = [&](std::uint32_t walk, Link link) {
@@ -38,15 +38,15 @@ void walk_splits(std::span<LeafIndex> leaves, const Start& start, const Next& ne
       list(n_started, start(n_started));
     }
     if (n_listed == 0) return;
-    std::fill_n(&links[n_listed], kAbreast, links[0]);
-    std::fill_n(&walks[n_listed], kAbreast, walks[0]);
-    for (std::size_t first = 0; first < n_listed; first += kAbreast) {
-      std::array<Link, kAbreast> at{};
-      std::copy_n(&links[first], kAbreast, at.begin());
+    std::fill_n(&links[n_listed], kInterleaved, links[0]);
+    std::fill_n(&walks[n_listed], kInterleaved, walks[0]);
+    for (std::size_t first = 0; first < n_listed; first += kInterleaved) {
+      std::array<Link, kInterleaved> at{};
+      std::copy_n(&links[first], kInterleaved, at.begin());
 #pragma GCC unroll 8
       for (std::size_t step = 1; step <= kSteps; ++step) {
 #pragma GCC unroll 8
-        for (std::size_t i = 0; i < kAbreast; ++i) {
+        for (std::size_t i = 0; i < kInterleaved; ++i) {
           // Children follow their parents, so until the last step a walk waits above its leaf.
           const Link to = next(walks[first + i], at[i]);
           at[i] = step < kSteps ? std::max(at[i], to) : to;

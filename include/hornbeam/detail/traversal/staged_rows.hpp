@@ -18,15 +18,15 @@
 namespace hornbeam::detail {
 
 /// What a walk has to look out for among some values.
-struct Hazards {
+struct SpecialValues {
   bool has_missing = false;
   bool is_rounded = false;  ///< Some value is a little above the float that stands for it.
 };
 
 /// Copies numbers, and rounds them down if they become floats.
 template <class To, class From>
-HORNBEAM_FLATTEN inline Hazards stage_numbers(const From* from, std::ptrdiff_t stride,
-                                              std::size_t size, To* __restrict to) {
+HORNBEAM_FLATTEN inline SpecialValues stage_numbers(const From* from, std::ptrdiff_t stride,
+                                                    std::size_t size, To* __restrict to) {
   std::uint32_t n_missing = 0;
   std::uint32_t n_rounded = 0;
   for (std::size_t i = 0; i < size; ++i) {
@@ -58,15 +58,15 @@ class StagedRows {
     width_ = staged_width(n_inputs);
     levels_.clear();
     T* to = values_.take(n_rows * width_);
-    hazards_ = X.with_values([&](const auto* values) {
+    special_ = X.with_values([&](const auto* values) {
       return vectorized([X, to, n_rows, width = width_, from = values + X.offset(first_row, 0)] {
-        Hazards all;
+        SpecialValues all;
         for (std::size_t row = 0; row < n_rows; ++row) {
           const auto stage = [&](std::ptrdiff_t stride) HORNBEAM_FLATTEN {
             return stage_numbers(from + X.offset(row, 0), stride, X.n_features(),
                                  to + (row * width));
           };
-          const Hazards own = X.feature_stride() == 1 ? stage(1) : stage(X.feature_stride());
+          const SpecialValues own = X.feature_stride() == 1 ? stage(1) : stage(X.feature_stride());
           all = {all.has_missing || own.has_missing, all.is_rounded || own.is_rounded};
         }
         return all;
@@ -75,7 +75,7 @@ class StagedRows {
   }
 
   /// Turns to a tree's orders, and returns what its walks have to look out for.
-  Hazards place_levels(std::span<const LevelOrder> orders) {
+  SpecialValues place_levels(std::span<const LevelOrder> orders) {
     constexpr std::size_t kRowsInCache = 128;
     levels_of_orders_.clear();
     for (const LevelOrder& order : orders) levels_of_orders_.push_back(levels_of(order.feature()));
@@ -86,7 +86,7 @@ class StagedRows {
               &values_[(first * width_) + X_->n_features() + i]);
       }
     }
-    return {hazards_.has_missing || !orders.empty(), hazards_.is_rounded};
+    return {special_.has_missing || !orders.empty(), special_.is_rounded};
   }
 
   [[nodiscard]] const T* data() const { return values_.data(); }
@@ -126,7 +126,7 @@ class StagedRows {
   std::size_t first_row_ = 0;
   std::size_t n_rows_ = 0;
   std::size_t width_ = 0;
-  Hazards hazards_;
+  SpecialValues special_;
   Scratch<T> values_;
   std::map<std::uint32_t, std::vector<std::uint32_t>> levels_;  ///< By feature and row.
   std::vector<const std::uint32_t*> levels_of_orders_;

@@ -18,7 +18,7 @@
 namespace hornbeam::detail {
 
 /// What a step looks out for, beside values above a threshold.
-enum class Care : std::uint8_t { kNone, kMissing, kMissingAndTies };
+enum class Handling : std::uint8_t { kNone, kMissing, kMissingAndTies };
 
 /// A staged row of up to 32 inputs is `kVectors` of eight floats. 0 stands for a wider one.
 template <std::size_t kVectors>
@@ -32,14 +32,14 @@ struct TileStep {
     std::uint32_t ties;  ///< The value equals the threshold, so far as floats can tell.
   };
 
-  /// A walk whose way through a tile hangs on a tie.
-  struct Doubt {
+  /// A walk whose way through a tile depends on a tie.
+  struct TiedWalk {
     const std::int32_t* tile;
     Answers answers;
     std::size_t walk;
   };
 
-  template <Care kCare>
+  template <Handling kHandling>
   [[HORNBEAM_AVX2, gnu::always_inline]] static Answers ask(const std::int32_t* tile,
                                                            const float* row) {
     const auto* stored = reinterpret_cast<const __m128i*>(tile + Layout::kInputs);
@@ -49,10 +49,11 @@ struct TileStep {
     const __m256 thresholds =
         _mm256_loadu_ps(reinterpret_cast<const float*>(tile + Layout::kThresholds));
     const __m256 above = _mm256_cmp_ps(values, thresholds, _CMP_GT_OQ);
-    if constexpr (kCare == Care::kNone) return {signs(above), 0};
+    if constexpr (kHandling == Handling::kNone) return {signs(above), 0};
     const __m256 missing = _mm256_cmp_ps(values, values, _CMP_UNORD_Q);
-    return {signs(_mm256_or_ps(above, _mm256_and_ps(missing, _mm256_castsi256_ps(inputs)))),
-            kCare == Care::kMissing ? 0 : signs(_mm256_cmp_ps(values, thresholds, _CMP_EQ_OQ))};
+    return {
+        signs(_mm256_or_ps(above, _mm256_and_ps(missing, _mm256_castsi256_ps(inputs)))),
+        kHandling == Handling::kMissing ? 0 : signs(_mm256_cmp_ps(values, thresholds, _CMP_EQ_OQ))};
   }
 
   /// The number of the first exit that needs none of `rights` to go left.
@@ -75,28 +76,27 @@ struct TileStep {
   static Link link_at(const std::int32_t* tile, std::size_t exit) { return *(tile - 1 - exit); }
 
   /// Whether a tie sent the row left on its way to this exit. The ninth may say so needlessly.
-  static bool is_in_doubt(const std::int32_t* tile, std::size_t exit, std::uint32_t ties) {
+  static bool meets_tie(const std::int32_t* tile, std::size_t exit, std::uint32_t ties) {
     return (left_lanes(tile, exit) & ties) != 0;
   }
 
   /// Starts to fetch the exact threshold. It is seldom in the cache, so other walks should go
   /// first.
-  static Doubt doubt(const std::int32_t* tile, std::size_t exit, Answers answers,
-                     const Splits& splits, std::size_t walk) {
+  static TiedWalk defer(const std::int32_t* tile, std::size_t exit, Answers answers,
+                        const Splits& splits, std::size_t walk) {
     const int lane = std::countr_zero(left_lanes(tile, exit) & answers.ties);
     __builtin_prefetch(splits.all().data() + tile[Layout::kFirstSplit] + lane);
     return {tile, answers, walk};
   }
 
   /// Where the row goes on, with its ties decided by the exact thresholds and its exact values.
-  [[HORNBEAM_AVX2]] static Link settle(const Doubt& doubt, const Splits& splits,
-                                       const MatrixView& X, std::size_t row) {
-    auto [rights, ties] = doubt.answers;
-    for (std::size_t at = exit(doubt.tile, rights);; at = exit(doubt.tile, rights)) {
-      if (at == Layout::kLanes || !is_in_doubt(doubt.tile, at, ties))
-        return link_at(doubt.tile, at);
-      const int lane = std::countr_zero(left_lanes(doubt.tile, at) & ties);
-      const Split& split = splits[doubt.tile[Layout::kFirstSplit] + lane];
+  [[HORNBEAM_AVX2]] static Link resolve(const TiedWalk& tied, const Splits& splits,
+                                        const MatrixView& X, std::size_t row) {
+    auto [rights, ties] = tied.answers;
+    for (std::size_t at = exit(tied.tile, rights);; at = exit(tied.tile, rights)) {
+      if (at == Layout::kLanes || !meets_tie(tied.tile, at, ties)) return link_at(tied.tile, at);
+      const int lane = std::countr_zero(left_lanes(tied.tile, at) & ties);
+      const Split& split = splits[tied.tile[Layout::kFirstSplit] + lane];
       const bool is_right =
           splits.sends_right(split, [&](std::size_t feature) { return X(row, feature); });
       rights |= (is_right ? 1U : 0U) << lane;

@@ -46,7 +46,7 @@ class ReadAhead {
 
 /// Rows wait in a list. Each round moves all of them by one tile and drops those that have arrived,
 /// whose places new rows take: a deep walk holds up no other.
-template <class Step, Care kCare>
+template <class Step, Handling kHandling>
 class TileWalk {
  public:
   TileWalk(const Splits& splits, const TileRows& rows, ReadAhead tiles,
@@ -59,19 +59,19 @@ class TileWalk {
       const std::size_t n_new = std::min(kListed - n_listed_, leaves.size() - n_started);
       for (std::size_t i = 0; i < n_new; ++i) {
         links_[n_listed_ + i] = root;
-        walkers_[n_listed_ + i] = static_cast<std::uint32_t>(n_started + i);
+        row_indices_[n_listed_ + i] = static_cast<std::uint32_t>(n_started + i);
       }
       n_listed_ += n_new;
       n_started += n_new;
       move_all(leaves.data());
-      settle_doubts(leaves.data());
+      resolve_ties(leaves.data());
       drop_arrived();
     }
   }
 
  private:
   static constexpr std::size_t kListed = 256;
-  static constexpr std::size_t kAbreast = 4;
+  static constexpr std::size_t kInterleaved = 4;
 
   [[HORNBEAM_AVX2]] void move_all(LeafIndex* __restrict leaves) {
     const std::int32_t* words = splits_->tiles()->words.data();
@@ -79,27 +79,27 @@ class TileWalk {
     const std::size_t width = rows_.width;
     ReadAhead tiles_ahead = tiles_ahead_;
     ReadAhead values_ahead = values_ahead_;
-    std::fill_n(&links_[n_listed_], kAbreast, links_[0]);
-    std::fill_n(&walkers_[n_listed_], kAbreast, walkers_[0]);
+    std::fill_n(&links_[n_listed_], kInterleaved, links_[0]);
+    std::fill_n(&row_indices_[n_listed_], kInterleaved, row_indices_[0]);
 
-    for (std::size_t first = 0, end = n_listed_; first < end; first += kAbreast) {
-      std::array<const std::int32_t*, kAbreast> tiles{};
-      std::array<std::size_t, kAbreast> rows{};
-      std::array<typename Step::Answers, kAbreast> answers{};
+    for (std::size_t first = 0, end = n_listed_; first < end; first += kInterleaved) {
+      std::array<const std::int32_t*, kInterleaved> tiles{};
+      std::array<std::size_t, kInterleaved> rows{};
+      std::array<typename Step::Answers, kInterleaved> answers{};
       tiles_ahead.step();
       tiles_ahead.step();
       values_ahead.step();
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < kAbreast; ++i) {
+      for (std::size_t i = 0; i < kInterleaved; ++i) {
         tiles[i] = words + static_cast<std::uint32_t>(links_[first + i]);
-        rows[i] = walkers_[first + i];
-        answers[i] = Step::template ask<kCare>(tiles[i], values + (rows[i] * width));
+        rows[i] = row_indices_[first + i];
+        answers[i] = Step::template ask<kHandling>(tiles[i], values + (rows[i] * width));
       }
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < kAbreast; ++i) {
+      for (std::size_t i = 0; i < kInterleaved; ++i) {
         const std::size_t exit = Step::exit(tiles[i], answers[i].rights);
-        if (Step::is_in_doubt(tiles[i], exit, answers[i].ties)) [[unlikely]] {
-          doubts_[n_doubts_++] = Step::doubt(tiles[i], exit, answers[i], *splits_, first + i);
+        if (Step::meets_tie(tiles[i], exit, answers[i].ties)) [[unlikely]] {
+          tied_walks_[n_tied_++] = Step::defer(tiles[i], exit, answers[i], *splits_, first + i);
         }
         leaves[rows[i]] = leaf_of(links_[first + i] = Step::link_at(tiles[i], exit));
       }
@@ -108,11 +108,11 @@ class TileWalk {
     values_ahead_ = values_ahead;
   }
 
-  [[HORNBEAM_AVX2]] void settle_doubts(LeafIndex* leaves) {
-    for (const auto& doubt : std::span(doubts_).first(std::exchange(n_doubts_, 0))) {
-      const std::size_t row = walkers_[doubt.walk];
-      links_[doubt.walk] = Step::settle(doubt, *splits_, *rows_.X, rows_.first_row + row);
-      leaves[row] = leaf_of(links_[doubt.walk]);
+  [[HORNBEAM_AVX2]] void resolve_ties(LeafIndex* leaves) {
+    for (const auto& tied : std::span(tied_walks_).first(std::exchange(n_tied_, 0))) {
+      const std::size_t row = row_indices_[tied.walk];
+      links_[tied.walk] = Step::resolve(tied, *splits_, *rows_.X, rows_.first_row + row);
+      leaves[row] = leaf_of(links_[tied.walk]);
     }
   }
 
@@ -132,16 +132,16 @@ class TileWalk {
     std::size_t n_kept = 0;
     for (std::size_t first = 0, end = n_listed_; first < end; first += 8) {
       const __m256i links = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&links_[first]));
-      const __m256i walkers =
-          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&walkers_[first]));
+      const __m256i indices =
+          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&row_indices_[first]));
       const auto arrived =
           static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_castsi256_ps(links)));
       const __m256i staying = _mm256_cvtepu8_epi32(
           _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&kStaying[arrived])));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(&links_[n_kept]),
                           _mm256_permutevar8x32_epi32(links, staying));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&walkers_[n_kept]),
-                          _mm256_permutevar8x32_epi32(walkers, staying));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&row_indices_[n_kept]),
+                          _mm256_permutevar8x32_epi32(indices, staying));
       n_kept += 8 - static_cast<std::size_t>(std::popcount(arrived));
     }
     n_listed_ = n_kept;
@@ -153,9 +153,9 @@ class TileWalk {
   ReadAhead values_ahead_;
   std::size_t n_listed_ = 0;
   std::array<Link, kListed + 8> links_;
-  std::array<std::uint32_t, kListed + 8> walkers_;  ///< The rows that are at those links.
-  std::size_t n_doubts_ = 0;
-  std::array<typename Step::Doubt, kListed> doubts_;
+  std::array<std::uint32_t, kListed + 8> row_indices_;  ///< The rows that are at those links.
+  std::size_t n_tied_ = 0;
+  std::array<typename Step::TiedWalk, kListed> tied_walks_;
 };
 
 }  // namespace hornbeam::detail

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <limits>
 #include <locale>
+#include <optional>
 #include <span>
 #include <sstream>
 #include <string>
 #include <utility>
 
+#include "hornbeam/detail/bags/stored_bagging.hpp"
 #include "hornbeam/detail/data/target_checks.hpp"
 #include "hornbeam/detail/grower/training.hpp"
 #include "hornbeam/detail/model/stored_arrays.hpp"
@@ -87,12 +89,10 @@ inline Description describe_forest(const Training& training, const ForestOptions
   if (options.balance_each_tree) add_option(description, "balance_each_tree", true);
   if (!options.replace) add_option(description, "replace", false);
   if (options.honest) add_option(description, "honest", true);
-  add_count(description, "n_rows", targets.n_rows());
-  add_array<double>(description, "bags.weights", targets.weights);
-  add_array<std::uint32_t>(description, "bags.groups", targets.groups);
-  if (!options.bootstrap) return description;
-  description.facts[Description::kChecksumOfY] = std::to_string(checksum_of_y(targets));
-  add_count(description, "bags.n_draws", options.max_samples);
+  store_bagging(description, targets,
+                options.bootstrap ? std::optional(options.max_samples) : std::nullopt);
+  if (options.bootstrap)
+    description.facts[Description::kChecksumOfY] = std::to_string(checksum_of_y(targets));
   return description;
 }
 
