@@ -20,8 +20,10 @@ def names_in_the_manual():
     return {word for piece in pieces for word in re.findall(r"\w+", " ".join(piece))}
 
 
-@pytest.mark.skipif(shutil.which("clang++") is None, reason="clang++ is not installed")
-def test_the_manual_names_all_that_is_public():
+@pytest.fixture(scope="module")
+def public_names():
+    if shutil.which("clang++") is None:
+        pytest.skip("clang++ is not installed")
     source = "".join(f'#include "{header}"\n' for header in HEADERS if header.stem != "prelude")
     command = ["clang++", "-std=c++20", f"-I{INCLUDE}", "-fsyntax-only", "-Xclang", "-ast-list"]
     done = subprocess.run([*command, "-xc++", "-"], input=source, capture_output=True, text=True)
@@ -30,7 +32,19 @@ def test_the_manual_names_all_that_is_public():
     declared = set(re.findall(r"^hornbeam::([^:\n]+)$", done.stdout, re.MULTILINE))
     assert {"Forest", "grow_forest", "kNaN"} <= declared
     # Clang lists the parameter of an alias template as a member of the namespace.
-    assert declared - names_in_the_manual() - {"detail", "C"} == set()
+    return declared - {"detail", "C"}
+
+
+def test_the_manual_names_all_that_is_public(public_names):
+    assert public_names - names_in_the_manual() == set()
+
+
+def test_the_architecture_page_lists_exactly_the_public_names(public_names):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    section = page.partition("## Public C++ names")[2].partition("\n## ")[0]
+    last_cells = re.findall(r"([^|\n]*)\|$", section, re.MULTILINE)
+    listed = set(re.findall(r"`(\w+)`", " ".join(last_cells)))
+    assert listed == public_names | {"HORNBEAM_REGISTER_CRITERION"}
 
 
 def test_detail_s_headers_declare_nothing_public():
