@@ -71,9 +71,6 @@ inline std::uint64_t checksum_of_y(const Targets& targets) {
   return checksum;
 }
 
-/// The most classes of one output. Every open node holds a share for each.
-inline constexpr std::uint32_t kMostClasses = 1U << 20;
-
 /// For each output, one more than its largest class index.
 inline std::vector<std::uint32_t> count_classes(const Targets& targets) {
   std::vector<std::uint32_t> n_classes(targets.n_outputs, 1);
