@@ -67,7 +67,7 @@ Forest tree_from_arrays(const py::dict& arrays, const std::vector<std::uint32_t>
         span_of(words).subspan(node * SklearnSplit::kWords, SklearnSplit::kWords)};
     SklearnSplitReader::Reach right_reach = left_reach;
     const SplitRule rule = splits.read(split, left_reach, right_reach);
-    writer.add_split(writer.adopt(rule, splits.orders()), stats, value, gain[node]);
+    writer.add_split(writer.copy_rule(rule, splits.orders()), stats, value, gain[node]);
     waiting.emplace_back(right[node], std::move(right_reach));
     waiting.emplace_back(left[node], std::move(left_reach));
   }

@@ -106,6 +106,9 @@ class Criterion {
   /// Throws if the loss is not defined for these targets. Called once, before growth.
   virtual void check(const Targets& /*targets*/) const {}
 
+  /// Called after `check` if trees take the weights as they are, and not as chances to be drawn.
+  virtual void check_weights_as_counts(const Targets& /*targets*/) const {}
+
   /// The numbers that a node predicts. A classifier needs one for each class.
   [[nodiscard]] virtual std::size_t n_values(const Targets& targets) const {
     return targets.n_slots();

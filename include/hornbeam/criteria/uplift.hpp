@@ -59,6 +59,22 @@ class Uplift final : public AdditiveCriterion<Uplift, 4> {
             has_arm[0] ? "treated row" : "control");
   }
 
+  /// Weights that were scaled to a sum of 1 would silently leave every tree a single leaf.
+  void check_weights_as_counts(const Targets& targets) const override {
+    std::array<double, 2> n_rows{};
+    std::array<double, 2> weights{};
+    for (std::size_t row = 0; row < targets.weights.size(); ++row) {
+      const std::size_t arm = targets.side_data[row] == 1 ? 1 : 0;
+      n_rows[arm] += targets.weights[row] > 0 ? 1 : 0;
+      weights[arm] += targets.weights[row];
+    }
+    const double lighter = std::ranges::min(weights);
+    require(lighter >= 2 * min_per_arm_ || std::ranges::min(n_rows) < 2 * min_per_arm_,
+            "Uplift counts rows by their weight, and one arm weighs only ", lighter,
+            ", so no split can leave min_per_arm=", min_per_arm_,
+            " on both sides. Scale the weights to a mean of 1, or lower min_per_arm");
+  }
+
  private:
   static constexpr std::size_t kTreated = 0;
   static constexpr std::size_t kTreatedY = 1;

@@ -11,8 +11,8 @@ struct Treatment {
   Targets::Numbers received;
   /// Optional: what moves the treatment, and y only through that.
   Targets::Numbers instrument{};
-  /// Optional: the known chance, or mean, of what was assigned. That is the instrument if there is
-  /// one, and else the treatment.
+  /// Optional: the known mean of the treatment given the features, or of the instrument if there is
+  /// one.
   Targets::Numbers propensity{};
 };
 

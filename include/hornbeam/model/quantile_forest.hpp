@@ -56,7 +56,7 @@ class QuantileForest {
   /// `levels` lie from 0 to 1, in any order.
   [[nodiscard]] std::vector<double> predict(const TableView& X, std::span<const double> levels,
                                             const Execution& execution = {}) const {
-    return predict_at(X, for_each_output(levels), execution);
+    return predict_at(X, levels_by_output(levels), execution);
   }
 
   /// Predicts each training row from the trees that left it out, without its own target or those
@@ -64,7 +64,7 @@ class QuantileForest {
   [[nodiscard]] std::vector<double> predict_out_of_bag(const Bagging& bagging,
                                                        std::span<const double> levels,
                                                        const Execution& execution = {}) const {
-    const std::vector<double> all_levels = for_each_output(levels);
+    const std::vector<double> all_levels = levels_by_output(levels);
     std::vector<double> quantiles(n_rows() * all_levels.size());
     detail::Job job(execution);
     const detail::Lazy<Sorted> by_group;
@@ -252,7 +252,7 @@ class QuantileForest {
     return leaves;
   }
 
-  [[nodiscard]] std::vector<double> for_each_output(std::span<const double> levels) const {
+  [[nodiscard]] std::vector<double> levels_by_output(std::span<const double> levels) const {
     for (const double level : levels) {
       require(level >= 0 && level <= 1, "quantiles must lie from 0 to 1, but one is ", level);
     }

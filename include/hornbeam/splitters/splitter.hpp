@@ -44,7 +44,7 @@ struct SplitSettings {
   }
 
   /// Lets a cancellation through between the steps of a large node.
-  void checkpoint_after(std::size_t n_rows) const {
+  void checkpoint_if_large(std::size_t n_rows) const {
     constexpr std::size_t kLargeNode = 16384;
     if (n_rows >= kLargeNode) job->checkpoint();
   }
@@ -92,7 +92,7 @@ class Splitter {
       bool any_varied = false;
       for (const std::uint32_t feature : features) {
         any_varied |= draw_.note(feature, try_feature(feature));
-        settings_.checkpoint_after(node.rows.size());
+        settings_.checkpoint_if_large(node.rows.size());
       }
       return any_varied;
     });

@@ -101,8 +101,8 @@ inline Tree prune(const Tree& tree, double alpha) {
       writer.add_leaf(node.stats, nodes.value(id));
       continue;
     }
-    writer.add_split(writer.adopt(node.rule, whole.splits.orders()), node.stats, nodes.value(id),
-                     node.gain);
+    writer.add_split(writer.copy_rule(node.rule, whole.splits.orders()), node.stats,
+                     nodes.value(id), node.gain);
     waiting.insert(waiting.end(), {node.right, Tree::left(id)});
   }
   return std::move(writer).finish();

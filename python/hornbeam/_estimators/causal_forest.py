@@ -64,8 +64,8 @@ class CausalForest(GeneralizedForest):
         instrument : array-like of shape (n_rows,), optional
             What moves the treatment, and y only through that, such as a randomised invitation.
         propensity : float or array-like of shape (n_rows,), optional
-            The known chance, or mean, of what was assigned: the instrument if there is one, and
-            else the treatment. By default it is estimated.
+            The known chance of treatment, or mean dose, given X. With an instrument, the same for
+            the instrument. By default it is estimated.
         groups : array-like of shape (n_rows,), optional
             Labels of rows that are not independent. Standard errors are clustered by them.
 

@@ -42,8 +42,8 @@ def _check_for_regression(estimator: Any, criterion: _core.Criterion, problem: P
         n_values, n_outputs = criterion.n_values(problem.targets()), problem.y.shape[1]
         if n_values != n_outputs:
             raise ValueError(
-                f"oob_score=True compares predictions with y, but {estimator.criterion!r} predicts "
-                f"{n_values} numbers for a row and y has {n_outputs}. Pass a function "
+                f"oob_score={oob_score!r} compares predictions with y, but {estimator.criterion!r} "
+                f"predicts {n_values} numbers for a row and y has {n_outputs}. Pass a function "
                 "oob_score(y, predicted) instead."
             )
 

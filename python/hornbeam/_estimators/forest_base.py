@@ -238,7 +238,9 @@ class Forest(Model):
         self._validate_params()
         if self.oob_score and not callable(self.oob_score):
             way_out = "Pass a function oob_score(y, predicted) instead."
-            refuse_other_than_y(self._criterion_not_of_y(), "oob_score=True", way_out)
+            refuse_other_than_y(
+                self._criterion_not_of_y(), f"oob_score={self.oob_score!r}", way_out
+            )
         constraints.check_forest(self, groups)
 
     def _bags(self, problem: Problem) -> Bags | None:

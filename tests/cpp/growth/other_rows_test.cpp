@@ -36,7 +36,7 @@ BothTrees grow_both(const TableView& X, const Targets& y, const C& criterion,
   Workspace workspace(training, 1);
   workspace.grow_splits(keep([](std::size_t row) { return row % 2 == 0; }), {3}, 1);
   Forest plain(workspace.fill_nodes());
-  workspace.exchange_rows(plain.tree(0), keep(fills));
+  workspace.replay_splits(plain.tree(0), keep(fills));
   return {plain, Forest(workspace.fill_nodes())};
 }
 

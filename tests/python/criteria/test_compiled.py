@@ -114,6 +114,16 @@ def test_uplift():
     assert_leaves_predict(tree, X, effect)
 
 
+def test_uplift_refuses_weights_too_small_to_split_unless_they_are_only_chances():
+    X, y, _ = table(200)
+    data = {"sample_weight": np.full(200, 1 / 200), "side_data": np.arange(200) % 2}
+    for model in hb.DecisionTreeRegressor(), hb.ExtraTreesRegressor(2):
+        with pytest.raises(ValueError, match="Scale the weights to a mean of 1"):
+            model.set_params(criterion="uplift").fit(X, y, **data)
+    forest = hb.RandomForestRegressor(2, criterion="uplift", random_state=0).fit(X, y, **data)
+    assert forest.estimators_[0].get_n_leaves() > 1
+
+
 @pytest.mark.parametrize(
     ("criterion", "y", "side_data", "message"),
     [

@@ -123,7 +123,7 @@ def test_it_is_stored_whole_and_draws_its_trees(rng, tmp_path):
         ({"y": np.eye(40, 2)}, "one number"),
         ({"treatment": np.arange(40) == 3}, "at least two rows in each arm"),
         ({"groups": np.arange(40) % 2}, "not the arms"),
-        ({"treatment": 5 + np.arange(40) % 2, "propensity": 0.5}, "not the mean of what"),
+        ({"treatment": 5 + np.arange(40) % 2, "propensity": 0.5}, "not the mean of the"),
     ],
 )
 def test_bad_input_is_named(given, message, rng):

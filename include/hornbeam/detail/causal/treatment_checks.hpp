@@ -60,7 +60,8 @@ inline void check_propensity(std::span<const double> propensity, const Assignmen
   const AverageEffect mean = misses.average(std::vector(y.n_rows(), true));
   require(
       std::abs(mean.effect) <= std::max(5 * mean.standard_error, 0.1 * std::sqrt(squares / weight)),
-      "propensity is not the mean of what was assigned: under the rows' weights, that is off by ",
+      "propensity is not the mean of the treatment, or of any instrument: under the rows' weights, "
+      "it is off by ",
       mean.effect, " on average. Code the arms as 0 and 1, or leave propensity out");
 }
 

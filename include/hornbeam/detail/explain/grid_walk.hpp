@@ -36,7 +36,9 @@ class GridWalk {
             const Use& use) {
     const Splits& splits = tree.splits;
     load_into_cache(std::as_bytes(splits.all()), n_rows);
-    load_into_cache(tree.leaf_values.bytes(), n_rows);
+    load_into_cache(
+        tree.n_means() > 0 ? std::as_bytes(std::span(tree.leaf_totals)) : tree.leaf_values.bytes(),
+        n_rows);
     std::uint32_t* all_rows = levels_[0].rows.take(n_rows);
     std::iota(all_rows, all_rows + n_rows, 0U);
     const GridVisit root{grid.all(), all_rows, n_rows, splits.root()};
@@ -60,7 +62,7 @@ class GridWalk {
         *leaves = {points, first, size, child};
         inner += n_copies - n_leaves;
         leaves += n_leaves;
-        n_visiting_rows += size;
+        n_visiting_rows += size * (n_copies - n_leaves);
       };
       for (const GridVisit& at : visits) {
         const Split split = splits[at.node];

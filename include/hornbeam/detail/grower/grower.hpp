@@ -187,7 +187,7 @@ class Grower {
   }
 
   LevelOrder place_levels(const OpenNode& node, std::uint32_t feature) {
-    settings().checkpoint_after(node.size);
+    settings().checkpoint_if_large(node.size);
     LevelOrder order = ordering_.order(context_.rows(node), feature, node.key);
     sample_->place_levels(context_.rows(node), feature,
                           [&](Rank level) { return order.rank_of_level(level); });

@@ -97,7 +97,7 @@ class NodeFiller {
          std::span(draft.splits).first(tree.orders().empty() ? 0 : draft.splits.size())) {
       if (split.input() >= n_features)
         split.set_input(static_cast<std::uint32_t>(
-            n_features + draft.adopt(split.input() - n_features, tree.orders())));
+            n_features + draft.add_order_once(split.input() - n_features, tree.orders())));
     }
     return std::move(draft).finish();
   }
@@ -240,7 +240,7 @@ class NodeFiller {
       if (node.is_leaf()) {
         writer.add_leaf(node.stats, value);
       } else {
-        writer.add_split(writer.adopt(node.rule, tree.orders()), node.stats, value, node.gain);
+        writer.add_split(writer.copy_rule(node.rule, tree.orders()), node.stats, value, node.gain);
       }
     }
   }

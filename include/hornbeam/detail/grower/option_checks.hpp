@@ -33,7 +33,7 @@ inline void check_for_pooling(const Criterion& criterion, const TreeOptions& opt
   const auto* additive = dynamic_cast<const BlockCriterion*>(&criterion);
   require(additive != nullptr && !additive->traits().relabels && !shape.is_classifier(),
           "a generalized forest estimates a function of means, so it needs an AdditiveCriterion "
-          "for regression with fixed statistics, which ",
+          "for regression that does not relabel its rows, which ",
           criterion.name(), " is not");
   require(std::ranges::all_of(options.monotonic_cst, std::logical_not{}),
           "a generalized forest takes no monotonic_cst, as pooling would not keep them");

@@ -23,7 +23,7 @@ class SplitReplay {
         partitioner_(lists) {}
 
   /// Puts the splits of `grown` in the place of the tree's, and numbers its leaves.
-  void refill(const Tree& grown, bool keeps_gains, const RowWeighting& weighting, Job& job) {
+  void run(const Tree& grown, bool keeps_gains, const RowWeighting& weighting, Job& job) {
     nodes_ = grown.compact().expand().nodes;
     tree_->clear_splits();
     tree_->clear_orders();

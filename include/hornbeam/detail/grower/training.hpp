@@ -52,7 +52,7 @@ class Training {
   Training(const ModelPlan& model, const TableView& X, Targets targets, const Criterion& criterion,
            const SearchPlan& plan, const TreeOptions& options, Job& job) try
       : plan_(model),
-        targets_(checked(std::move(targets), X.n_rows(), criterion)),
+        targets_(checked(std::move(targets), X.n_rows(), criterion, model.kind)),
         shape_(checked_shape(X.n_features(), criterion, options)),
         options_(&options),
         settings_(settings_for(model.kind, criterion, job)),
@@ -126,7 +126,8 @@ class Training {
   }
 
  private:
-  static Targets checked(Targets targets, std::size_t n_rows, const Criterion& criterion) {
+  static Targets checked(Targets targets, std::size_t n_rows, const Criterion& criterion,
+                         ModelKind kind) {
     check_targets(targets, n_rows);
     if (criterion.task() == Task::kClassification && !targets.has_classes()) {
       targets.n_classes = count_classes(targets);
@@ -137,6 +138,7 @@ class Training {
     require(!targets.has_classes() || std::ranges::max(targets.n_classes) <= kMostClasses,
             "y can have at most ", kMostClasses, " classes");
     criterion.check(targets);
+    if (kind != ModelKind::kBaggedForest) criterion.check_weights_as_counts(targets);
     return targets;
   }
 

@@ -50,9 +50,9 @@ class Workspace {
 
   /// Goes on with the splits of `grown`, and with other rows to fill its nodes. A gain that follows
   /// from no impurity stays what it was when the split was chosen: a few rows can make it anything.
-  void exchange_rows(const Tree& grown, const RowWeighting& weighting) {
-    replay_.refill(grown, !training_->settings().criterion->has_impurity(), weighting,
-                   training_->job());
+  void replay_splits(const Tree& grown, const RowWeighting& weighting) {
+    replay_.run(grown, !training_->settings().criterion->has_impurity(), weighting,
+                training_->job());
   }
 
   /// Unless it is final, a tree serves only for its splits.

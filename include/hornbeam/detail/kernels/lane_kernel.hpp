@@ -44,7 +44,7 @@ struct SortedLanes {
   const std::uint32_t* nodes;     ///< By lane, the node's place in the batch.
   const Constraint* constraints;  ///< By lane; null without monotonic constraints.
   double* scores;
-  double* tops;  ///< By lane, its best score.
+  double* best_scores;  ///< By lane, its best score.
 
   [[nodiscard]] std::size_t n_groups() const { return (n_lanes + kGroupLanes - 1) / kGroupLanes; }
   [[nodiscard]] std::size_t lanes_in(std::size_t group) const {
@@ -60,7 +60,7 @@ struct SortedLanes {
   [[nodiscard]] LaneKey payload_mask() const { return (LaneKey{1} << payload_bits) - 1; }
 
   /// For one vector of a group's lanes: has `score_at(place, scores)` score each cut that leaves
-  /// enough rows, refuses those between equal ranks, and stores the scores and their tops.
+  /// enough rows, refuses those between equal ranks, and stores the scores and the best.
   template <class Isa, class ScoreAt>
   HORNBEAM_FLATTEN void record(Isa isa, std::size_t group, std::size_t lane,
                                const ScoreAt& score_at) const {
@@ -75,7 +75,7 @@ struct SortedLanes {
       store_lanes(own_scores + at, score);
       top = score > top ? score : top;
     }
-    store_lanes(tops + (group * kGroupLanes) + lane, top);
+    store_lanes(best_scores + (group * kGroupLanes) + lane, top);
   }
 };
 

@@ -57,20 +57,21 @@ class VarianceComponents {
     const double chance =
         search * search * exp(2 * std::sqrt((2 / between_freedom) + (2 / within_freedom)));
     const double usual_size = (n_rows - (squared_sizes / n_rows)) / between_freedom;
-    spread_ = ((between / between_freedom) - (chance * within_)) / usual_size;
+    between_variance_ = ((between / between_freedom) - (chance * within_)) / usual_size;
   }
 
   /// Whether the levels differ by more than chance.
-  [[nodiscard]] bool has_effect() const { return spread_ > 0; }
+  [[nodiscard]] bool has_effect() const { return between_variance_ > 0; }
 
   /// Shrinks each level's mean by its trust, and adds half its uncertainty as noise. So the order
   /// gives little of the rows' own targets away, and differs from tree to tree where it is unsure.
   [[nodiscard]] std::vector<double> shrink(std::vector<double> means, std::span<const Rank> levels,
                                            std::uint64_t key) const {
     for (std::size_t i = 0; i < means.size(); ++i) {
-      const double shrinkage = within_ / ((sizes_[i] * spread_) + within_);
+      const double shrinkage = within_ / ((sizes_[i] * between_variance_) + within_);
       const double noise = draw_normal(Random(derive_key(key, levels[i])));
-      means[i] = ((1 - shrinkage) * means[i]) + (0.5 * std::sqrt(spread_ * shrinkage) * noise);
+      means[i] =
+          ((1 - shrinkage) * means[i]) + (0.5 * std::sqrt(between_variance_ * shrinkage) * noise);
     }
     return means;
   }
@@ -100,7 +101,8 @@ class VarianceComponents {
 
   std::vector<double> sizes_;
   double within_ = 0;  ///< The variance of rows about their level.
-  double spread_ = 0;  ///< The variance of the levels' true means, less what chance explains.
+  double between_variance_ =
+      0;  ///< The variance of the levels' true means, less what chance explains.
 };
 
 }  // namespace hornbeam::detail

@@ -49,7 +49,7 @@ struct TreeDraft {
 
   /// Returns the own number of one of another tree's orders. They are copied as they are first
   /// used, which leaves out the unused and numbers the rest alike however the tree grew.
-  std::size_t adopt(std::size_t order, std::span<const LevelOrder> source) {
+  std::size_t add_order_once(std::size_t order, std::span<const LevelOrder> source) {
     adopted.resize(source.size());
     std::optional<std::size_t>& own = adopted.at(order);
     if (own) return *own;
@@ -106,10 +106,10 @@ class TreeWriter {
   void reserve(std::size_t n_nodes) { tree_.reserve(n_nodes / 2); }
 
   /// A rule of another tree, restated for this one.
-  SplitRule adopt(SplitRule rule, std::span<const LevelOrder> source) {
+  SplitRule copy_rule(SplitRule rule, std::span<const LevelOrder> source) {
     if (rule.is_categorical())
-      rule.order =
-          static_cast<std::int32_t>(tree_.adopt(static_cast<std::size_t>(rule.order), source));
+      rule.order = static_cast<std::int32_t>(
+          tree_.add_order_once(static_cast<std::size_t>(rule.order), source));
     return rule;
   }
 

@@ -76,7 +76,7 @@ class Codes {
   /// each byte that is written makes the compiler read all its captures again.
   template <class Fill>
   void write(const Fill& fill) {
-    with_constant<1, 2, 3, 4>(width_, [&](auto width) {
+    with_one_of<1, 2, 3, 4>(width_, [&](auto width) {
       vectorized([fill, bytes = data(), width] {
         fill([=](std::size_t row, Rank code) {
           std::byte* own = bytes + (row * width);

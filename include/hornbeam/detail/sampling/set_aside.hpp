@@ -15,10 +15,10 @@ namespace hornbeam::detail {
 
 inline constexpr double kShareSetAside = 0.1;
 
-/// Heavy units of like weight form clusters of two or three. At times a cluster sets one member
+/// Heavy units of like weight form strata of two or three. At times a stratum sets one member
 /// aside, and the others take over its chance.
 ///
-/// A member with the share s of its cluster's chance is set aside in proportion to 1 - s. That
+/// A member with the share s of its stratum's chance is set aside in proportion to 1 - s. That
 /// makes its expected chance exactly the one that it was given, so the forest has no bias. A unit
 /// that far outweighs all lighter ones, and has no heavier partner, is never set aside.
 class HeavyUnits {
@@ -40,38 +40,38 @@ class HeavyUnits {
     const auto is_like_next = [&](std::size_t i) {
       return i + 1 < units_.size() && chances[units_[i]] < kLargestRatio * chances[units_[i + 1]];
     };
-    for (std::size_t first = 0; first < units_.size(); first += cluster_sizes_.back()) {
+    for (std::size_t first = 0; first < units_.size(); first += stratum_sizes_.back()) {
       const bool leaves_one_alone = is_like_next(first + 1) && !is_like_next(first + 2);
-      cluster_sizes_.push_back(!is_like_next(first) ? 1 : leaves_one_alone ? 3 : 2);
+      stratum_sizes_.push_back(!is_like_next(first) ? 1 : leaves_one_alone ? 3 : 2);
     }
   }
 
   void set_some_aside(std::span<double> chances, Random& random) const {
     std::span<const std::uint32_t> rest = units_;
-    for (const std::size_t size : cluster_sizes_) {
+    for (const std::size_t size : stratum_sizes_) {
       if (size > 1) set_one_aside(rest.first(size), chances, random.uniform());
       rest = rest.subspan(size);
     }
   }
 
  private:
-  static void set_one_aside(std::span<const std::uint32_t> cluster, std::span<double> chances,
+  static void set_one_aside(std::span<const std::uint32_t> stratum, std::span<double> chances,
                             double point) {
-    const auto size = static_cast<double>(cluster.size());
+    const auto size = static_cast<double>(stratum.size());
     double total = 0;
-    for (const std::size_t unit : cluster) total += chances[unit];
-    for (const std::size_t unit : cluster) {
+    for (const std::size_t unit : stratum) total += chances[unit];
+    for (const std::size_t unit : stratum) {
       const double others = 1 - (chances[unit] / total);
       point -= kShareSetAside * size / (size - 1) * others;
       if (point >= 0) continue;
       chances[unit] = 0;
-      for (const std::size_t member : cluster) chances[member] /= others;
+      for (const std::size_t member : stratum) chances[member] /= others;
       return;
     }
   }
 
   std::vector<std::uint32_t> units_;  ///< The heaviest first.
-  std::vector<std::uint8_t> cluster_sizes_;
+  std::vector<std::uint8_t> stratum_sizes_;
 };
 
 /// How the bags of stored trees with `BagRule::kAnyTenth` were drawn.

@@ -121,7 +121,7 @@ class BestByHistograms {
       if (!refiner_.refine(*kernel_, cuts_, sample(), rows_, trial.binning,
                            bounds + trial.binning.bins.first, floor, first_free, positions_))
         too_coarse_.push_back(trial.binning);
-      context_->settings->checkpoint_after(rows_.size());
+      context_->settings->checkpoint_if_large(rows_.size());
     }
   }
 
@@ -157,7 +157,7 @@ class BestByHistograms {
                            kernel_->order_scorer());
     }
     row_scan_.scan(binning.feature, binning.trial, cuts_.selector(), cuts_.tied_from());
-    context_->settings->checkpoint_after(rows_.size());
+    context_->settings->checkpoint_if_large(rows_.size());
   }
 
   /// Features that are read alike share a pass over the rows.
@@ -193,7 +193,7 @@ class BestByHistograms {
       trial->is_filled = true;
     }
     kernel_->add_rows(sources);
-    context_->settings->checkpoint_after(rows_.size());
+    context_->settings->checkpoint_if_large(rows_.size());
   }
 
   void offer_edges(Trial& trial, double* bounds) {

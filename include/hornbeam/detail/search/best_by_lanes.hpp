@@ -74,7 +74,7 @@ class BestByLanes {
     Place place;
   };
 
-  /// Leaves in `batch_` the nodes that have one.
+  /// Keeps in `batch_` the nodes that have one.
   void find_cuts(LaneKernel& kernel, std::span<const OpenNode> nodes, BatchResult& result) {
     const std::size_t n_rows = nodes[0].size;
     const std::size_t n_wanted = features_->n_wanted();
@@ -173,11 +173,11 @@ class BestByLanes {
             .nodes = keys_.nodes(),
             .constraints = context_->is_monotonic() ? constraints_.data() : nullptr,
             .scores = scores_.take(n_groups * (n - 1) * kGroupLanes),
-            .tops = tops_.take((n_groups + 1) * kGroupLanes)};
+            .best_scores = best_scores_.take((n_groups + 1) * kGroupLanes)};
   }
 
   [[nodiscard]] NodeLanes lanes_of(const SortedLanes& lanes, const BatchNode& entry) const {
-    return {lanes.tops + entry.first_lane, keys_.priorities() + entry.first_lane,
+    return {lanes.best_scores + entry.first_lane, keys_.priorities() + entry.first_lane,
             entry.end_lane - entry.first_lane};
   }
 
@@ -205,7 +205,7 @@ class BestByLanes {
     const std::uint32_t wanted = keys_.trial(place.lane).bits | LaneTrial::kMissingLeft;
     std::uint32_t lane = entry.end_lane - 1;
     while (keys_.trial(lane).bits != wanted) --lane;
-    if (lanes.tops[lane] < floor) return place;
+    if (lanes.best_scores[lane] < floor) return place;
     const Place other = first_cut_from(lanes, lane, floor);
     return other.last_left < place.last_left ? other : place;
   }
@@ -287,7 +287,7 @@ class BestByLanes {
   std::vector<Constraint> constraints_;
   Scratch<LaneKey> sorted_;
   Scratch<double> scores_;
-  Scratch<double> tops_;
+  Scratch<double> best_scores_;
 };
 
 }  // namespace hornbeam::detail

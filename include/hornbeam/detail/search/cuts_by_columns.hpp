@@ -107,7 +107,7 @@ class CutsByColumns {
     vectorized([=, this] {
       for (const Run& run : runs) add_cuts(run);
     });
-    settings_->checkpoint_after(nodes_[0].size);
+    settings_->checkpoint_if_large(nodes_[0].size);
   }
 
   /// Goes through the rows in parts, so that each is fetched once for all features.

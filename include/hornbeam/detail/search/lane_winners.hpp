@@ -14,7 +14,7 @@ struct NodeLanes {
   /// A priority and a lane are to share the digits of one double.
   static constexpr std::int64_t kSizeLimit = 1 << 21;
 
-  const double* tops;  ///< Each lane's best score.
+  const double* best_scores;  ///< Each lane's best score.
   const std::uint32_t* priorities;
   std::uint32_t size;
 
@@ -43,13 +43,13 @@ struct NodeLanes {
   }
 
  private:
-  /// Calls `use(tops, their lanes, the first lane)`, with -inf past the last.
+  /// Calls `use(scores, their lanes, the first lane)`, with -inf past the last.
   template <class Isa, class Use>
   HORNBEAM_FLATTEN void for_each_vector(const Use& use) const {
     for_each_lanes<double, Isa>(
         size, [&](std::size_t first, const Doubles<Isa>& lane) HORNBEAM_FLATTEN {
           Doubles<Isa> some;
-          load_lanes(some, tops + first);
+          load_lanes(some, best_scores + first);
           use(lane < static_cast<double>(static_cast<std::int32_t>(size)) ? some : -kInfinity, lane,
               first);
         });

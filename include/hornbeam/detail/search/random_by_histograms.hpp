@@ -30,7 +30,7 @@ class RandomByHistograms {
       const std::size_t n_before = thresholds_.size();
       for (const std::uint32_t feature : drawn) {
         features_->note(feature, sample().is_sparse() ? try_sparse(feature) : try_dense(feature));
-        context_->settings->checkpoint_after(node.size);
+        context_->settings->checkpoint_if_large(node.size);
       }
       offer_waiting();
       return thresholds_.size() > n_before;

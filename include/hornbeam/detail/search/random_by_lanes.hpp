@@ -64,7 +64,7 @@ class RandomByLanes {
               block_,
               entry.cuts.first_lane + cut};
           sums.write_sides(lanes);
-          if (cut > 0) checkpoint_after(n_rows);
+          if (cut > 0) checkpoint_if_large(n_rows);
           if (!context_->counts_rows()) continue;
           lanes.for_each_vector([&](const CutLanes<Isa>& some) HORNBEAM_FLATTEN {
             Doubles<Isa> n_left{};
@@ -88,8 +88,8 @@ class RandomByLanes {
     double floor;  ///< The lowest score that ties with its best.
   };
 
-  [[gnu::noinline]] void checkpoint_after(std::size_t n_rows) const {
-    context_->settings->checkpoint_after(n_rows);
+  [[gnu::noinline]] void checkpoint_if_large(std::size_t n_rows) const {
+    context_->settings->checkpoint_if_large(n_rows);
   }
 
   void add_lanes(std::span<const OpenNode> nodes, BatchResult& result) {

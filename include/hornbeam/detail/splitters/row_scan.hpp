@@ -34,7 +34,7 @@ class RowScan {
       scorer_->set_job(*settings.job);
       scorer_->prepare(node);
     }
-    settings.checkpoint_after(node.size());
+    settings.checkpoint_if_large(node.size());
     settings_ = &settings;
     sample_ = &sample;
     node_ = node;

@@ -108,7 +108,7 @@ inline Tree grow_one(const Training& training, Workspace& workspace, const TreeR
   const double alpha = training.options().ccp_alpha;
   if (alpha > 0) tree = prune(tree, alpha);
   if (bag.is_honest || (alpha > 0 && training.plan().leaves != LeafContents::kNothing)) {
-    workspace.exchange_rows(tree, rows.weighting(bag, BagPart::kFilling));
+    workspace.replay_splits(tree, rows.weighting(bag, BagPart::kFilling));
     tree = workspace.fill_nodes();
   }
   return workspace.complete(std::move(tree));

@@ -49,10 +49,10 @@ template <class Step, Handling kHandling>
     std::size_t n_tied = 0;
     for (std::size_t i = 0, end = std::exchange(n_walking, 0); i < end; ++i) {
       const std::int32_t* tile = tiles[i];
-      const typename Step::Answers answers = Step::template ask<kHandling>(tile, staged);
-      const std::size_t exit = Step::exit(tile, answers.rights);
-      if (Step::meets_tie(tile, exit, answers.ties)) [[unlikely]] {
-        tied_walks[n_tied++] = Step::defer(tile, exit, answers, splits_of(walking[i]), walking[i]);
+      const typename Step::Comparisons compared = Step::template compare<kHandling>(tile, staged);
+      const std::size_t exit = Step::exit(tile, compared.rights);
+      if (Step::meets_tie(tile, exit, compared.ties)) [[unlikely]] {
+        tied_walks[n_tied++] = Step::defer(tile, exit, compared, splits_of(walking[i]), walking[i]);
       } else {
         move(walking[i], Step::link_at(tile, exit));
       }

@@ -27,7 +27,7 @@ struct TileStep {
   using Layout = TileLayout<Input>;
 
   /// Bits by lane.
-  struct Answers {
+  struct Comparisons {
     std::uint32_t rights;
     std::uint32_t ties;  ///< The value equals the threshold, so far as floats can tell.
   };
@@ -35,13 +35,13 @@ struct TileStep {
   /// A walk whose way through a tile depends on a tie.
   struct TiedWalk {
     const std::int32_t* tile;
-    Answers answers;
+    Comparisons compared;
     std::size_t walk;
   };
 
   template <Handling kHandling>
-  [[HORNBEAM_AVX2, gnu::always_inline]] static Answers ask(const std::int32_t* tile,
-                                                           const float* row) {
+  [[HORNBEAM_AVX2, gnu::always_inline]] static Comparisons compare(const std::int32_t* tile,
+                                                                   const float* row) {
     const auto* stored = reinterpret_cast<const __m128i*>(tile + Layout::kInputs);
     const __m256i inputs = kVectors == 0 ? _mm256_cvtepi16_epi32(_mm_loadu_si128(stored))
                                          : _mm256_cvtepi8_epi32(_mm_loadl_epi64(stored));
@@ -82,17 +82,17 @@ struct TileStep {
 
   /// Starts to fetch the exact threshold. It is seldom in the cache, so other walks should go
   /// first.
-  static TiedWalk defer(const std::int32_t* tile, std::size_t exit, Answers answers,
+  static TiedWalk defer(const std::int32_t* tile, std::size_t exit, Comparisons compared,
                         const Splits& splits, std::size_t walk) {
-    const int lane = std::countr_zero(left_lanes(tile, exit) & answers.ties);
+    const int lane = std::countr_zero(left_lanes(tile, exit) & compared.ties);
     __builtin_prefetch(splits.all().data() + tile[Layout::kFirstSplit] + lane);
-    return {tile, answers, walk};
+    return {tile, compared, walk};
   }
 
   /// Where the row goes on, with its ties decided by the exact thresholds and its exact values.
   [[HORNBEAM_AVX2]] static Link resolve(const TiedWalk& tied, const Splits& splits,
                                         const MatrixView& X, std::size_t row) {
-    auto [rights, ties] = tied.answers;
+    auto [rights, ties] = tied.compared;
     for (std::size_t at = exit(tied.tile, rights);; at = exit(tied.tile, rights)) {
       if (at == Layout::kLanes || !meets_tie(tied.tile, at, ties)) return link_at(tied.tile, at);
       const int lane = std::countr_zero(left_lanes(tied.tile, at) & ties);

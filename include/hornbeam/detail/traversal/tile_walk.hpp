@@ -85,7 +85,7 @@ class TileWalk {
     for (std::size_t first = 0, end = n_listed_; first < end; first += kInterleaved) {
       std::array<const std::int32_t*, kInterleaved> tiles{};
       std::array<std::size_t, kInterleaved> rows{};
-      std::array<typename Step::Answers, kInterleaved> answers{};
+      std::array<typename Step::Comparisons, kInterleaved> compared{};
       tiles_ahead.step();
       tiles_ahead.step();
       values_ahead.step();
@@ -93,13 +93,13 @@ class TileWalk {
       for (std::size_t i = 0; i < kInterleaved; ++i) {
         tiles[i] = words + static_cast<std::uint32_t>(links_[first + i]);
         rows[i] = row_indices_[first + i];
-        answers[i] = Step::template ask<kHandling>(tiles[i], values + (rows[i] * width));
+        compared[i] = Step::template compare<kHandling>(tiles[i], values + (rows[i] * width));
       }
 #pragma GCC unroll 8
       for (std::size_t i = 0; i < kInterleaved; ++i) {
-        const std::size_t exit = Step::exit(tiles[i], answers[i].rights);
-        if (Step::meets_tie(tiles[i], exit, answers[i].ties)) [[unlikely]] {
-          tied_walks_[n_tied_++] = Step::defer(tiles[i], exit, answers[i], *splits_, first + i);
+        const std::size_t exit = Step::exit(tiles[i], compared[i].rights);
+        if (Step::meets_tie(tiles[i], exit, compared[i].ties)) [[unlikely]] {
+          tied_walks_[n_tied_++] = Step::defer(tiles[i], exit, compared[i], *splits_, first + i);
         }
         leaves[rows[i]] = leaf_of(links_[first + i] = Step::link_at(tiles[i], exit));
       }
