@@ -106,6 +106,26 @@ TEST(UnusualShapes, AnOutlierInTheFirstRowDecidesNoTieOfAnExtraTree) {
       [&] { EXPECT_TRUE(are_same(expected, grow(RandomSplitter<SquaredError>()), kRounding)); });
 }
 
+TEST(UnusualShapes, RowsThatJustFitAVectorOrJustDoNot) {
+  for (const std::size_t n_features : {2, 4, 5, 8, 9, 16, 17}) {
+    const RandomTable table({.n_rows = 400, .n_features = n_features, .n_classes = 3});
+    const std::vector<float> floats(table.values.begin(), table.values.end());
+    for (const std::size_t max_features : {std::size_t{1}, n_features / 2, n_features}) {
+      const auto grow = [&](const TableView& X, const auto& splitter) {
+        return grow_tree(X, table.targets(), Gini{}, splitter, {.max_features = max_features});
+      };
+      const Forest expected = grow(table.view(), detail::RandomByRows());
+      on_each_instruction_set([&] {
+        for (const TableView& X :
+             {TableView(table.view()), TableView(MatrixView(floats.data(), 400, n_features))}) {
+          EXPECT_TRUE(are_same(expected, grow(X, RandomSplitter<Gini>()), kRounding))
+              << max_features << " of " << n_features;
+        }
+      });
+    }
+  }
+}
+
 /// Poisson's loss, with the guards that a careful author would write.
 struct GuardedPoisson : AdditiveCriterion<GuardedPoisson, 1> {
   static constexpr bool kConvex = true;

@@ -182,7 +182,7 @@ class RandomSearch final : public Search {
   }
 
   [[nodiscard]] std::size_t most_batched_rows() const override {
-    constexpr std::size_t kMostRows = 64;
+    constexpr std::size_t kMostRows = 128;
     if (forced_.scan != Scan::kFastest || context_->sample->is_sparse()) return 0;
     const bool ranks_fit_floats = context_->sample->table().largest_rank() < 1U << 23;
     // A feature may have two lanes. The limit on those also bounds the memory for their totals.

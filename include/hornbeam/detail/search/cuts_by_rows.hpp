@@ -42,9 +42,7 @@ class CutsByRows {
             });
         draws_.template hash<Isa>(&cuts.features[cuts.size], &cuts.priorities[cuts.size], cuts.size,
                                   n_features, nodes[i].key);
-        cuts.order[cuts.n_ordered++] = i;
-        cuts.of_node[i].first_lane = cuts.size;
-        cuts.size += cuts.of_node[i].size = n_features;
+        cuts.add_node(i, n_features);
       }
     });
     vectorized([&, nodes](auto isa) {

@@ -15,8 +15,10 @@
 #include "hornbeam/detail/kernels/threshold_sums.hpp"
 #include "hornbeam/detail/search/cuts_by_columns.hpp"
 #include "hornbeam/detail/search/cuts_by_rows.hpp"
+#include "hornbeam/detail/search/cuts_by_short_rows.hpp"
 #include "hornbeam/detail/search/lane_winners.hpp"
 #include "hornbeam/detail/search/partition.hpp"
+#include "hornbeam/detail/support/limits.hpp"
 
 namespace hornbeam::detail {
 
@@ -25,17 +27,7 @@ class RandomByLanes {
   RandomByLanes(const TreeContext& context, FeatureDraw& features)
       : context_(&context), features_(&features), scorer_(context), partitioner_(*context.lists) {
     if (context.sample->is_sparse()) return;
-    const Sample& sample = *context.sample;
-    has_whole_rows_ = context.settings->max_features == sample.n_features() &&
-                      sample.dense().feature_stride() == 1 &&
-                      sample.table().categorical_features().empty();
-    sample.dense().with_values([&]<class T>(const T* table) {
-      add_cuts_ = [has_whole_rows = has_whole_rows_, by_rows = CutsByRows(context, table),
-                   by_columns = CutsByColumns<T>(context, features)](auto nodes, auto open,
-                                                                     RandomCuts& cuts) mutable {
-        by_columns.add(nodes, has_whole_rows ? by_rows.add(nodes, open, cuts) : open, cuts);
-      };
-    });
+    context.sample->dense().with_values([this](const auto* table) { choose_cuts(table); });
   }
 
   /// As `Search::split_batch`. `Sums` is one of threshold_sums.hpp's.
@@ -88,6 +80,30 @@ class RandomByLanes {
     double floor;  ///< The lowest score that ties with its best.
   };
 
+  /// Rows are read whole where that pays. The nodes that this leaves are read by column.
+  template <class T>
+  void choose_cuts(const T* table) {
+    constexpr std::size_t kMostRowsReadWhole = 128;  // Where only some of their features are tried.
+    const Sample& sample = *context_->sample;
+    const bool has_rows =
+        sample.dense().feature_stride() == 1 && sample.table().categorical_features().empty();
+    const bool tries_all = context_->settings->max_features == sample.n_features();
+    const auto start_with = [&](auto by_rows, std::size_t most_rows) {
+      add_cuts_ = [=, by_columns = CutsByColumns<T>(*context_, *features_)](
+                      auto nodes, auto open, RandomCuts& cuts) mutable {
+        by_columns.add(nodes, nodes[0].size <= most_rows ? by_rows.add(nodes, open, cuts) : open,
+                       cuts);
+      };
+    };
+    if (has_rows && sample.n_features() <= CutsByShortRows<T>::most_features()) {
+      start_with(CutsByShortRows(*context_, table, *features_),
+                 tries_all ? kMostItems : kMostRowsReadWhole);
+    } else {
+      has_empty_lanes_ = has_rows && tries_all;
+      start_with(CutsByRows(*context_, table), has_empty_lanes_ ? kMostItems : 0);
+    }
+  }
+
   [[gnu::noinline]] void checkpoint_if_large(std::size_t n_rows) const {
     context_->settings->checkpoint_if_large(n_rows);
   }
@@ -118,7 +134,7 @@ class RandomByLanes {
       if (fewest > 1) tabulate({thresholds, size}, refuse_small);
       // A lane without a cut gets the node on both sides, so that a formula never sees an empty
       // one.
-      for (std::size_t j = 0; has_whole_rows_ && j < n_numbers; ++j) {
+      for (std::size_t j = 0; has_empty_lanes_ && j < n_numbers; ++j) {
         tabulate({block_.left(j), size}, [=, right = block_.right(j)](std::size_t i, double own) {
           return own + select(std::isnan(thresholds[i]), right[i], 0);
         });
@@ -183,7 +199,7 @@ class RandomByLanes {
 
   const TreeContext* context_;
   FeatureDraw* features_;
-  bool has_whole_rows_ = false;
+  bool has_empty_lanes_ = false;  ///< For constant features.
   RandomCuts cuts_;
   std::function<void(std::span<const OpenNode>, std::span<const std::uint32_t>, RandomCuts&)>
       add_cuts_;

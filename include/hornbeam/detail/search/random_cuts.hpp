@@ -37,6 +37,13 @@ struct RandomCuts {
     return most_lanes;
   }
 
+  /// Gives a node the next lanes.
+  void add_node(std::uint32_t node, std::uint32_t n_lanes) {
+    order[n_ordered++] = node;
+    of_node[node].first_lane = size;
+    size += of_node[node].size = n_lanes;
+  }
+
   [[nodiscard]] std::uint32_t* words_of(const OfNode& node, std::size_t cut) const {
     assert(cut / 32 * pitch < words_each);
     return node.words + (cut / 32 * pitch);

@@ -136,6 +136,12 @@ inline std::size_t keep_lanes(Baseline /*isa*/, Ints<Baseline>& values,
   return size;
 }
 
+/// Each lane gets the word of the lane that `order` names, modulo the count of lanes.
+inline void permute_lanes(Baseline /*isa*/, const Words<Baseline>& order, Words<Baseline>& words) {
+  words = Words<Baseline>{words[order[0] % 4], words[order[1] % 4], words[order[2] % 4],
+                          words[order[3] % 4]};
+}
+
 /// Loads up to a vector of words, and zeros after them. It reads no more than `size`, which another
 /// thread may be writing next to.
 inline void load_first(Baseline /*isa*/, const std::uint32_t* from, std::size_t size,

@@ -39,6 +39,12 @@ inline constexpr auto kSetBits = [] {
   return static_cast<std::size_t>(std::popcount(mask));
 }
 
+[[HORNBEAM_AVX2]] inline void permute_lanes(Avx2 /*isa*/, const Words<Avx2>& order,
+                                            Words<Avx2>& words) {
+  words = reinterpret_cast<Words<Avx2>>(_mm256_permutevar8x32_epi32(
+      reinterpret_cast<__m256i>(words), reinterpret_cast<__m256i>(order)));
+}
+
 [[HORNBEAM_AVX2]] inline void load_first(Avx2 /*isa*/, const std::uint32_t* from, std::size_t size,
                                          Words<Avx2>& lanes) {
   const Ints<Avx2> is_wanted = Ints<Avx2>{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<std::int32_t>(size);
@@ -108,6 +114,12 @@ inline constexpr auto kSetBits = [] {
   values = reinterpret_cast<Ints<Avx512>>(_mm512_mask_compress_epi32(
       reinterpret_cast<__m512i>(values), mask, reinterpret_cast<__m512i>(values)));
   return static_cast<std::size_t>(std::popcount(unsigned{mask}));
+}
+
+[[HORNBEAM_AVX512]] inline void permute_lanes(Avx512 /*isa*/, const Words<Avx512>& order,
+                                              Words<Avx512>& words) {
+  words = reinterpret_cast<Words<Avx512>>(_mm512_maskz_permutexvar_epi32(
+      0xffff, reinterpret_cast<__m512i>(order), reinterpret_cast<__m512i>(words)));
 }
 
 [[HORNBEAM_AVX512]] inline void load_first(Avx512 /*isa*/, const std::uint32_t* from,
