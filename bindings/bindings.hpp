@@ -2,6 +2,9 @@
 #pragma once
 
 #include <pybind11/pybind11.h>
+// Every source needs the same conversions. One that lacked them would compile, and fail when
+// called.
+#include <pybind11/stl.h>
 
 #include "hornbeam/data/require.hpp"
 

@@ -2,8 +2,6 @@
 // which calls the user's methods and checks their answers, and has programs for those it traced.
 #pragma once
 
-#include <pybind11/stl.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <span>

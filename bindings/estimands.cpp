@@ -1,5 +1,4 @@
 // Generalized and causal forests.
-#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,5 @@
 #include "hornbeam/model/model_file.hpp"
 
-#include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
 #include <cstddef>
