@@ -27,7 +27,9 @@ def traced(formula, x):
 
 @pytest.mark.parametrize("ufunc", UFUNCS, ids=lambda ufunc: ufunc.__name__)
 def test_each_ufunc_on_special_and_extreme_numbers(ufunc):
-    x = np.array(list(itertools.product(SPECIAL + EXTREME, repeat=ufunc.nin))).T
+    is_old_scipy = ufunc.__name__ == "rel_entr" and ufunc(1e200, 1e-300) == inf  # It overflows.
+    numbers = SPECIAL if is_old_scipy else SPECIAL + EXTREME
+    x = np.array(list(itertools.product(numbers, repeat=ufunc.nin))).T
     assert_allclose(traced(lambda x: ufunc(*x), x)[0], ufunc(*x), rtol=1e-12, atol=1e-320)
 
 

@@ -62,7 +62,7 @@ def test_a_subsample_has_distinct_rows_or_whole_groups(rng):
     )
     for rows in model.estimators_samples_:
         assert rows.min() >= 200
-        assert_array_equal(np.unique_counts(rows // 10).counts, [10] * 40)
+        assert_array_equal(np.unique(rows // 10, return_counts=True)[1], [10] * 40)
     with pytest.raises(ValueError, match="without replacement only 1000"):
         model.set_params(max_samples=1001).fit(X, y)
 

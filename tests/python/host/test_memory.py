@@ -84,10 +84,10 @@ def test_views_outlive_their_estimator(end):
     if end == "refit":
         fit(forest, -1)
     else:
-        reference = weakref.ref(forest)
+        alive = weakref.ref(forest)
         del forest
         gc.collect()
-        assert reference() is None
+        assert alive() is None
     fit(hb.RandomForestRegressor(), -2)  # Takes over any memory that was freed.
     assert_array_equal(member.predict(X), reference[0].predict(X))
     assert_array_equal(view.predict(X), reference[1].tree_.predict(X))

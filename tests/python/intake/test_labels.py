@@ -206,8 +206,12 @@ def test_the_advice_for_an_array_works_inside_a_wrapper():
 @pytest.mark.parametrize("dtype", ["period[M]", "category"])
 def test_periods_that_arrow_made_numbers_are_named(dtype):
     X = frame(pd.period_range("2020", periods=3, freq="M")).astype(dtype)
+    try:
+        table = pa.table(X)
+    except pa.ArrowInvalid:
+        pytest.skip("This pyarrow cannot convert a category of periods.")
     with pytest.raises(ValueError, match=r"periods of pandas in column 'c'.*Arrow"):
-        fitted(X).predict(pa.table(X))
+        fitted(X).predict(table)
 
 
 def test_bins_that_arrow_made_numbers_are_named():
