@@ -51,7 +51,8 @@ def use_every_part(seed):
 def use_after(n_rounds):
     for seed in range(n_rounds):
         use_every_part(seed)
-    sys._clear_type_cache()  # It keeps the last few thousand names that were looked up.
+    # A cache keeps the last few thousand names that were looked up.
+    sys._clear_internal_caches() if sys.version_info >= (3, 13) else sys._clear_type_cache()
     return np.array([bytes_in_use(), sys.getallocatedblocks(), sys.getrefcount(X)])
 
 

@@ -212,7 +212,7 @@ IMPOSSIBLE = [
     ("max_features", stump(ESTM=estimator(max_features={"object": "f"}))),
     ("n_jobs", stump(ESTM=estimator(FOREST, n_jobs=10**30))),
     ("unhashable", stump(ESTM=estimator(criterion={"dict": [[[], 1]]}))),
-    ("recursion", stump(ESTM=b"\0" + string(b"[" * 10**5))),
+    ("while decoding a JSON array", stump(ESTM=b"\0" + string(b"[" * 10**5))),
     ("for each tree", stump(ESTM=estimator(FOREST, estimators_=[[10**12, {}]]))),
     ("max_depth", stump(ESTM=estimator(FOREST, estimators_=[[1, {"max_depth": "deep"}]]))),
     ("do not suit its shape", stump(ARRY=b"\1af\x08\1" + varint(2**40) + b"\0")),
