@@ -238,9 +238,8 @@ class Forest(Model):
         self._validate_params()
         if self.oob_score and not callable(self.oob_score):
             way_out = "Pass a function oob_score(y, predicted) instead."
-            refuse_other_than_y(
-                self._criterion_not_of_y(), f"oob_score={self.oob_score!r}", way_out
-            )
+            purpose = f"oob_score={self.oob_score!r}"
+            refuse_other_than_y(self._criterion_not_of_y(), purpose, way_out)
         constraints.check_forest(self, groups)
 
     def _bags(self, problem: Problem) -> Bags | None:
