@@ -6,6 +6,13 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE hornbeam::compiled hornbeam_warnings)
 
+# Sources that use the same headers are compiled together, so that the grower, say, is compiled once.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP criteria)
+set_source_files_properties(estimands.cpp growth.cpp survival.cpp PROPERTIES UNITY_GROUP training)
+set_source_files_properties(exchange.cpp explain.cpp model.cpp model_file.cpp
+  PROPERTIES UNITY_GROUP models)
+
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION .)
 endif()

@@ -107,6 +107,7 @@ class Criterion {
   virtual void check(const Targets& /*targets*/) const {}
 
   /// Called after `check` if trees take the weights as they are, and not as chances to be drawn.
+  /// It serves the built-in criteria: a plugin is not asked.
   virtual void check_weights_as_counts(const Targets& /*targets*/) const {}
 
   /// The numbers that a node predicts. A classifier needs one for each class.
@@ -163,14 +164,16 @@ class Criterion {
 namespace detail {
 
 /// Reports NaN, or an infinity where none can be used, as the fault of the method that gave it.
-[[noreturn]] inline void refuse_answer(const Criterion& criterion, Answer answer) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_answer(const Criterion& criterion,
+                                                                 Answer answer) {
   refuse(criterion.name(), ".", criterion.method_behind(answer), " gave NaN",
          answer == Answer::kValue ? "" : " or an infinity",
          answer == Answer::kScore ? " for a possible split" : " for a node");
 }
 
 /// Reports a read past the end as the fault of the criterion that was called.
-[[noreturn]] inline void refuse_read(const Criterion& criterion, const ReadPastEnd& error) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_read(const Criterion& criterion,
+                                                               const ReadPastEnd& error) {
   refuse(criterion.name(), " ", error.what());
 }
 

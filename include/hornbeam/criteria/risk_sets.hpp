@@ -11,6 +11,7 @@
 #include "hornbeam/criteria/math.hpp"
 #include "hornbeam/data/survival.hpp"
 #include "hornbeam/detail/support/scratch.hpp"
+#include "hornbeam/detail/support/sort_by_key.hpp"
 
 namespace hornbeam {
 
@@ -23,7 +24,8 @@ class RiskSets {
     if (!count_in_order(rows, std::identity{})) {
       const std::span order(order_.take(rows.size()), rows.size());
       std::iota(order.begin(), order.end(), std::size_t{0});
-      std::ranges::stable_sort(order, {}, [&](std::size_t i) { return Outcome(rows[i]).time; });
+      detail::sort_by_key(order,
+                          [&](std::size_t i) { return detail::RealKey{Outcome(rows[i]).time}; });
       count_in_order(rows, [&](std::size_t i) { return order[i]; });
     }
     if (n_causes > 1) part_causes(rows);
@@ -70,8 +72,9 @@ class RiskSets {
       const bool is_earlier = own.time < open.time;
       is_sorted &= own.time <= open.time;
       step -= std::uint32_t{is_earlier} & std::uint32_t{open.events > 0};
+      // The next row waits for this sum, and a product is quicker than a `select` of it.
       open = {own.time, open.at_risk + own.weight,
-              select(is_earlier, 0, open.events) + select(own.event > 0, own.weight, 0)};
+              (open.events * select(is_earlier, 0, 1)) + select(own.event > 0, own.weight, 0)};
       steps[step - 1] = open;
       spans[order(i)] = {0, step};
     }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "hornbeam/criteria/log_rank.hpp"
+#include "hornbeam/detail/support/sort_by_key.hpp"
 #include "hornbeam/detail/train/reordered_rows.hpp"
 #include "hornbeam/model/survival_forest.hpp"
 #include "hornbeam/train/grow.hpp"
@@ -30,8 +31,9 @@ Forest grow_survival_trees(const TableView& X, const Targets& y, const Timeline&
   Job job(options.execution);
   std::vector<RowIndex> order(X.n_rows());
   std::iota(order.begin(), order.end(), RowIndex{0});
-  std::ranges::stable_sort(
-      order, {}, [&](std::size_t row) { return std::pair(y.y[(2 * row) + 1], y.y[2 * row] == 0); });
+  sort_by_key(order, [&](std::size_t row) {
+    return RealKey{y.y[(2 * row) + 1], y.y[2 * row] == 0 ? 1.0 : 0.0};
+  });
   const ReorderedRows sorted(X, y, order, job);
   ModelPlan plan = plan_of(options, LeafContents::kEvents);
   plan.timeline = &timeline;

@@ -129,7 +129,7 @@ class Traced(NDArrayOperatorsMixin):
 
     def __getattr__(self, name: str) -> Any:
         if name in _METHODS:
-            return partial(_clip if name == "clip" else getattr(np, name), self)  # For NumPy 1.
+            return lambda *x, **y: self.__array_function__(getattr(np, name), (), (self, *x), y)
         if name.startswith("_"):
             raise AttributeError(name)
         raise Untraceable(f"uses an array's .{name}")

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "hornbeam/detail/support/sort_by_key.hpp"
 #include "hornbeam/detail/traversal/combine_leaves.hpp"
 
 namespace hornbeam::detail {
@@ -26,7 +27,7 @@ class CurvesOfEvents {
                  std::span<const double> times, std::span<double> out)
       : trees_(trees), curve_(curve), order_(times.size()), out_(out) {
     std::iota(order_.begin(), order_.end(), 0U);
-    std::ranges::stable_sort(order_, {}, [&](std::size_t i) { return times[i]; });
+    sort_by_key(order_, [&](std::size_t i) { return RealKey{times[i]}; });
     for (const std::size_t i : order_) {
       const auto n_reached = std::ranges::upper_bound(timeline, times[i]) - timeline.begin();
       n_reached_.push_back(static_cast<std::uint32_t>(n_reached));

@@ -14,6 +14,7 @@
 #include "hornbeam/detail/answers/weighted_rows.hpp"
 #include "hornbeam/detail/model/leaf_lists.hpp"
 #include "hornbeam/detail/support/count_while.hpp"
+#include "hornbeam/detail/support/sort_by_key.hpp"
 
 namespace hornbeam::detail {
 
@@ -58,7 +59,7 @@ class SortedLeaves {
     std::vector<RowIndex> order(rows.size());
     std::iota(order.begin(), order.end(), RowIndex{0});
     std::erase_if(order, [&](RowIndex row) { return rows.weights[row] == 0; });
-    std::ranges::stable_sort(order, {}, y);
+    sort_by_key(order, [&](RowIndex row) { return RealKey{y(row)}; });
     for (const RowIndex row : order) {
       rank_of_[row] = static_cast<std::uint32_t>(values_.size());
       values_.push_back(y(row));
@@ -67,7 +68,8 @@ class SortedLeaves {
     }
     is_weighted_ = std::ranges::any_of(weights_, [](double weight) { return weight != 1; });
     if (by_group)
-      std::ranges::stable_sort(order, {}, [&](RowIndex row) { return rows.groups[row]; });
+      sort_by_key(order,
+                  [&](RowIndex row) { return RealKey{static_cast<double>(rows.groups[row])}; });
     std::ranges::reverse(order);  // A list takes its items from the last.
     const double cost = kNanosecondsPerRow * static_cast<double>(lists.size() * rows.size());
     job.for_each(lists.size(), job.workers_for(lists.size(), cost),

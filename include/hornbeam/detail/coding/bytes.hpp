@@ -93,13 +93,9 @@ class ByteReader {
       word = (word & 0x0000'3fff'0000'3fff) | ((word & 0x3fff'0000'3fff'0000) >> 2);
       return (word & 0x0fff'ffff) | (word >> 32 << 28);
     }
-    std::uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && next_ != end_; shift += 7) {
-      const auto byte = static_cast<std::uint8_t>(*next_++);
-      number |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return number;
-    }
-    refuse("an integer has no end");
+    const auto [number, next] = varint_by_bytes(next_, end_);
+    next_ = next;
+    return number;
   }
 
   std::uint32_t varint32() {
@@ -127,6 +123,18 @@ class ByteReader {
   void finish() const { require(n_left() == 0, "a section has bytes left over"); }
 
  private:
+  /// Returns the number and its end. It takes no reader, whose position can so stay in a register.
+  [[gnu::noinline]] static std::pair<std::uint64_t, const char*> varint_by_bytes(const char* next,
+                                                                                 const char* end) {
+    std::uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && next != end; shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(*next++);
+      number |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return {number, next};
+    }
+    refuse("an integer has no end");
+  }
+
   const char* next_;
   const char* end_;
 };

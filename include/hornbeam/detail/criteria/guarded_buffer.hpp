@@ -28,13 +28,14 @@ class GuardedBuffer {
     double* own = buffer_.take(width + kMargin);
     const std::span<double, kMarked> marks(own + width, kMarked);
     std::ranges::fill(marks, kBlank);
-    bool has_blank = false;
+    std::uint64_t blanks = 0;  // In its top bit: SSE2 has no comparison of 64-bit integers.
     with_constant<1>(width, [&](auto size) {
       for (std::size_t part = 0; part * size < out.size(); ++part) {
         std::fill_n(own, std::size_t{size}, initial);
         write(part, std::span<double>(own, size));
         for (std::size_t i = 0; i < size; ++i) {
-          has_blank |= difference_from_blank(own[i]) == 0;
+          const std::uint64_t difference = difference_from_blank(own[i]);
+          blanks |= (difference - 1) & ~difference;
           out[(part * size) + i] = own[i];
         }
       }
@@ -42,7 +43,7 @@ class GuardedBuffer {
     std::uint64_t changed = 0;
     for (const double mark : marks) changed |= difference_from_blank(mark);
     if (changed != 0) return Written::kTooMany;
-    return has_blank ? Written::kTooFew : Written::kAll;
+    return blanks >> 63 != 0 ? Written::kTooFew : Written::kAll;
   }
 
   /// Makes room for a criterion that mistakenly writes a number for each row.

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "hornbeam/data/survival.hpp"
+#include "hornbeam/detail/support/sort_by_key.hpp"
 
 namespace hornbeam::detail {
 
@@ -44,11 +44,10 @@ class PairCounter {
       by_exit_.push_back(i);
       if (outcomes_[i].entry > -kInfinity) by_entry_.push_back(i);
     }
-    std::ranges::stable_sort(by_exit_, std::greater{}, [this](std::size_t i) {
-      return std::pair(outcomes_[i].time, outcomes_[i].event == 0);
+    sort_by_key(by_exit_, [this](std::size_t i) {
+      return RealKey{-outcomes_[i].time, outcomes_[i].event == 0 ? 0.0 : 1.0};
     });
-    std::ranges::stable_sort(by_entry_, std::greater{},
-                             [this](std::size_t i) { return outcomes_[i].entry; });
+    sort_by_key(by_entry_, [this](std::size_t i) { return RealKey{-outcomes_[i].entry}; });
   }
 
   /// The weighted share of the pairs in which the event has the higher risk, with a half for a tie.

@@ -66,6 +66,13 @@ class TreeDecoder {
     return {feature, n_levels, std::move(places), pool_position};
   }
 
+  [[gnu::noinline]] static void make_room(TreeDraft& tree, std::size_t n_splits,
+                                          ColumnSet derived) {
+    tree.reserve(n_splits);
+    tree.splits.resize(n_splits);
+    tree.split_statistics.reserve(n_splits, derived);
+  }
+
   // The reader is taken by value so that its position can stay in a register.
   [[gnu::flatten]] void read_nodes(ByteReader in, ColumnSet derived, double root_weight,
                                    TreeDraft& tree) {
@@ -74,9 +81,7 @@ class TreeDecoder {
     require(n_nodes / 2 < kMostItems, "the tree has too many nodes");
     auto split = static_cast<Link>(n_nodes / 2);
     auto leaf = static_cast<LeafIndex>(split + 1);
-    tree.reserve(n_nodes / 2);
-    tree.splits.resize(n_nodes / 2);
-    tree.split_statistics.reserve(n_nodes / 2, derived);
+    make_room(tree, n_nodes / 2, derived);
     SplitGuess guess(tree.shape);
     std::size_t n_pending = 0;
     std::size_t n_values = 0;

@@ -83,12 +83,19 @@ class EstimatingEquation : public AdditiveCriterion<EstimatingEquation, kDynamic
 
   [[nodiscard]] std::string method_behind(Answer /*answer*/) const final { return "gradient"; }
 
+  /// Replaces the parent's estimate by the node's, and writes its rows' statistics. It is virtual
+  /// so that only a program with such a criterion compiles the solver.
+  virtual void solve_node(EquationSolver& solver, const Rows& rows, std::span<double> estimate,
+                          double* statistics) const {
+    solver.solve(*this, *this, rows, estimate);
+    solver.write_statistics(statistics);
+  }
+
  private:
   void solve(const Rows& rows, std::span<double> value, double* statistics) const {
     std::vector<double> estimate(2 * value.size(), kNaN);
     EquationSolver solver;
-    solver.solve(*this, *this, rows, estimate);
-    solver.write_statistics(statistics);
+    solve_node(solver, rows, estimate, statistics);
     std::copy_n(estimate.begin(), value.size(), value.begin());
   }
 };

@@ -28,8 +28,7 @@ class SolvedNodes {
       const std::uint32_t n_rows = runs[id].end - runs[id].begin;
       const Rows rows = sample.rows(runs[id].begin, n_rows);
       leaves.checkpoint_after(n_rows);
-      solver_.solve(equation, equation, rows, estimate_of(id));
-      solver_.write_statistics(statistics_.take(k * n_rows));
+      equation.solve_node(solver_, rows, estimate_of(id), statistics_.take(k * n_rows));
       const GradientVariance found(rows, statistics_.data(), k,
                                    node.is_leaf() ? 0 : runs[id + 1].end - runs[id].begin);
       node.stats = {leaves.checked_impurity(found.variance), found.weight, n_rows};

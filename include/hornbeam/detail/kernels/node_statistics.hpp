@@ -46,8 +46,7 @@ class NodeStatistics {
     if (const EstimatingEquation* equation = all_->equation()) {
       const auto [inherited, own] = context_->estimates_at(context_->sample->first_position(node));
       std::ranges::copy(inherited, own.begin());
-      solver_.solve(*equation, *equation, node, own);
-      solver_.write_statistics(statistics);
+      equation->solve_node(solver_, node, own, statistics);
     } else if (const RowStatistics* own = all_->influenced_by()) {
       influences_.of_rows(own->criterion(), own->data(), own->size(), node, all_->size(),
                           {statistics, size});

@@ -14,6 +14,7 @@
 #include "hornbeam/detail/criteria/summarizer.hpp"
 #include "hornbeam/detail/levels/level_rows.hpp"
 #include "hornbeam/detail/levels/observations.hpp"
+#include "hornbeam/detail/support/sort_by_key.hpp"
 #include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
@@ -157,8 +158,8 @@ class ObservedSummaries {
 
   /// Sorting comes first, so that the order of the table's rows does not matter.
   static void shuffle_rows(const Rows& rows, std::span<std::uint32_t> positions, Random random) {
-    std::ranges::stable_sort(positions, {}, [&](std::size_t position) {
-      return std::pair(rows[position].y, rows[position].weight);
+    sort_by_key(positions, [&](std::size_t position) {
+      return RealKey{rows[position].y, rows[position].weight};
     });
     shuffle(positions, random);
   }

@@ -20,9 +20,9 @@ namespace hornbeam::detail {
 
 /// A tree's parts. TreeWriter gathers them from the root down, TreeDecoder from the leaves up, and
 /// NodeFiller in any order. Each sees to it that the links form a tree, and that inputs and slots
-/// are in range.
+/// are in range. The steps that are taken once stay out of their flattened loops.
 struct TreeDraft {
-  TreeDraft(Shape its_shape, BagKey its_bag, std::vector<LevelOrder> its_orders)
+  [[gnu::noinline]] TreeDraft(Shape its_shape, BagKey its_bag, std::vector<LevelOrder> its_orders)
       : shape(std::move(its_shape)), bag(its_bag), orders(std::move(its_orders)) {
     require(shape.n_features >= 1 && shape.n_features <= kMostItems && shape.n_values >= 1 &&
                 shape.n_values <= kMostItems,
@@ -40,7 +40,7 @@ struct TreeDraft {
             " features cannot split on feature ", feature);
   }
 
-  void reserve(std::size_t n_splits) {
+  [[gnu::noinline]] void reserve(std::size_t n_splits) {
     splits.reserve(n_splits);
     leaf_values.reserve(n_splits + 1);
     left_turns.reserve(n_splits + 1);
@@ -49,9 +49,10 @@ struct TreeDraft {
 
   /// Returns the own number of one of another tree's orders. They are copied as they are first
   /// used, which leaves out the unused and numbers the rest alike however the tree grew.
-  std::size_t add_order_once(std::size_t order, std::span<const LevelOrder> source) {
-    adopted.resize(source.size());
-    std::optional<std::size_t>& own = adopted.at(order);
+  [[gnu::noinline]] std::size_t add_order_once(std::size_t order,
+                                               std::span<const LevelOrder> source) {
+    copied_orders.resize(source.size());
+    std::optional<std::size_t>& own = copied_orders.at(order);
     if (own) return *own;
     orders.push_back(source[order]);
     return own.emplace(orders.size() - 1);
@@ -65,7 +66,7 @@ struct TreeDraft {
   }
 
   /// For leaves that were added last to first.
-  void reverse_leaves() {
+  [[gnu::noinline]] void reverse_leaves() {
     std::ranges::reverse(left_turns);
     std::ranges::reverse(leaf_rows);
     leaf_values.reverse();
@@ -86,8 +87,8 @@ struct TreeDraft {
   Shape shape;
   BagKey bag;
   std::vector<LevelOrder> orders;
-  std::vector<std::optional<std::size_t>> adopted;
-  std::vector<Split> splits;  ///< In preorder.
+  std::vector<std::optional<std::size_t>> copied_orders;  ///< By their number in the source.
+  std::vector<Split> splits;                              ///< In preorder.
   std::uint32_t depth = 0;
   std::vector<std::uint32_t> left_turns;
   std::vector<std::uint32_t> leaf_rows;

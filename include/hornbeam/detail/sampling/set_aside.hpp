@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <numeric>
 #include <span>
 #include <vector>
 
+#include "hornbeam/detail/support/sort_by_key.hpp"
 #include "hornbeam/sampling/random.hpp"
 
 namespace hornbeam::detail {
@@ -33,8 +33,7 @@ class HeavyUnits {
     for (std::uint32_t unit = 0; unit < chances.size(); ++unit) {
       if (chances[unit] > least) units_.push_back(unit);
     }
-    std::ranges::stable_sort(units_, std::greater{},
-                             [&](std::size_t unit) { return chances[unit]; });
+    sort_by_key(units_, [&](std::size_t unit) { return RealKey{-chances[unit]}; });
 
     constexpr double kLargestRatio = 4.3;
     const auto is_like_next = [&](std::size_t i) {

@@ -5,8 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -14,6 +12,7 @@
 #include <vector>
 
 #include "hornbeam/detail/search/random_cuts.hpp"
+#include "hornbeam/detail/search/row_lanes.hpp"
 
 namespace hornbeam::detail {
 
@@ -55,28 +54,17 @@ class CutsByRows {
  private:
   [[gnu::noinline]] void checkpoint() const { job_->checkpoint(); }
 
-  /// Calls `use(first feature, first position, end, read)` for each vector of features and each few
-  /// rows, which are so fetched once for all features.
+  /// Calls `use(first feature, first position, end, lanes)` for each vector of features and each
+  /// few rows, which are so fetched once for all features.
   template <class Isa, class Use>
-  HORNBEAM_FLATTEN void for_each_part(Isa isa, const OpenNode& node, const Use& use) const {
+  HORNBEAM_FLATTEN void for_each_part(Isa /*isa*/, const OpenNode& node, const Use& use) const {
     constexpr std::size_t kRowsAtOnce = 256;
-    const RowIndex* rows = sample_->rows(node.begin, node.size).indices().data();
     const std::size_t n_features = sample_->n_features();
-    const std::ptrdiff_t stride = sample_->dense().row_stride();
     for (std::size_t first = 0; first < node.size; first += kRowsAtOnce) {
       if (first > 0 && first % (64 * kRowsAtOnce) == 0) checkpoint();
       for (std::size_t feature = 0; feature < n_features; feature += kLanesOf<T, Isa>) {
-        const std::size_t n_words =
-            std::min(n_features - feature, kLanesOf<T, Isa>) * (sizeof(T) / 4);
         use(feature, first, std::min<std::size_t>(first + kRowsAtOnce, node.size),
-            [=, own = table_ + feature](std::size_t position, Lanes<T, Isa>& values)
-                HORNBEAM_FLATTEN {
-                  Words<Isa> words;
-                  load_first(
-                      isa, reinterpret_cast<const std::uint32_t*>(own + (rows[position] * stride)),
-                      n_words, words);
-                  values = reinterpret_cast<Lanes<T, Isa>>(words);
-                });
+            RowLanes<T, Isa>(*sample_, table_, node, feature));
       }
     }
   }
@@ -85,27 +73,19 @@ class CutsByRows {
   template <class Isa>
   HORNBEAM_FLATTEN bool find_extremes(Isa isa, const OpenNode& node, std::size_t lane) const {
     using Values = Lanes<T, Isa>;
-    Values sums{};
+    bool are_finite = true;
     for_each_part(isa, node,
-                  [&](std::size_t feature, std::size_t first, std::size_t end, const auto& read)
+                  [&](std::size_t feature, std::size_t first, std::size_t end, const auto& rows)
                       HORNBEAM_FLATTEN {
                         Values lowest = Values{} + std::numeric_limits<T>::infinity();
                         Values highest = -lowest;
                         if (first > 0) load_lanes(lowest, &draws_.lowest[lane + feature]);
                         if (first > 0) load_lanes(highest, &draws_.highest[lane + feature]);
-                        for (std::array<Values, 2> own; first < end; first += 2) {
-                          read(first, own[0]);
-                          read(std::min(first + 1, end - 1), own[1]);
-                          const Values low = own[0] < own[1] ? own[0] : own[1];
-                          const Values high = own[0] > own[1] ? own[0] : own[1];
-                          lowest = low < lowest ? low : lowest;
-                          highest = high > highest ? high : highest;
-                          sums += own[0] + own[1];
-                        }
+                        are_finite &= rows.widen(first, end, lowest, highest);
                         store_lanes(&draws_.lowest[lane + feature], lowest);
                         store_lanes(&draws_.highest[lane + feature], highest);
                       });
-    return lanes_up_to(isa, sums * 0, Values{}) == (1U << kLanesOf<T, Isa>)-1;
+    return are_finite;
   }
 
   template <class Isa>
@@ -113,13 +93,13 @@ class CutsByRows {
                                    const RandomCuts::OfNode& own) const {
     for_each_part(isa, node,
                   [&](std::size_t feature, std::size_t first, std::size_t end,
-                      const auto& read) HORNBEAM_FLATTEN {
+                      const auto& rows) HORNBEAM_FLATTEN {
                     Lanes<T, Isa> limits;
                     load_lanes(limits, &draws_.limits[own.first_lane + feature]);
                     const auto mark = [&, words = cuts.words_of(own, feature)](
                                           bool is_first) HORNBEAM_FLATTEN {
                       for (Lanes<T, Isa> values; first < end; ++first) {
-                        read(first, values);
+                        rows.read(first, values);
                         const std::uint32_t bits = lanes_up_to(isa, values, limits);
                         words[first] = is_first ? bits : words[first] | (bits << (feature % 32));
                       }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "hornbeam/detail/search/random_cuts.hpp"
+#include "hornbeam/detail/search/row_lanes.hpp"
 #include "hornbeam/detail/splitters/feature_draw.hpp"
 #include "hornbeam/detail/support/lane_moves.hpp"
 
@@ -46,8 +47,6 @@ class CutsByShortRows {
   }
 
  private:
-  static constexpr std::uint32_t kWordsPerValue = sizeof(T) / 4;
-
   /// For all nodes first, as a vector could not be loaded at once from separate stores.
   void draw_features(std::span<const OpenNode> nodes, std::span<const std::uint32_t> open) {
     std::uint32_t* next = drawn_.take((open.size() * draw_->n_wanted()) + kMostLanes);
@@ -58,25 +57,11 @@ class CutsByShortRows {
     }
   }
 
-  /// Returns `read(position, values)`.
-  template <class Isa>
-  [[nodiscard]] HORNBEAM_FLATTEN auto reader(Isa isa, const OpenNode& node) const {
-    return
-        [isa, table = table_, rows = sample_->rows(node.begin, node.size).indices().data(),
-         stride = sample_->dense().row_stride(), n_words = sample_->n_features() * kWordsPerValue](
-            std::size_t position, Lanes<T, Isa>& values) HORNBEAM_FLATTEN {
-          Words<Isa> words;
-          load_first(isa, reinterpret_cast<const std::uint32_t*>(table + (rows[position] * stride)),
-                     n_words, words);
-          values = reinterpret_cast<Lanes<T, Isa>>(words);
-        };
-  }
-
   /// Gives lane j the value of the feature in lane j of `features`.
   template <class Isa>
   HORNBEAM_FLATTEN static void pick(Isa isa, const Words<Isa>& features, Lanes<T, Isa>& values) {
     Words<Isa> order = features;
-    if constexpr (kWordsPerValue == 2) {
+    if constexpr (sizeof(T) == 8) {
       Words<Isa> word;
       number_lanes(word);
       permute_lanes(isa, word / 2, order);
@@ -87,36 +72,14 @@ class CutsByShortRows {
     values = reinterpret_cast<Lanes<T, Isa>>(words);
   }
 
-  /// Returns whether all values are finite.
-  template <class Isa>
-  HORNBEAM_FLATTEN bool find_extremes(Isa isa, const OpenNode& node, Lanes<T, Isa>& lowest,
-                                      Lanes<T, Isa>& highest) const {
-    using Values = Lanes<T, Isa>;
-    const auto read = reader(isa, node);
-    Values sums{};
-    lowest = Values{} + std::numeric_limits<T>::infinity();
-    highest = -lowest;
-    for (std::size_t i = 0, last = node.size - 1; i <= last; i += 2) {
-      Values first;
-      Values second;
-      read(i, first);
-      read(std::min(i + 1, last), second);
-      const Values low = first < second ? first : second;
-      const Values high = first > second ? first : second;
-      lowest = low < lowest ? low : lowest;
-      highest = high > highest ? high : highest;
-      sums += first + second;
-    }
-    return lanes_up_to(isa, sums * 0, Values{}) == (1U << kLanesOf<T, Isa>)-1;
-  }
-
   /// Gives a lane to each drawn feature that varies, or else to the next that does.
   template <class Isa>
   HORNBEAM_FLATTEN void add_lanes(Isa isa, const OpenNode& node, std::uint32_t index,
                                   const std::uint32_t* drawn, RandomCuts& cuts) {
-    Lanes<T, Isa> lowest;
-    Lanes<T, Isa> highest;
-    if (!find_extremes(isa, node, lowest, highest)) [[unlikely]] {
+    Lanes<T, Isa> lowest = Lanes<T, Isa>{} + std::numeric_limits<T>::infinity();
+    Lanes<T, Isa> highest = -lowest;
+    if (!RowLanes<T, Isa>(*sample_, table_, node).widen(0, node.size, lowest, highest))
+        [[unlikely]] {
       return others_.push_back(index);
     }
     const std::uint32_t varying = ((1U << kLanesOf<T, Isa>)-1) ^ lanes_up_to(isa, highest, lowest);
@@ -161,14 +124,14 @@ class CutsByShortRows {
   template <class Isa>
   HORNBEAM_FLATTEN void mark_sides(Isa isa, const OpenNode& node, const RandomCuts& cuts,
                                    RandomCuts::OfNode own) const {
-    const auto read = reader(isa, node);
+    const RowLanes<T, Isa> rows(*sample_, table_, node);
     Words<Isa> features;
     Lanes<T, Isa> limits;
     load_lanes(features, &cuts.features[own.first_lane]);
     load_lanes(limits, &draws_.limits[own.first_lane]);
     for (std::size_t i = 0, size = node.size; i < size; ++i) {
       Lanes<T, Isa> values;
-      read(i, values);
+      rows.read(i, values);
       pick(isa, features, values);
       own.words[i] = lanes_up_to(isa, values, limits);
     }

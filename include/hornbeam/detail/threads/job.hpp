@@ -46,11 +46,10 @@ class Job {
   /// overlap. The first exception stops the rest and is rethrown here. Tasks may not call it.
   template <class Body>
   void for_each(std::size_t n_tasks, std::size_t n_workers, const Body& body) {
-    if (n_workers > 1 && team() != nullptr) return run_round(n_tasks, n_workers, std::cref(body));
-    for (std::size_t task = 0; task < n_tasks; ++task) {
-      checkpoint();
-      body(task, std::size_t{0});
-    }
+    const auto call = [](const void* own, std::size_t task, std::size_t worker) {
+      (*static_cast<const Body*>(own))(task, worker);
+    };
+    run({&body, call}, n_tasks, n_workers);
   }
 
   /// Notes that another share of the whole job is done.
@@ -60,7 +59,7 @@ class Job {
 
   /// Throws if the job is to stop. Tasks call it every few milliseconds.
   void checkpoint() {
-    if (stopped_.load(std::memory_order_relaxed)) throw Cancelled();
+    if (stopped_.load(std::memory_order_relaxed)) cancel();
     if (execution_.on_progress && std::this_thread::get_id() == caller_) report();
   }
 
@@ -70,13 +69,29 @@ class Job {
   static constexpr double kLeastNanosecondsPerWorker = 250'000;
   static constexpr double kWhole = 0x1p48;
 
-  void report() {
+  /// Refers to the body of a `for_each`, so that it is compiled once for any count of threads.
+  struct Tasks {
+    const void* body;
+    void (*call)(const void* body, std::size_t task, std::size_t worker);
+  };
+
+  [[gnu::noinline]] void run(Tasks tasks, std::size_t n_tasks, std::size_t n_workers) {
+    if (n_workers > 1 && team() != nullptr) return run_round(tasks, n_tasks, n_workers);
+    for (std::size_t task = 0; task < n_tasks; ++task) {
+      checkpoint();
+      tasks.call(tasks.body, task, 0);
+    }
+  }
+
+  [[gnu::noinline]] void report() {
     const Clock::time_point now = Clock::now();
     if (now < next_report_) return;
     next_report_ = now + kReportInterval;
     const double share = static_cast<double>(done_.load(std::memory_order_relaxed)) / kWhole;
-    if (!execution_.on_progress(std::min(share, 1.0))) throw Cancelled();
+    if (!execution_.on_progress(std::min(share, 1.0))) cancel();
   }
+
+  [[noreturn, gnu::cold, gnu::noinline]] static void cancel() { throw Cancelled(); }
 
   [[nodiscard]] std::size_t team_size() const {
     const ThreadRuntime* runtime = thread_runtime;
@@ -94,8 +109,7 @@ class Job {
     return team_->get();
   }
 
-  void run_round(std::size_t n_tasks, std::size_t n_workers,
-                 const std::function<void(std::size_t, std::size_t)>& body) {
+  void run_round(Tasks tasks, std::size_t n_tasks, std::size_t n_workers) {
     std::exception_ptr failure;
     const auto guarded = [&](const auto& step) {
       try {
@@ -108,7 +122,7 @@ class Job {
     const auto work = [&](std::size_t worker) {
       guarded([&] {
         for (std::size_t task = next_task++; task < n_tasks && !stopped_; task = next_task++) {
-          body(task, worker);
+          tasks.call(tasks.body, task, worker);
         }
       });
     };
