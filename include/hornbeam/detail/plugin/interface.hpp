@@ -13,7 +13,7 @@ namespace hornbeam::detail::plugin {
 
 /// The library's version, and a digest of this header and of the interfaces that it mirrors.
 /// Both sides must have the same. tests/python/plugins/test_headers.py keeps it current.
-inline constexpr const char* kStamp = "0.1.0+ad6ba247a93a";
+inline constexpr const char* kStamp = "0.1.0+18efb607c3c1";
 
 /// As std::span, whose layout is not fixed.
 template <class T>
