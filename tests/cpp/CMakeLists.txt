@@ -5,7 +5,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hornbeam_tests ${sources})
 target_include_directories(hornbeam_tests PRIVATE .)
 target_link_libraries(hornbeam_tests PRIVATE hornbeam::compiled hornbeam_warnings GTest::gtest_main)
-# The tests take longer to compile than to run.
+# The tests take longer to compile than to run, and each would compile the library again.
+set_target_properties(hornbeam_tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(hornbeam_tests PRIVATE -O1)
 
 include(GoogleTest)
