@@ -52,6 +52,9 @@ class RiskSets {
   [[nodiscard]] Span steps_of(std::size_t position) const { return spans_[position]; }
 
  private:
+  /// Of prefetching: in a large table, each of a node's rows is a cache miss.
+  static constexpr std::size_t kRowsAhead = 64;
+
   struct Step {
     double time;
     double at_risk;
@@ -67,7 +70,10 @@ class RiskSets {
     auto step = static_cast<std::uint32_t>(rows.size());
     Step open{kInfinity, 0, 0};
     bool is_sorted = true;
+    const double* y = rows.targets().y.data();
+    const std::size_t width = rows.targets().n_outputs;
     for (std::size_t i = rows.size(); i-- > 0;) {
+      if (i >= kRowsAhead) __builtin_prefetch(y + (rows.indices()[order(i - kRowsAhead)] * width));
       const Outcome own(rows[order(i)]);
       const bool is_earlier = own.time < open.time;
       is_sorted &= own.time <= open.time;
